@@ -1,0 +1,115 @@
+// Package bert is BERT-base over packed sequences: the rows of a batch follow one another with no padding.
+package bert
+
+import (
+	"slices"
+	"strings"
+
+	"waldo/internal/torch"
+)
+
+// The shape of BERT-base.
+const (
+	Width     = 768
+	Depth     = 12
+	Positions = 512
+	Epsilon   = 1e-12
+	heads     = 12
+)
+
+// Checkpoint reads a source whose layer norms may use the original names, gamma and beta.
+func Checkpoint(source torch.Source) torch.Source {
+	original := strings.NewReplacer("LayerNorm.weight", "LayerNorm.gamma", "LayerNorm.bias", "LayerNorm.beta")
+	return source.Or(func(s *torch.Scope, name string) (torch.Tensor, bool) { return source(s, original.Replace(name)) })
+}
+
+// Embeddings turn token ids into vectors.
+type Embeddings struct {
+	Word     torch.Embedding `weights:"word_embeddings"`
+	Position torch.Embedding `weights:"position_embeddings"`
+	Type     torch.Embedding `weights:"token_type_embeddings"`
+	Norm     torch.LayerNorm `weights:"LayerNorm"`
+}
+
+// Forward embeds the sequences' tokens, all of type 0, one after another.
+func (e *Embeddings) Forward(s *torch.Scope, sequences [][]int) torch.Tensor {
+	var positions []int
+	for _, sequence := range sequences {
+		for position := range sequence {
+			positions = append(positions, position)
+		}
+	}
+	words := e.Word.Lookup(s, slices.Concat(sequences...))
+	return e.Norm.Forward(words.Add(e.Position.Lookup(s, positions)).Add(e.Type.Lookup(s, []int{0})), Epsilon)
+}
+
+// An Encoder is a stack of transformer blocks.
+type Encoder struct {
+	Blocks  []block `weights:"layer"`
+	Dropout float64
+}
+
+// NewEncoder has room for BERT's first layers.
+func NewEncoder(layers int, dropout float64) Encoder { return Encoder{make([]block, layers), dropout} }
+
+// Forward encodes packed sequences of the given lengths. It returns only the wanted rows, which spares most of the
+// last block's work on the others.
+func (e *Encoder) Forward(x torch.Tensor, lengths, wanted []int) torch.Tensor {
+	s := x.Scope()
+	layout := newLayout(s, lengths)
+	return torch.Fold(x, len(e.Blocks), func(i int, x torch.Tensor) torch.Tensor {
+		b := &e.Blocks[i]
+		context := b.attend(x, layout, e.Dropout)
+		if i == len(e.Blocks)-1 {
+			rows := s.Indices(wanted)
+			x, context = x.Rows(rows), context.Rows(rows)
+		}
+		return b.transform(x, context, e.Dropout)
+	})
+}
+
+type block struct {
+	Query   torch.Linear    `weights:"attention.self.query"`
+	Key     torch.Linear    `weights:"attention.self.key"`
+	Value   torch.Linear    `weights:"attention.self.value"`
+	Mix     torch.Linear    `weights:"attention.output.dense"`
+	MixNorm torch.LayerNorm `weights:"attention.output.LayerNorm"`
+	Up      torch.Linear    `weights:"intermediate.dense"`
+	Down    torch.Linear    `weights:"output.dense"`
+	Norm    torch.LayerNorm `weights:"output.LayerNorm"`
+}
+
+func (b *block) attend(x torch.Tensor, l layout, dropout float64) torch.Tensor {
+	query, key, value := l.pad(b.Query.Forward(x)), l.pad(b.Key.Forward(x)), l.pad(b.Value.Forward(x))
+	return l.unpad(torch.Attend(query, key, value, heads, &l.mask, dropout))
+}
+
+func (b *block) transform(x, context torch.Tensor, dropout float64) torch.Tensor {
+	x = b.MixNorm.Forward(x.Add(b.Mix.Forward(context).Dropout(dropout)), Epsilon)
+	return b.Norm.Forward(x.Add(b.Down.Forward(b.Up.Then(torch.GELU, x)).Dropout(dropout)), Epsilon)
+}
+
+// A layout moves between packed rows and the padded grid that attention alone needs.
+type layout struct {
+	count            int
+	toGrid, fromGrid torch.Tensor
+	mask             torch.Tensor
+}
+
+func newLayout(s *torch.Scope, lengths []int) layout {
+	const hidden = -1e9
+	longest := slices.Max(lengths)
+	toGrid := make([]int, len(lengths)*longest)
+	mask := slices.Repeat([]float32{hidden}, len(toGrid))
+	var fromGrid []int
+	for sequence, length := range lengths {
+		for cell := sequence * longest; cell < sequence*longest+length; cell++ {
+			toGrid[cell], mask[cell] = len(fromGrid), 0
+			fromGrid = append(fromGrid, cell)
+		}
+	}
+	return layout{len(lengths), s.Indices(toGrid), s.Indices(fromGrid), s.Floats(mask, len(lengths), 1, 1, longest)}
+}
+
+func (l layout) pad(x torch.Tensor) torch.Tensor   { return x.Rows(l.toGrid).Reshape(l.count, -1, Width) }
+func (l layout) unpad(x torch.Tensor) torch.Tensor { return x.Reshape(-1, Width).Rows(l.fromGrid) }

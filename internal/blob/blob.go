@@ -1,0 +1,146 @@
+// Package blob keeps bytes in S3.
+package blob
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"crypto/tls"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
+)
+
+// Config says where a bucket is.
+type Config struct {
+	URL       string `json:"url"` // http(s)://HOST/BUCKET, with an optional prefix after it
+	Region    string `json:"region"`
+	AccessKey string `json:"access_key"` // empty means the AWS variables, credentials file or instance role
+	SecretKey string `json:"secret_key"`
+}
+
+// A Store is a bucket, or a prefix in one. It is safe for concurrent use.
+type Store struct {
+	client         *minio.Client
+	bucket, prefix string
+}
+
+// Open connects to a bucket, which must exist.
+func Open(ctx context.Context, config Config, trust *tls.Config) (*Store, error) {
+	address, err := url.Parse(config.URL)
+	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" || len(address.Path) < 2 {
+		return nil, fmt.Errorf("the S3 address must look like https://HOST/BUCKET")
+	}
+	keys := credentials.NewStaticV4(config.AccessKey, config.SecretKey, "")
+	if config.AccessKey == "" {
+		keys = credentials.NewChainCredentials([]credentials.Provider{
+			&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}, &credentials.IAM{},
+		})
+	}
+	transport, err := minio.DefaultTransport(address.Scheme == "https")
+	if err != nil {
+		return nil, err
+	}
+	transport.TLSClientConfig, transport.ResponseHeaderTimeout = trust, 2*time.Minute
+	client, err := minio.New(address.Host, &minio.Options{
+		Creds: keys, Secure: address.Scheme == "https", Region: config.Region, Transport: transport, MaxRetries: 3,
+	})
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{client: client}
+	s.bucket, s.prefix, _ = strings.Cut(strings.Trim(address.Path, "/"), "/")
+	if exists, err := client.BucketExists(ctx, s.bucket); err != nil {
+		return nil, fmt.Errorf("reach the S3 bucket %s at %s: %w", s.bucket, address.Host, err)
+	} else if !exists {
+		return nil, fmt.Errorf("there is no S3 bucket %s at %s; create it", s.bucket, address.Host)
+	}
+	return s, nil
+}
+
+// At is the folder that an s3://BUCKET/PREFIX address names, on the same server.
+func (s *Store) At(address string) *Store {
+	at := &Store{client: s.client}
+	at.bucket, at.prefix, _ = strings.Cut(strings.Trim(strings.TrimPrefix(address, "s3://"), "/"), "/")
+	return at
+}
+
+// Address is a key's s3:// address.
+func (s *Store) Address(key string) string { return "s3://" + path.Join(s.bucket, s.prefix, key) }
+
+// Put stores content under a key made from it, so storing it again changes nothing.
+func (s *Store) Put(ctx context.Context, kind string, content []byte) (string, error) {
+	digest := sha256.Sum256(content)
+	key := kind + "/" + hex.EncodeToString(digest[:])
+	return key, s.Write(ctx, key, content)
+}
+
+// Write stores content under a key of the caller's, whole or not at all.
+func (s *Store) Write(ctx context.Context, key string, content []byte) error {
+	// The server checks the MD5 of one plain request, which costs far less than signing every chunk.
+	options := minio.PutObjectOptions{DisableContentSha256: true, SendContentMd5: true}
+	_, err := s.client.PutObject(ctx, s.bucket, path.Join(s.prefix, key), bytes.NewReader(content), int64(len(content)), options)
+	return s.explain("store", key, err)
+}
+
+// Upload stores a local file, whole or not at all.
+func (s *Store) Upload(ctx context.Context, key, file string) error {
+	options := minio.PutObjectOptions{DisableContentSha256: true, SendContentMd5: true, PartSize: 64 << 20}
+	_, err := s.client.FPutObject(ctx, s.bucket, path.Join(s.prefix, key), file, options)
+	return s.explain("store", key, err)
+}
+
+// Get reads an object, or gives fs.ErrNotExist.
+func (s *Store) Get(ctx context.Context, key string) ([]byte, error) {
+	var content bytes.Buffer
+	err := s.Copy(ctx, key, &content)
+	return content.Bytes(), err
+}
+
+// Copy streams an object, or gives fs.ErrNotExist.
+func (s *Store) Copy(ctx context.Context, key string, to io.Writer) error {
+	body, _, _, err := minio.Core{Client: s.client}.GetObject(ctx, s.bucket, path.Join(s.prefix, key), minio.GetObjectOptions{})
+	if err == nil {
+		defer body.Close()
+		_, err = io.Copy(to, body)
+	}
+	return s.explain("read", key, err)
+}
+
+// Delete removes an object if it is there.
+func (s *Store) Delete(ctx context.Context, key string) error {
+	return s.explain("delete", key, s.client.RemoveObject(ctx, s.bucket, path.Join(s.prefix, key), minio.RemoveObjectOptions{}))
+}
+
+// List visits every object under a prefix, with the time that it was written.
+func (s *Store) List(ctx context.Context, prefix string, visit func(key string, written time.Time) error) error {
+	root := strings.TrimPrefix(s.prefix+"/", "/")
+	for object := range s.client.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{Prefix: root + prefix, Recursive: true}) {
+		if object.Err != nil {
+			return s.explain("list", prefix, object.Err)
+		}
+		if err := visit(strings.TrimPrefix(object.Key, root), object.LastModified); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func (s *Store) explain(action, key string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if answer := minio.ToErrorResponse(err); answer.StatusCode == http.StatusNotFound && answer.Code == minio.NoSuchKey {
+		err = fs.ErrNotExist
+	}
+	return fmt.Errorf("%s %s: %w", action, s.Address(key), err)
+}

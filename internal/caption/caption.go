@@ -1,0 +1,173 @@
+// Package caption cleans a description, finds the people that it names, and masks them.
+package caption
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"waldo/internal/drop"
+)
+
+// Mask stands for a name in a masked caption.
+const Mask = "[NAME]"
+
+// Rules changes whenever the same input could give another Caption.
+const Rules = "rules=1"
+
+// MaxLength is the longest cleaned caption that is read, in characters.
+const MaxLength = 10_000
+
+// An Entity is a name of any kind, at bytes Start to End of a text.
+type Entity struct {
+	Start, End int
+	Person     bool
+}
+
+// A Tagger finds the entities in each text.
+type Tagger interface {
+	Tag(texts []string) ([][]Entity, error)
+}
+
+// Known is a person whom a caption may name.
+type Known struct {
+	Identity string
+	Name     string
+	Aliases  []string
+}
+
+// Input is a description as its source gives it.
+type Input struct {
+	Description string // plain text or HTML
+	Artist      string // plain text; a credit to this name is removed
+	Known       []Known
+}
+
+// A Span is a half-open range of code points.
+type Span [2]int
+
+// A Person is one of the people that a caption names.
+type Person struct {
+	Name     string `json:"name"`
+	Mentions []Span `json:"mentions"`
+	// Identity is a known person's, or else made from the name, so that it is the same in every caption.
+	Identity string `json:"identity"`
+}
+
+// A Caption is a description made ready for the dataset. Its people come in order of first mention.
+type Caption struct {
+	Text    string
+	Masked  string
+	People  []Person
+	HasVerb bool
+	Dropped drop.Reason
+}
+
+// Read analyses descriptions together. A dropped caption still has its text and people.
+func Read(tagger Tagger, inputs []Input) ([]Caption, error) {
+	texts := make([]string, len(inputs))
+	for i, input := range inputs {
+		texts[i] = Clean(input.Description, input.Artist)
+	}
+	entities, err := tag(tagger, texts)
+	if err != nil {
+		return nil, err
+	}
+	captions := make([]Caption, len(inputs))
+	for i, text := range texts {
+		captions[i] = Annotate(text, entities[i], inputs[i].Known)
+	}
+	return captions, nil
+}
+
+// tag gives the tagger long captions a few sentences at a time, and capitals as it saw them in training.
+func tag(tagger Tagger, texts []string) ([][]Entity, error) {
+	type origin struct{ text, offset int }
+	var passages []string
+	var origins []origin
+	for i, text := range texts {
+		if tooLong(text) {
+			continue
+		}
+		offset := 0
+		for _, passage := range splitPassages(calmCapitals(text)) {
+			passages, origins = append(passages, passage), append(origins, origin{i, offset})
+			offset += len(passage)
+		}
+	}
+	found, err := tagger.Tag(passages)
+	if err != nil {
+		return nil, err
+	}
+	entities := make([][]Entity, len(texts))
+	for i, from := range origins {
+		for _, e := range found[i] {
+			entities[from.text] = append(entities[from.text], Entity{e.Start + from.offset, e.End + from.offset, e.Person})
+		}
+	}
+	return entities, nil
+}
+
+func tooLong(text string) bool { return utf8.RuneCountInString(text) > MaxLength }
+
+// Annotate finds the people of a cleaned text, given its entities.
+func Annotate(text string, entities []Entity, known []Known) Caption {
+	if tooLong(text) {
+		return Caption{People: []Person{}, Dropped: drop.LongCaption}
+	}
+	p := newPhrase(text)
+	identities := newIdentities(known)
+	clusters := p.cluster(p.mentions(entities, identities), identities)
+	p.claimRepeats(clusters)
+
+	c := Caption{Text: text, People: []Person{}}
+	for _, cluster := range clusters {
+		c.People = append(c.People, p.person(cluster))
+	}
+	slices.SortFunc(c.People, func(a, b Person) int { return a.Mentions[0][0] - b.Mentions[0][0] })
+	c.Masked, _ = Masked(text, c.People)
+	c.Dropped = judge(c)
+	c.HasVerb = c.Dropped == "" && HasVerb(c.Masked)
+	return c
+}
+
+func judge(c Caption) drop.Reason {
+	rest := newPhrase(strings.ReplaceAll(c.Masked, Mask, " "))
+	switch {
+	case !strings.ContainsFunc(c.Text, isLetter):
+		return drop.EmptyCaption
+	case foreign(rest):
+		return drop.NotEnglish
+	case len(c.People) == 0:
+		return drop.NoNames
+	case !slices.ContainsFunc(rest.words, func(w word) bool { return !stopWords[w.folded] }):
+		return drop.Insubstantial
+	default:
+		return ""
+	}
+}
+
+// Masked replaces each mention with Mask. It also returns where each person's masks are in the result.
+func Masked(text string, people []Person) (string, [][]Span) {
+	type mention struct {
+		Span
+		person int
+	}
+	var mentions []mention
+	for i, person := range people {
+		for _, span := range person.Mentions {
+			mentions = append(mentions, mention{span, i})
+		}
+	}
+	slices.SortFunc(mentions, func(a, b mention) int { return a.Span[0] - b.Span[0] })
+
+	runes, masked, done := []rune(text), []rune{}, 0
+	spans := make([][]Span, len(people))
+	for _, m := range mentions {
+		masked = append(masked, runes[done:m.Span[0]]...)
+		spans[m.person] = append(spans[m.person], Span{len(masked), len(masked) + len(Mask)})
+		masked = append(masked, []rune(Mask)...)
+		done = m.Span[1]
+	}
+	return string(append(masked, runes[done:]...)), spans
+}

@@ -1,0 +1,229 @@
+package caption
+
+import (
+	"slices"
+	"strings"
+)
+
+// A mention is words first to last of a phrase, both included.
+type mention struct{ first, last int }
+
+func (m mention) overlaps(other mention) bool { return m.first <= other.last && other.first <= m.last }
+
+func (p phrase) nameAt(m mention) name {
+	var words []string
+	for _, w := range p.words[m.first : m.last+1] {
+		words = append(words, w.folded)
+	}
+	return nameOf(words)
+}
+
+// mentions joins what the tagger found with the known names, in order and without overlaps.
+func (p phrase) mentions(entities []Entity, known identities) []mention {
+	var tagged, things []mention
+	for _, entity := range entities {
+		if m, ok := p.covering(entity); ok && entity.Person {
+			tagged = append(tagged, m)
+		} else if ok {
+			things = append(things, m)
+		}
+	}
+	spelled := p.knownMentions(known, things)
+	found := slices.Clone(spelled)
+	for _, m := range p.join(tagged) {
+		// Where the tagger runs two known names together, their own edges are better.
+		inside := slices.DeleteFunc(slices.Clone(spelled), func(other mention) bool { return !m.overlaps(other) })
+		if len(inside) > 1 && p.nameAt(inside[0]).full() {
+			continue
+		}
+		for _, part := range p.splitAtPunctuation(m) {
+			if part, ok := p.trim(part); ok {
+				found = append(found, part)
+			}
+		}
+	}
+	for i, m := range found {
+		found[i] = p.extend(m)
+	}
+	return slices.DeleteFunc(merge(found, mention.overlaps), p.isNamesake)
+}
+
+func (p phrase) covering(entity Entity) (mention, bool) {
+	first, _ := slices.BinarySearchFunc(p.words, entity.Start+1, func(w word, at int) int { return w.end - at })
+	after, _ := slices.BinarySearchFunc(p.words, entity.End, func(w word, at int) int { return w.start - at })
+	return mention{first, after - 1}, first < after
+}
+
+// knownMentions finds known names in full, and known surnames that are no part of something else's name.
+func (p phrase) knownMentions(known identities, things []mention) []mention {
+	var found []mention
+	for _, id := range known {
+		for _, form := range id.forms {
+			if form.full() {
+				found = append(found, p.occurrences(form.words)...)
+			}
+			for _, m := range p.occurrences([]string{form.surname()}) {
+				if p.standsAsName(m) && !slices.ContainsFunc(things, m.overlaps) && !p.nextToProperNoun(m) {
+					found = append(found, m)
+				}
+			}
+		}
+	}
+	return merge(found, mention.overlaps)
+}
+
+func (p phrase) occurrences(words []string) []mention {
+	var found []mention
+	for first := 0; first+len(words) <= len(p.words); first++ {
+		m := mention{first, first + len(words) - 1}
+		if slices.EqualFunc(p.words[first:m.last+1], words, func(w word, folded string) bool { return w.folded == folded }) &&
+			len(p.splitAtPunctuation(m)) == 1 && (len(words) > 1 || p.standsAsName(m)) {
+			found = append(found, m)
+		}
+	}
+	return found
+}
+
+// standsAsName rules out the everyday uses of a word that is also a name.
+func (p phrase) standsAsName(m mention) bool {
+	w := p.words[m.last]
+	isNumber := func(w word) bool {
+		return w.text != "" && !strings.ContainsFunc(w.text[:1], isLetter) && !w.capitalised()
+	}
+	before := p.at(m.first - 1)
+	date := months[w.folded] && (isNumber(before) || isNumber(p.at(m.last+1)) || before.folded == "in")
+	return w.capitalised() && !w.initial() && !date && !stopWords[w.folded]
+}
+
+func (p phrase) nextToProperNoun(m mention) bool {
+	before := p.at(m.first - 1)
+	return p.beforeProperNoun(m) ||
+		p.gap(m.first-1) == " " && before.capitalised() && !titles[before.folded] && !stopWords[before.folded]
+}
+
+func (p phrase) beforeProperNoun(m mention) bool {
+	next := p.at(m.last + 1)
+	return p.gap(m.last) == " " && next.capitalised() && !months[next.folded] && !stopWords[next.folded]
+}
+
+// join mends names that the tagger cut at an initial, a hyphen, a particle or a quoted nickname.
+func (p phrase) join(mentions []mention) []mention {
+	return merge(mentions, func(a, b mention) bool {
+		if b.first == a.last+1 {
+			lone := a.first == a.last || b.first == b.last
+			gap := p.gap(a.last)
+			if p.words[a.last].initial() {
+				gap = strings.TrimPrefix(gap, ".")
+			}
+			return p.glued(a.last) || isQuote(gap) || gap == " " && (lone || p.words[a.last].initial())
+		}
+		between := p.at(a.last + 1)
+		nickname := isQuote(p.gap(a.last)) && isQuote(p.gap(a.last+1))
+		return a.overlaps(b) || b.first == a.last+2 &&
+			(nickname || p.gap(a.last) == " " && (particles[between.folded] || between.initial()) && len(p.gap(a.last+1)) <= 2)
+	})
+}
+
+// glued reports whether words i and i+1 are parts of one, as in "O'Neill" and "Jean-Luc".
+func (p phrase) glued(i int) bool {
+	gap := p.gap(i)
+	return gap == "-" || (gap == "'" || gap == "’") && p.at(i+1).folded != "s"
+}
+
+func isQuote(gap string) bool {
+	mark := strings.TrimSpace(gap)
+	return mark != gap && mark != "" && strings.Contains(`" “ ” ' ‘ ’`, mark)
+}
+
+func (p phrase) splitAtPunctuation(m mention) []mention {
+	parts := []mention{m}
+	for i := m.first; i < m.last; i++ {
+		gap := p.gap(i)
+		abbreviated := len(p.words[i].folded) <= 2 || titles[p.words[i].folded]
+		if strings.ContainsAny(gap, ",;:/&()|") && !suffixes[p.words[i+1].folded] || gap == ". " && !abbreviated {
+			parts[len(parts)-1].last = i
+			parts = append(parts, mention{i + 1, m.last})
+		}
+	}
+	return parts
+}
+
+// trim drops titles and possessives; ok is false where no name is left.
+func (p phrase) trim(m mention) (trimmed mention, ok bool) {
+	for m.first < m.last && (titles[p.words[m.first].folded] || p.words[m.first].text == "the") {
+		m.first++
+	}
+	for m.first < m.last && stopWords[p.words[m.last].text] {
+		m.last--
+	}
+	w := p.words[m.first]
+	if m.first < m.last {
+		return m, true
+	}
+	titleOfNext := titles[w.folded] && (p.gap(m.last) == " " || p.gap(m.last) == ". " && len(w.text) <= 4) && p.at(m.last+1).capitalised()
+	return m, !titleOfNext && !w.initial() && !suffixes[w.folded] && !stopWords[w.text] && strings.ContainsFunc(w.text, isLetter)
+}
+
+// extend takes in the initials, particles, hyphenated parts and suffix around a name.
+func (p phrase) extend(m mention) mention {
+	for {
+		before, gap := p.at(m.first-1), p.gap(m.first-1)
+		particle := particles[before.folded] && !stopWords[before.folded]
+		if p.glued(m.first-1) && (particle || before.initial()) || gap == " " && particle && m.first == m.last ||
+			(gap == ". " || gap == ".") && p.isPersonalInitial(m.first-1) {
+			m.first--
+			continue
+		}
+		break
+	}
+	for p.glued(m.last) && p.at(m.last+1).capitalised() && m.first < m.last ||
+		particles[p.words[m.last].folded] && p.beforeProperNoun(m) {
+		m.last++
+	}
+	next, gap := p.at(m.last+1), p.gap(m.last)
+	regnal := len(next.text) == 1 && strings.Contains("IVX", next.text) && titles[p.at(m.first-1).folded] && m.first == m.last
+	if suffixes[next.folded] && next.capitalised() && (gap == " " || gap == ", ") || regnal && gap == " " {
+		m.last++
+	}
+	return m
+}
+
+// isPersonalInitial tells the "J." of a name from the last letter of "U.S." or "D.C.".
+func (p phrase) isPersonalInitial(i int) bool {
+	if !p.at(i).initial() {
+		return false
+	}
+	pair := p.at(i-1).text + p.at(i).text
+	return p.gap(i-1) != "." || !slices.Contains([]string{"US", "UK", "UN", "DC", "EU", "SA", "NY", "FC", "MP"}, pair)
+}
+
+// isNamesake reports whether the name is only part of the name of a place, a prize or a ship.
+func (p phrase) isNamesake(m mention) bool {
+	if ships[p.at(m.first-1).folded] && p.at(m.first-1).shouted() || namesakes[p.words[m.last].folded] {
+		return true
+	}
+	for i := m.last + 1; i <= m.last+4 && p.gap(i-1) == " " && p.at(i).capitalised() && !stopWords[p.at(i).folded]; i++ {
+		if noun := p.words[i].folded; namesakes[noun] || surnameNamesakes[noun] && i == m.last+1 {
+			return true
+		}
+		// In a headline every word has a capital, so only these can lead on to the noun.
+		if !namesakeModifiers[p.words[i].folded] {
+			return false
+		}
+	}
+	return false
+}
+
+// merge sorts mentions and unites the neighbours that belong together.
+func merge(mentions []mention, together func(a, b mention) bool) []mention {
+	slices.SortFunc(mentions, func(a, b mention) int { return a.first - b.first })
+	var merged []mention
+	for _, m := range mentions {
+		if last := len(merged) - 1; last >= 0 && together(merged[last], m) {
+			merged[last].last = max(merged[last].last, m.last)
+		} else {
+			merged = append(merged, m)
+		}
+	}
+	return merged
+}

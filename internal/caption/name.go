@@ -1,0 +1,138 @@
+package caption
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A name is the folded words of a personal name, without titles.
+type name struct {
+	words  []string
+	suffix string
+}
+
+var qualifier = regexp.MustCompile(`\s*\(.*\)$`)
+
+func parseName(text string) name { return nameOf(Words(qualifier.ReplaceAllString(text, ""))) }
+
+func nameOf(words []string) name {
+	var n name
+	if last := len(words) - 1; last > 0 && suffixes[words[last]] {
+		n.suffix, words = words[last], words[:last]
+	}
+	// "Duke Ellington" keeps his; "Queen Elizabeth II" and "Sir Paul McCartney" do not.
+	for len(words) > 1 && titles[words[0]] && (len(words) > 2 || n.suffix != "") {
+		words = words[1:]
+	}
+	n.words = words
+	return n
+}
+
+// full reports whether the name is more than a surname or a given name alone.
+func (n name) full() bool {
+	return n.suffix != "" && len(n.words) > 0 || len(n.words) > 1 && !particles[n.words[0]] || len(n.words) > 3
+}
+
+func (n name) surname() string { return n.words[len(n.words)-1] }
+
+func (n name) equal(other name) bool {
+	return n.suffix == other.suffix && slices.Equal(n.words, other.words)
+}
+
+// fits reports whether two full names can be one person's.
+func (n name) fits(other name) bool {
+	if n.suffix != other.suffix && n.suffix != "" && other.suffix != "" {
+		return false
+	}
+	short, long := n.words, other.words
+	if len(short) > len(long) {
+		short, long = long, short
+	}
+	if len(short) == 1 {
+		return len(long) == 1 && short[0] == long[0]
+	}
+	if endsWith(long, short) {
+		return true
+	}
+	if n.surname() != other.surname() || !sameGivenName(short[0], long[0]) {
+		return false
+	}
+	// Middle names may be left out, but those given must agree: "George W." is not "George H. W.".
+	middle := short[1 : len(short)-1]
+	return len(middle) == 0 || slices.EqualFunc(middle, long[1:len(long)-1], sameGivenName)
+}
+
+// shortens reports whether the name is the surname or the given name of a full one.
+func (n name) shortens(full name) bool {
+	return endsWith(full.words, n.words) || len(n.words) == 1 && len(n.words[0]) > 1 && sameGivenName(n.words[0], full.words[0])
+}
+
+func endsWith(words, end []string) bool {
+	return len(end) <= len(words) && slices.Equal(words[len(words)-len(end):], end)
+}
+
+func sameGivenName(a, b string) bool {
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	// An initial or a clipping ("Chris") starts the name; an ending of a letter or two makes another ("Daniela").
+	if a == b || strings.HasPrefix(b, a) && (len(a) == 1 || len(b)-len(a) > 2) {
+		return true
+	}
+	return slices.ContainsFunc(givenNameForms[a], func(line int) bool { return slices.Contains(givenNameForms[b], line) })
+}
+
+// An identity is a known person, with every form of their name. The first form is the main one.
+type identity struct {
+	Known
+	forms []name
+}
+
+type identities []*identity
+
+func newIdentities(known []Known) identities {
+	var all identities
+	for _, person := range known {
+		id := &identity{Known: person}
+		for _, text := range append([]string{person.Name}, person.Aliases...) {
+			if form := parseName(text); len(form.words) > 0 {
+				id.forms = append(id.forms, form)
+			}
+		}
+		if len(id.forms) > 0 {
+			all = append(all, id)
+		}
+	}
+	return all
+}
+
+func (all identities) matching(test func(form name) bool) identities {
+	return slices.DeleteFunc(slices.Clone(all), func(id *identity) bool { return !slices.ContainsFunc(id.forms, test) })
+}
+
+// resolve finds who a name is. It gives nil rather than guess between two.
+func (all identities) resolve(n name) *identity {
+	candidates := all.matching(func(form name) bool { return endsWith(form.words, n.words) })
+	if n.full() {
+		if candidates = all.matching(n.equal); len(candidates) == 0 {
+			candidates = all.matching(n.fits)
+		}
+	}
+	if len(candidates) != 1 {
+		return nil
+	}
+	return candidates[0]
+}
+
+// Surnames lists the words by which a caption can name a person: one of them must be in it.
+func Surnames(person Known) []string {
+	var surnames []string
+	for _, id := range newIdentities([]Known{person}) {
+		for _, form := range id.forms {
+			surnames = append(surnames, form.surname())
+		}
+	}
+	slices.Sort(surnames)
+	return slices.Compact(surnames)
+}

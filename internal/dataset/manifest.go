@@ -1,0 +1,146 @@
+package dataset
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+)
+
+// Format is the version of the manifest and its shards.
+const Format = 1
+
+// ShardSize is the number of samples in each shard of a split but the last.
+const ShardSize = 1000
+
+// A Manifest describes a frozen version. Shards are named by their content, so it fixes every byte.
+type Manifest struct {
+	Format   int               `json:"format"`
+	Splits   map[string]Split  `json:"splits"`
+	Seed     uint64            `json:"seed"`
+	LeftOut  map[string]int    `json:"left_out,omitempty"` // kept files that are in no split, by cause
+	MadeWith map[string]string `json:"made_with,omitempty"`
+}
+
+// A Split is a list of shards.
+type Split struct {
+	Shards  []string `json:"shards"`
+	Samples int      `json:"samples"`
+	Links   int      `json:"links"`
+}
+
+// Scorable reports whether the version has held-out links to score a model on.
+func (m Manifest) Scorable() bool { return m.Splits[Validation].Links > 0 && m.Splits[Test].Links > 0 }
+
+// Objects store bytes under keys made from their content.
+type Objects interface {
+	Get(ctx context.Context, key string) ([]byte, error)
+	Put(ctx context.Context, kind string, content []byte) (key string, err error)
+}
+
+// AddShard stores samples as the next shard of a split.
+func (m *Manifest) AddShard(ctx context.Context, objects Objects, name string, samples []Sample) error {
+	var lines bytes.Buffer
+	encoder := json.NewEncoder(&lines)
+	split := m.Splits[name]
+	for i := range samples {
+		if err := encoder.Encode(&samples[i]); err != nil {
+			return err
+		}
+		split.Samples++
+		split.Links += len(samples[i].Links)
+	}
+	key, err := objects.Put(ctx, "shards", lines.Bytes())
+	if err != nil {
+		return err
+	}
+	split.Shards = append(slices.Clip(split.Shards), key)
+	m.Splits[name] = split
+	return nil
+}
+
+// NewManifest has three empty splits.
+func NewManifest() Manifest {
+	m := Manifest{Format: Format, Splits: map[string]Split{}}
+	for _, name := range Splits {
+		m.Splits[name] = Split{Shards: []string{}}
+	}
+	return m
+}
+
+// A Source gives a dataset's samples a shard at a time.
+type Source interface {
+	// Size counts a split's shards and samples.
+	Size(split string) (shards, samples int)
+	// Shard reads samples without their features.
+	Shard(ctx context.Context, split string, index int) ([]Sample, error)
+	// Object reads the image or the features that a sample names.
+	Object(ctx context.Context, key string) ([]byte, error)
+}
+
+// Stored is the [Source] of a version in object storage.
+type Stored struct {
+	Manifest Manifest
+	Objects  Objects
+}
+
+// Size counts a split's shards and samples.
+func (s Stored) Size(split string) (shards, samples int) {
+	return len(s.Manifest.Splits[split].Shards), s.Manifest.Splits[split].Samples
+}
+
+// Shard reads samples without their features.
+func (s Stored) Shard(ctx context.Context, split string, index int) ([]Sample, error) {
+	if s.Manifest.Format > Format {
+		return nil, fmt.Errorf("the version has format %d, and this waldo reads up to %d; upgrade it", s.Manifest.Format, Format)
+	}
+	content, err := s.Objects.Get(ctx, s.Manifest.Splits[split].Shards[index])
+	if err != nil {
+		return nil, err
+	}
+	var samples []Sample
+	for line := range bytes.Lines(content) {
+		var sample Sample
+		if err := json.Unmarshal(line, &sample); err != nil {
+			return nil, fmt.Errorf("shard %d of %s: %w", index, split, err)
+		}
+		samples = append(samples, sample)
+	}
+	return samples, nil
+}
+
+// Object reads the image or the features that a sample names.
+func (s Stored) Object(ctx context.Context, key string) ([]byte, error) {
+	return s.Objects.Get(ctx, key)
+}
+
+// Each visits a split's samples in order.
+func Each(ctx context.Context, source Source, split string, visit func(*Sample) error) error {
+	shards, _ := source.Size(split)
+	for index := range shards {
+		samples, err := source.Shard(ctx, split, index)
+		if err != nil {
+			return err
+		}
+		for i := range samples {
+			if err := visit(&samples[i]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// ChooseNegatives gives each trivial sample of a shard a few others whose person is someone else.
+func ChooseNegatives(shard []Sample, identity func(i int) string) {
+	const wanted = 4
+	for i := range shard {
+		shard[i].Unlike = []string{}
+		for step := 1; shard[i].Trivial() && step < len(shard) && len(shard[i].Unlike) < wanted; step++ {
+			if other := (i + step) % len(shard); shard[other].Trivial() && identity(other) != identity(i) {
+				shard[i].Unlike = append(shard[i].Unlike, shard[other].ID)
+			}
+		}
+	}
+}

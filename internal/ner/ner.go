@@ -1,0 +1,149 @@
+// Package ner tags named entities with a BERT fine-tuned on CoNLL-2003.
+package ner
+
+import (
+	"context"
+	"slices"
+
+	"waldo/internal/bert"
+	"waldo/internal/caption"
+	"waldo/internal/hub"
+	"waldo/internal/torch"
+)
+
+// The model's labels, in its order. Each kind has a label that begins an entity and one that continues it.
+const (
+	outside      = 0
+	beginPerson  = 3
+	insidePerson = 4
+	labels       = 9
+)
+
+// A missed name leaks and a wrong mask costs a word, so less than even odds make a person.
+const personOdds = 0.3
+
+// A pass holds about this many tokens: enough for fast matrix products, and few enough to stay in cache.
+const passTokens = 512
+
+// A Tagger is safe for concurrent use. Each call computes on one thread.
+type Tagger struct {
+	Embeddings bert.Embeddings `weights:"bert.embeddings"`
+	Encoder    bert.Encoder    `weights:"bert.encoder"`
+	Classifier torch.Linear    `weights:"classifier"`
+
+	tokenizer *bert.Tokenizer
+	options   torch.Options
+	store     torch.Store
+}
+
+// Load reads the model, downloading it if need be.
+func Load(ctx context.Context, from hub.Hub) (*Tagger, error) {
+	vocabulary, err := from.Path(ctx, hub.NameTagger, hub.Vocabulary)
+	if err != nil {
+		return nil, err
+	}
+	t := &Tagger{Encoder: bert.NewEncoder(bert.Depth, 0), options: torch.Options{Device: torch.BestDevice()}}
+	if t.tokenizer, err = bert.ReadTokenizer(vocabulary); err != nil {
+		return nil, err
+	}
+	path, err := from.Path(ctx, hub.NameTagger, hub.Weights)
+	if err != nil {
+		return nil, err
+	}
+	return t, torch.WithWeights(path, t.options, func(s *torch.Scope, weights torch.Source) {
+		t.store.LoadFrozen(s, weights, "", t)
+	})
+}
+
+// A window is a run of one text's words that fits the model.
+type window struct {
+	text  int
+	words []bert.Word
+	ids   []int
+}
+
+// Tag finds the entities of each text.
+func (t *Tagger) Tag(texts []string) ([][]caption.Entity, error) {
+	windows := t.windows(texts)
+	// Neighbours of similar length waste little in attention.
+	slices.SortStableFunc(windows, func(a, b window) int { return len(a.ids) - len(b.ids) })
+	entities := make([][]caption.Entity, len(texts))
+	for len(windows) > 0 {
+		count := 0
+		for tokens := 0; count < len(windows) && tokens < passTokens; count++ {
+			tokens += len(windows[count].ids)
+		}
+		var odds []float32
+		err := torch.Run(t.options, func(s *torch.Scope) { odds = t.logits(s, windows[:count]).Softmax(-1).Values() })
+		if err != nil {
+			return nil, err
+		}
+		for _, w := range windows[:count] {
+			entities[w.text] = append(entities[w.text], group(w.words, odds)...)
+			odds = odds[len(w.words)*labels:]
+		}
+		windows = windows[count:]
+	}
+	return entities, nil
+}
+
+func (t *Tagger) windows(texts []string) []window {
+	var windows []window
+	for i, text := range texts {
+		for words := t.tokenizer.Words(text); len(words) > 0; {
+			ids, count := []int{bert.Classify}, 0
+			for ; count < len(words) && len(ids)+len(words[count].Pieces) < bert.Positions; count++ {
+				ids = append(ids, words[count].Pieces...)
+			}
+			windows = append(windows, window{i, words[:count], append(ids, bert.Separator)})
+			words = words[count:]
+		}
+	}
+	return windows
+}
+
+// logits has a row for each word: the model was trained on first pieces only.
+func (t *Tagger) logits(s *torch.Scope, windows []window) torch.Tensor {
+	var sequences [][]int
+	var lengths, firstPieces []int
+	row := 0
+	for _, w := range windows {
+		sequences, lengths = append(sequences, w.ids), append(lengths, len(w.ids))
+		row++
+		for _, word := range w.words {
+			firstPieces = append(firstPieces, row)
+			row += len(word.Pieces)
+		}
+		row++
+	}
+	return t.Classifier.Forward(t.Encoder.Forward(t.Embeddings.Forward(s, sequences), lengths, firstPieces))
+}
+
+func group(words []bert.Word, odds []float32) []caption.Entity {
+	var entities []caption.Entity
+	previous := outside
+	for i, word := range words {
+		label := choose(odds[i*labels : (i+1)*labels])
+		continues := label != outside && label%2 == 0 && (previous == label || previous == label-1)
+		switch {
+		case continues:
+			entities[len(entities)-1].End = word.End
+		case label != outside:
+			person := label == beginPerson || label == insidePerson
+			entities = append(entities, caption.Entity{Start: word.Start, End: word.End, Person: person})
+		}
+		previous = label
+	}
+	return entities
+}
+
+func choose(odds []float32) int {
+	switch {
+	case odds[beginPerson]+odds[insidePerson] < personOdds:
+		return slices.Index(odds, slices.Max(odds))
+	case odds[beginPerson] > odds[insidePerson]:
+		return beginPerson
+	default:
+		return insidePerson
+	}
+}

@@ -1,0 +1,84 @@
+#include "vips.h"
+
+#include <vips/vips.h>
+
+int photo_start(void) {
+  if (VIPS_INIT("waldo")) return -1;
+  // Callers bring their own parallelism, and no image is read twice.
+  vips_concurrency_set(1);
+  vips_cache_set_max(0);
+  // Files come from strangers, so only the loaders of the documented formats may see them.
+  vips_operation_block_set("VipsForeignLoad", TRUE);
+  const char *loaders[] = {"VipsForeignLoadJpegBuffer", "VipsForeignLoadPngBuffer", "VipsForeignLoadWebpBuffer",
+                           "VipsForeignLoadTiffBuffer", "VipsForeignLoadNsgifBuffer"};
+  for (size_t i = 0; i < G_N_ELEMENTS(loaders); i++) vips_operation_block_set(loaders[i], FALSE);
+  g_log_set_handler("VIPS", G_LOG_LEVEL_WARNING, (GLogFunc)vips_error_clear, NULL);
+  return 0;
+}
+
+// Steps own the images of one pipeline, so that one unref releases them all.
+#define STEPS(count)                                                                                                   \
+  g_autoptr(VipsImage) owner = vips_image_new();                                                                       \
+  VipsImage **step = (VipsImage **)vips_object_local_array(VIPS_OBJECT(owner), count)
+
+static photo_result failed(void) {
+  vips_error_clear();
+  return (photo_result){0};
+}
+
+static photo_result render(VipsImage *image) {
+  photo_result result = {.width = image->Xsize, .height = image->Ysize};
+  result.data = vips_image_write_to_memory(image, &result.size);
+  return result.data ? result : failed();
+}
+
+static VipsImage *wrap(const void *pixels, int width, int height) {
+  return vips_image_new_from_memory(pixels, (size_t)width * height * 3, width, height, 3, VIPS_FORMAT_UCHAR);
+}
+
+photo_result photo_size(const void *file, size_t size) {
+  g_autoptr(VipsImage) image = vips_image_new_from_buffer(file, size, "", NULL);
+  if (!image) return failed();
+  if (vips_image_get_orientation_swap(image)) return (photo_result){.width = image->Ysize, .height = image->Xsize};
+  return (photo_result){.width = image->Xsize, .height = image->Ysize};
+}
+
+photo_result photo_decode(const void *file, size_t size, int longest) {
+  STEPS(4);
+  if (vips_thumbnail_buffer((void *)file, size, &step[0], longest, "height", longest, "size", VIPS_SIZE_DOWN,
+                            "option_string", "fail_on=truncated", "fail_on", VIPS_FAIL_ON_TRUNCATED, NULL) ||
+      vips_colourspace(step[0], &step[1], VIPS_INTERPRETATION_sRGB, NULL))
+    return failed();
+  VipsImage *opaque = step[1];
+  if (vips_image_hasalpha(opaque)) {
+    VipsArrayDouble *white = vips_array_double_newv(1, 255.0);
+    int error = vips_flatten(opaque, &step[2], "background", white, NULL);
+    vips_area_unref(VIPS_AREA(white));
+    if (error) return failed();
+    opaque = step[2];
+  }
+  if (opaque->Bands != 3 || vips_cast_uchar(opaque, &step[3], NULL)) return failed();
+  return render(step[3]);
+}
+
+photo_result photo_resize(const void *pixels, int width, int height, int left, int top, int crop_width, int crop_height,
+                          int new_width, int new_height) {
+  STEPS(3);
+  if (!(step[0] = wrap(pixels, width, height)) ||
+      vips_extract_area(step[0], &step[1], left, top, crop_width, crop_height, NULL) ||
+      vips_resize(step[1], &step[2], (double)new_width / crop_width, "vscale", (double)new_height / crop_height,
+                  "kernel", VIPS_KERNEL_CUBIC, NULL))
+    return failed();
+  return render(step[2]);
+}
+
+photo_result photo_encode(const void *pixels, int width, int height, int quality) {
+  g_autoptr(VipsImage) image = wrap(pixels, width, height);
+  photo_result result = {.width = width, .height = height};
+  if (!image ||
+      vips_jpegsave_buffer(image, &result.data, &result.size, "Q", quality, "keep", VIPS_FOREIGN_KEEP_NONE, NULL))
+    return failed();
+  return result;
+}
+
+void photo_free(void *data) { g_free(data); }

@@ -1,0 +1,16 @@
+#include <stddef.h>
+
+// A width of zero means failure. The caller gives data, if any, to photo_free.
+typedef struct {
+  void *data;
+  size_t size;
+  int width, height;
+} photo_result;
+
+int photo_start(void);
+photo_result photo_size(const void *file, size_t size);
+photo_result photo_decode(const void *file, size_t size, int longest);
+photo_result photo_resize(const void *pixels, int width, int height, int left, int top, int crop_width, int crop_height,
+                          int new_width, int new_height);
+photo_result photo_encode(const void *pixels, int width, int height, int quality);
+void photo_free(void *data);

@@ -1,0 +1,33 @@
+// What gotch lacks, on gotch's tensor handles. Failures go to gotch's per-thread error slot.
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+void waldo_set_threads(int threads);
+int waldo_has_bfloat16(void);
+void waldo_set_autocast(int cuda, int enabled);
+void waldo_seed(int64_t seed);
+
+// gotch's own GELU leaks a string on every call.
+void *waldo_gelu(void *input);
+
+// A CPU dropout mask, already scaled, that gets four decisions from each random number.
+void *waldo_dropout_mask(void *input, double probability);
+
+// Inference layers on oneDNN, with weights laid out once and the activation fused in.
+void *waldo_pack_conv(void *weight, void *input, int64_t stride, int64_t padding);
+int waldo_same_layout(void *packed, void *other);
+void *waldo_conv(void *input, void *packed, void *bias, void *residual, int64_t stride, int64_t padding, int relu);
+void *waldo_pack_linear(void *weight);
+void *waldo_linear(void *input, void *packed, void *bias, const char *activation);
+
+// Clips the gradients, applies AdamW and releases them. Returns their norm before clipping;
+// where that is not finite, nothing is updated.
+double waldo_adamw(void **weights, void **means, void **variances, const double *rates, const double *decays, int count,
+                   int64_t step, double beta1, double beta2, double epsilon, double max_norm);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,158 @@
+// gotch's C++ and our additions, as one shared library: the Go binary then depends on no libtorch ABI.
+#include <torch/torch.h>
+
+// gotch wraps three private operations whose signatures changed after libtorch 2.1.
+namespace torch {
+template <class... A> Tensor _cslt_sparse_mm(A &&...) { throw std::logic_error("not available"); }
+template <class... A> std::tuple<Tensor, Tensor> _scaled_mm(A &&...) { throw std::logic_error("not available"); }
+template <class... A> std::tuple<Tensor, Tensor> _scaled_mm_out(A &&...) { throw std::logic_error("not available"); }
+} // namespace torch
+
+#include "torch_api.cpp"
+
+#include <ATen/cpu/Utils.h>
+#include <malloc.h>
+
+#include "../bridge.h"
+
+extern "C" void omp_set_num_threads(int);
+
+namespace {
+
+// Every pass allocates the same large blocks. By default glibc returns them to the kernel each time, and keeps a heap
+// for each of the many threads that Go calls from.
+__attribute__((constructor)) void reuse_memory() {
+  mallopt(M_ARENA_MAX, 1);
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 512 << 20);
+}
+
+at::Tensor &held(void *handle) { return *static_cast<at::Tensor *>(handle); }
+
+// The fused oneDNN operators have no C++ declarations, only entries in the dispatcher.
+void *call(const char *name, const char *overload, torch::jit::Stack arguments) {
+  c10::Dispatcher::singleton().findSchemaOrThrow(name, overload).callBoxed(&arguments);
+  return new at::Tensor(arguments.back().toTensor());
+}
+
+std::vector<int64_t> twice(int64_t value) { return {value, value}; }
+
+c10::List<std::optional<at::Scalar>> no_scalars() { return c10::List<std::optional<at::Scalar>>(); }
+
+} // namespace
+
+void waldo_set_threads(int threads) {
+  // libtorch resets a thread's count on its first parallel operation, so let that happen first.
+  at::internal::lazy_init_num_threads();
+  omp_set_num_threads(threads);
+}
+
+int waldo_has_bfloat16(void) { return at::cpu::is_avx512_bf16_supported(); }
+
+void waldo_set_autocast(int cuda, int enabled) {
+  auto device = cuda ? at::kCUDA : at::kCPU;
+  at::autocast::set_autocast_dtype(device, at::kBFloat16);
+  at::autocast::set_autocast_enabled(device, enabled);
+  at::autocast::clear_cache();
+}
+
+void waldo_seed(int64_t seed) { torch::manual_seed(seed); }
+
+void *waldo_gelu(void *input) {
+  PROTECT(return new at::Tensor(at::gelu(held(input)));)
+  return nullptr;
+}
+
+void *waldo_dropout_mask(void *input, double probability) {
+  try {
+    auto &x = held(input);
+    auto draws = at::empty({(x.numel() + 3) / 4}, at::kLong).random_(INT64_MIN, std::optional<int64_t>()).view(at::kShort);
+    auto kept = draws.narrow(0, 0, x.numel()).view(x.sizes()).ge(std::lround(INT16_MIN + 65536 * probability));
+    return new at::Tensor(kept.view(at::kByte).to(x.scalar_type()).mul_(1 / (1 - probability)));
+  } catch (const std::exception &e) {
+    torch_last_err = strdup(e.what());
+    return nullptr;
+  }
+}
+
+void *waldo_pack_conv(void *weight, void *input, int64_t stride, int64_t padding) {
+  try {
+    return call("mkldnn::_reorder_convolution_weight", "",
+                {held(weight), twice(padding), twice(stride), twice(1), 1, held(input).sizes()});
+  } catch (const std::exception &e) {
+    torch_last_err = strdup(e.what());
+    return nullptr;
+  }
+}
+
+int waldo_same_layout(void *packed, void *other) {
+  auto layout = [](void *weight) {
+    return std::unique_ptr<at::Tensor>(
+        static_cast<at::Tensor *>(call("mkldnn::_get_mkldnn_serialized_md", "", {held(weight)})));
+  };
+  PROTECT(return layout(packed)->equal(*layout(other));)
+  return 0;
+}
+
+void *waldo_conv(void *input, void *packed, void *bias, void *residual, int64_t stride, int64_t padding, int relu) {
+  try {
+    const char *activation = relu ? "relu" : "none";
+    c10::IValue none;
+    if (residual == nullptr) {
+      return call("mkldnn::_convolution_pointwise", "",
+                  {held(input), held(packed), held(bias), twice(padding), twice(stride), twice(1), 1, activation,
+                   no_scalars(), none});
+    }
+    return call("mkldnn::_convolution_pointwise_", "binary",
+                {held(residual), held(input), held(packed), held(bias), twice(padding), twice(stride), twice(1), 1,
+                 "add", none, activation, no_scalars(), none});
+  } catch (const std::exception &e) {
+    torch_last_err = strdup(e.what());
+    return nullptr;
+  }
+}
+
+void *waldo_pack_linear(void *weight) {
+  PROTECT(return call("mkldnn::_reorder_linear_weight", "", {held(weight), 256});)
+  return nullptr;
+}
+
+void *waldo_linear(void *input, void *packed, void *bias, const char *activation) {
+  try {
+    // For GELU, the algorithm "none" means the exact form.
+    return call("mkldnn::_linear_pointwise", "",
+                {held(input), held(packed), held(bias), activation, no_scalars(), "none"});
+  } catch (const std::exception &e) {
+    torch_last_err = strdup(e.what());
+    return nullptr;
+  }
+}
+
+double waldo_adamw(void **weights, void **means, void **variances, const double *rates, const double *decays, int count,
+                   int64_t step, double beta1, double beta2, double epsilon, double max_norm) {
+  try {
+    at::NoGradGuard no_grad;
+    auto floats = held(weights[0]).options().requires_grad(false);
+    auto squares = at::zeros({}, floats);
+    for (int i = 0; i < count; i++) {
+      auto &gradient = held(weights[i]).grad();
+      if (gradient.defined()) squares += at::dot(gradient.flatten(), gradient.flatten());
+    }
+    double norm = std::sqrt(squares.item<double>());
+    auto steps = at::full({}, static_cast<double>(step), floats);
+    // The fused kernel divides gradients by this scale, which saves a pass for clipping.
+    auto scale = at::full({}, std::max(1.0, (norm + 1e-6) / max_norm), floats);
+    for (int i = 0; i < count; i++) {
+      auto &weight = held(weights[i]);
+      if (weight.grad().defined() && std::isfinite(norm)) {
+        at::_fused_adamw_({weight}, {weight.grad()}, {held(means[i])}, {held(variances[i])}, {}, {steps}, rates[i], beta1,
+                          beta2, decays[i], epsilon, false, false, scale);
+      }
+      weight.mutable_grad().reset();
+    }
+    return norm;
+  } catch (const std::exception &e) {
+    torch_last_err = strdup(e.what());
+    return 0;
+  }
+}

@@ -1,0 +1,71 @@
+package torch
+
+// #include "bridge.h"
+// static const char *activations[] = {"none", "relu", "gelu"};
+// static void *linear(void *x, void *w, void *b, int activation) { return waldo_linear(x, w, b, activations[activation]); }
+import "C"
+
+import "github.com/sugarme/gotch/libtch"
+
+// Activation follows a layer. On a frozen CPU model it runs in the same pass.
+type Activation int
+
+// The activations that a layer can apply.
+const (
+	Identity Activation = iota
+	ReLU
+	GELU
+)
+
+// Linear is x·Wᵀ + b.
+type Linear struct {
+	Weight Param `weights:"weight"`
+	Bias   Param `weights:"bias"`
+	packed bool
+}
+
+// Forward applies the layer to the last dimension of x.
+func (l *Linear) Forward(x Tensor) Tensor { return l.Then(Identity, x) }
+
+// Then applies the layer and an activation.
+func (l *Linear) Then(activation Activation, x Tensor) Tensor {
+	if l.packed {
+		return x.scope.ownRaw(C.linear(x.raw(), l.Weight.raw(), l.Bias.raw(), C.int(activation)))
+	}
+	y := x.scope.op(func(o out) { libtch.AtgLinear(o, x.c(), l.Weight.c(), l.Bias.c()) })
+	switch activation {
+	case ReLU:
+		return y.ReLU()
+	case GELU:
+		return y.GELU()
+	default:
+		return y
+	}
+}
+
+func (l *Linear) freeze(s *Scope) {
+	if s.options.Device == CPU {
+		l.Weight.replace(s.ownRaw(C.waldo_pack_linear(l.Weight.raw())))
+		l.packed = true
+	}
+}
+
+// LayerNorm normalises the last dimension.
+type LayerNorm struct {
+	Weight Param `weights:"weight"`
+	Bias   Param `weights:"bias"`
+}
+
+// Forward applies the layer; epsilon is added to the variance.
+func (n *LayerNorm) Forward(x Tensor, epsilon float64) Tensor {
+	width := longs(x.scope.Use(n.Weight).Shape())
+	return x.scope.op(func(o out) { libtch.AtgLayerNorm(o, x.c(), width, 1, n.Weight.c(), n.Bias.c(), epsilon, 0) })
+}
+
+// Embedding is a table of vectors.
+type Embedding struct {
+	Weight Param `weights:"weight"`
+}
+
+// Lookup returns one row for each id.
+func (e *Embedding) Lookup(s *Scope, ids []int) Tensor { return s.Use(e.Weight).Rows(s.Indices(ids)) }

@@ -1,0 +1,49 @@
+# Installs the native libraries and servers, and sets the variables that cgo needs to find them.
+
+digest = $(shell cat $(1) | sha256sum | cut -c1-12)
+
+# Postgres refuses to run as root, and its unprivileged user cannot reach root's home.
+ifeq ($(shell id -u),0)
+WALDO_CACHE ?= /var/cache/waldo
+else
+WALDO_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/waldo
+endif
+
+# Conda environments cannot be moved, so they live outside the checkout, named by what they hold.
+NATIVE := $(WALDO_CACHE)/native-$(call digest,native/packages.txt native/data.txt native/install native/cxx)
+TOOLS := $(WALDO_CACHE)/tools-$(call digest,bench/packages.txt)
+BRIDGE := libwaldotorch-$(call digest,internal/torch/bridge.h internal/torch/bridge/*).so
+
+export CGO_ENABLED := 1
+export CGO_CPPFLAGS := -isystem $(NATIVE)/include -isystem $(NATIVE)/include/glib-2.0 \
+	-isystem $(NATIVE)/lib/glib-2.0/include
+export CGO_LDFLAGS := -L$(NATIVE)/lib -L$(NATIVE)/stubs -Wl,-rpath,$(NATIVE)/lib -lwaldotorch
+export GOFLAGS += -ldflags=-X=waldo/internal/native.prefix=$(NATIVE)
+export WALDO_CXX ?= $(CXX)
+GO_ENV := CXX=$(NATIVE)/bin/waldo-cxx
+GO := $(GO_ENV) go
+
+.PHONY: prerequisites native tools env
+
+prerequisites:
+	@native/install check
+
+$(NATIVE)/.complete: | prerequisites
+	@native/install libraries $(NATIVE)
+
+$(NATIVE)/lib/$(BRIDGE): | $(NATIVE)/.complete
+	@native/install bridge $(NATIVE) $(BRIDGE)
+
+# A binary records the bridge's full name, so it keeps its own when another checkout moves this link.
+native: $(NATIVE)/lib/$(BRIDGE)
+	@ln -sf $(BRIDGE) $(NATIVE)/lib/libwaldotorch.so
+
+$(TOOLS)/.complete: | prerequisites
+	@native/install tools $(TOOLS)
+
+tools: $(TOOLS)/.complete
+
+# eval "$(make -s env)" lets plain go commands and editors build the project.
+env: native
+	@for name in CGO_ENABLED CGO_CPPFLAGS CGO_LDFLAGS GOFLAGS WALDO_CXX; do echo "export $$name='$$(printenv $$name)'"; done
+	@echo "export $(GO_ENV) WALDO_PYTHON=$(TOOLS)/bin/python"

@@ -1,0 +1,167 @@
+package trainer
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"waldo/internal/assign"
+	"waldo/internal/dataset"
+)
+
+// The methods that a report compares.
+const (
+	Model              = "model"
+	ModelBipartite     = "model_bipartite"
+	Random             = "random"
+	BigToSmall         = "big_to_small"
+	LeftToRightAll     = "left_to_right_all"
+	LeftToRightLargest = "left_to_right_largest"
+)
+
+// Methods lists the methods in the order of a table.
+var Methods = []string{Model, ModelBipartite, Random, BigToSmall, LeftToRightAll, LeftToRightLargest}
+
+// A Score is the share of links that a method gets right, with its 95% Wilson interval.
+type Score struct {
+	Accuracy float64 `json:"accuracy"`
+	Low      float64 `json:"low"`
+	High     float64 `json:"high"`
+}
+
+// A Report compares the methods on a set of links, and on its subsets.
+type Report struct {
+	Links   int               `json:"links"`
+	Methods map[string]Score  `json:"methods"`
+	Subsets map[string]Report `json:"subsets,omitempty"`
+}
+
+// Evaluate scores the model beside the heuristics.
+func (l *Linker) Evaluate(ctx context.Context, data Data, split string) (Report, error) {
+	t := tally{}
+	shards, _ := data.Source.Size(split)
+	for index := range shards {
+		shard, err := data.shard(ctx, l.Record.Config, split, index, 0)
+		if err != nil {
+			return Report{}, err
+		}
+		var linked []*dataset.Sample
+		for i := range shard {
+			if len(shard[i].Links) > 0 {
+				linked = append(linked, &shard[i])
+			}
+		}
+		predictions, err := l.Predict(linked)
+		if err != nil {
+			return Report{}, err
+		}
+		for i, p := range predictions {
+			t.add(linked[i], map[string][]int{Model: p.Best(), ModelBipartite: p.Bipartite()})
+		}
+	}
+	return t.report(), nil
+}
+
+// Answers are another model's choices: by sample id, the box of each person.
+type Answers map[string]map[int]int
+
+// Evaluate scores the answers beside the heuristics. A link with no answer is wrong.
+func (a Answers) Evaluate(ctx context.Context, source dataset.Source, split string) (Report, error) {
+	t, answered := tally{}, 0
+	err := dataset.Each(ctx, source, split, func(sample *dataset.Sample) error {
+		choices, ok := a[sample.ID]
+		if ok {
+			answered++
+		}
+		boxOf := make([]int, len(sample.People))
+		for person := range boxOf {
+			if boxOf[person], ok = choices[person]; !ok {
+				boxOf[person] = assign.None
+			}
+		}
+		t.add(sample, map[string][]int{Model: boxOf})
+		return nil
+	})
+	if err == nil && answered == 0 {
+		err = fmt.Errorf("none of the %d ids in the predictions is in the %s split", len(a), split)
+	}
+	return t.report(), err
+}
+
+// A tally counts right links by subset; the whole set is the subset "".
+type tally map[string]*counts
+
+type counts struct {
+	links int
+	right map[string]float64
+}
+
+func (t tally) add(s *dataset.Sample, choices map[string][]int) {
+	choices[BigToSmall], choices[LeftToRightAll] = bigToSmall(s), leftToRightAll(s)
+	choices[LeftToRightLargest] = leftToRightLargest(s)
+	for person := range s.People {
+		box, linked := s.Links[person]
+		if !linked {
+			continue
+		}
+		for _, subset := range subsets(s, person) {
+			if t[subset] == nil {
+				t[subset] = &counts{right: map[string]float64{}}
+			}
+			t[subset].links++
+			t[subset].right[Random] += 1 / float64(len(s.Boxes))
+			for method, boxOf := range choices {
+				t[subset].right[method] += is(boxOf[person] == box)
+			}
+		}
+	}
+}
+
+func subsets(s *dataset.Sample, person int) []string {
+	capped := func(count int) string {
+		if count >= 4 {
+			return "4+"
+		}
+		return fmt.Sprint(count)
+	}
+	names := []string{"", fmt.Sprintf("names=%s boxes=%s", capped(len(s.People)), capped(len(s.Boxes)))}
+	if s.Interactive() {
+		names = append(names, "interactive")
+	}
+	if s.Debiased() {
+		names = append(names, "debiased")
+	}
+	if len(s.People[person]) > 1 {
+		names = append(names, "mentioned_again")
+	}
+	if person < len(s.Occupations) {
+		for _, occupation := range s.Occupations[person] {
+			names = append(names, "occupation="+occupation)
+		}
+	}
+	return names
+}
+
+func (t tally) report() Report {
+	whole := Report{Methods: map[string]Score{}, Subsets: map[string]Report{}}
+	for subset, c := range t {
+		r := Report{Links: c.links, Methods: map[string]Score{}}
+		for method, right := range c.right {
+			r.Methods[method] = wilson(right, float64(c.links))
+		}
+		if subset == "" {
+			whole.Links, whole.Methods = r.Links, r.Methods
+		} else {
+			whole.Subsets[subset] = r
+		}
+	}
+	return whole
+}
+
+func wilson(right, total float64) Score {
+	const z = 1.959964
+	p := right / total
+	centre := (p + z*z/(2*total)) / (1 + z*z/total)
+	spread := z * math.Sqrt(p*(1-p)/total+z*z/(4*total*total)) / (1 + z*z/total)
+	return Score{p, max(centre-spread, 0), min(centre+spread, 1)}
+}

@@ -1,0 +1,41 @@
+package trainer
+
+import (
+	"cmp"
+	"slices"
+
+	"waldo/internal/assign"
+	"waldo/internal/dataset"
+	"waldo/internal/geom"
+)
+
+// boxOrder lists boxes by a key, from least to greatest.
+func boxOrder(boxes []geom.Box, key func(geom.Box) float64) []int {
+	order := make([]int, len(boxes))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(key(boxes[a]), key(boxes[b])) })
+	return order
+}
+
+func leftEdge(b geom.Box) float64  { return b.X1 }
+func smallness(b geom.Box) float64 { return -b.Area() }
+
+// deal hands out boxes to people in order of first mention.
+func deal(s *dataset.Sample, boxes []int) []int {
+	boxOf := slices.Repeat([]int{assign.None}, len(s.People))
+	for turn, person := range s.MentionOrder()[:min(len(s.People), len(boxes))] {
+		boxOf[person] = boxes[turn]
+	}
+	return boxOf
+}
+
+func bigToSmall(s *dataset.Sample) []int     { return deal(s, boxOrder(s.Boxes, smallness)) }
+func leftToRightAll(s *dataset.Sample) []int { return deal(s, boxOrder(s.Boxes, leftEdge)) }
+
+func leftToRightLargest(s *dataset.Sample) []int {
+	largest := boxOrder(s.Boxes, smallness)[:min(len(s.People), len(s.Boxes))]
+	slices.SortStableFunc(largest, func(a, b int) int { return cmp.Compare(s.Boxes[a].X1, s.Boxes[b].X1) })
+	return deal(s, largest)
+}

@@ -1,0 +1,132 @@
+package trainer
+
+import (
+	"slices"
+
+	"waldo/internal/bert"
+	"waldo/internal/detect"
+	"waldo/internal/torch"
+)
+
+// model has UNITER's shape and tensor names. A part that a run does without is nil.
+type model struct {
+	Words   bert.Embeddings `weights:"embeddings"`
+	Boxes   boxEmbeddings   `weights:"img_embeddings"`
+	Encoder bert.Encoder    `weights:"encoder"`
+	Null    torch.Param     `weights:"null_name"`
+	Guide   *guide          `weights:"guide"`
+
+	config Config
+	store  torch.Store
+}
+
+type boxEmbeddings struct {
+	Look      *torch.Linear    `weights:"img_linear"`
+	LookNorm  *torch.LayerNorm `weights:"img_layer_norm"`
+	Place     *torch.Linear    `weights:"pos_linear"`
+	PlaceNorm *torch.LayerNorm `weights:"pos_layer_norm"`
+	Standing  *torch.Linear    `weights:"standing_linear"`
+	Norm      torch.LayerNorm  `weights:"LayerNorm"`
+}
+
+// guide is what the default head adds so that BERT alone is a good start.
+type guide struct {
+	Turn     torch.Embedding `weights:"turn"`      // a name's rank in the caption; row 0 is for other tokens
+	LogScale torch.Param     `weights:"log_scale"` // the inverse temperature
+	Prior    torch.Param     `weights:"prior"`     // the trust in the left-to-right rule
+	Pictured torch.Linear    `weights:"pictured"`
+}
+
+// turns is the number of rows in the table of ranks; later names share the last.
+const turns = 9
+
+func newModel(s *torch.Scope, c Config, weights torch.Source) *model {
+	m := &model{config: c, Encoder: bert.NewEncoder(c.Layers, c.Dropout)}
+	if c.uses(Visual) {
+		m.Boxes.Look, m.Boxes.LookNorm = &torch.Linear{}, &torch.LayerNorm{}
+	}
+	if c.uses(Spatial) {
+		m.Boxes.Place, m.Boxes.PlaceNorm = &torch.Linear{}, &torch.LayerNorm{}
+	}
+	if c.guided() {
+		m.Guide = &guide{}
+	}
+	if c.guided() && c.uses(Spatial) {
+		m.Boxes.Standing = &torch.Linear{}
+	}
+	m.store.Load(s, weights, "", m)
+	return m
+}
+
+// scores are what the model makes of a batch, as logits.
+type scores struct {
+	cosines  torch.Tensor // names × boxes: the paper's S
+	links    torch.Tensor // names × boxes: S itself in the paper's head
+	unnamed  torch.Tensor // boxes: the similarity to the null name
+	pictured torch.Tensor // names; only in the guided head
+}
+
+func (m *model) forward(s *torch.Scope, b *batch) scores {
+	p := b.pack()
+	x := torch.Concat(0, m.embedWords(s, b), m.embedBoxes(s, b)).Rows(s.Indices(p.order)).Dropout(m.config.Dropout)
+	x = m.Encoder.Forward(x, p.lengths, p.wanted)
+	names := s.Floats(p.pooling, b.names, p.mentions).MatMul(x.Narrow(0, 0, p.mentions)).Float()
+	boxes := x.Narrow(0, p.mentions, b.boxes).Float().UnitRows()
+
+	var out scores
+	out.cosines = names.UnitRows().MatMul(boxes.Transpose()).Float()
+	out.links, out.unnamed = out.cosines, boxes.MatMul(s.Use(m.Null).UnitRows()).Float()
+	if g := m.Guide; g != nil {
+		scale := s.Use(g.LogScale).Exp()
+		out.links, out.unnamed = out.links.Mul(scale), out.unnamed.Mul(scale)
+		out.pictured = g.Pictured.Forward(names).Float().Reshape(-1)
+		if m.config.uses(Spatial) {
+			out.links = out.links.Add(b.heuristic(s).Mul(s.Use(g.Prior)))
+		}
+	}
+	return out
+}
+
+func (m *model) embedWords(s *torch.Scope, b *batch) torch.Tensor {
+	var sequences [][]int
+	var ranks []int
+	for _, e := range b.examples {
+		sequences = append(sequences, e.tokens)
+		order := e.MentionOrder()
+		for _, owner := range e.owners {
+			ranks = append(ranks, min(slices.Index(order, owner)+1, turns-1))
+		}
+	}
+	x := m.Words.Forward(s, sequences)
+	if m.Guide != nil {
+		x = x.Add(m.Guide.Turn.Lookup(s, ranks))
+	}
+	return x
+}
+
+func (m *model) embedBoxes(s *torch.Scope, b *batch) torch.Tensor {
+	var looks []byte
+	var places, ranks []float32
+	e := &m.Boxes
+	for _, example := range b.examples {
+		looks = append(looks, example.Features...)
+		for _, box := range example.Boxes {
+			places = append(places, place(box)...)
+		}
+		if e.Standing != nil {
+			ranks = append(ranks, standings(example.Sample)...)
+		}
+	}
+	x := m.Words.Type.Lookup(s, []int{1})
+	if e.Look != nil {
+		x = x.Add(e.LookNorm.Forward(e.Look.Forward(s.Halves(looks, b.boxes, detect.FeatureWidth)).Float(), bert.Epsilon))
+	}
+	if e.Place != nil {
+		where := e.Place.Forward(s.Floats(places, b.boxes, placeWidth))
+		if e.Standing != nil {
+			where = where.Add(e.Standing.Forward(s.Floats(ranks, b.boxes, standingWidth)))
+		}
+		x = x.Add(e.PlaceNorm.Forward(where.Float(), bert.Epsilon))
+	}
+	return e.Norm.Forward(x, bert.Epsilon)
+}
