@@ -78,6 +78,24 @@ func (r Request) Check() error {
 	return nil
 }
 
+// Label tells a request from any other in a few words.
+func (r Request) Label() string {
+	words := []string{r.Preset}
+	add := func(wanted bool, word ...any) {
+		if wanted {
+			words = append(words, fmt.Sprint(word...))
+		}
+	}
+	add(r.Head != "", r.Head, "-head")
+	add(r.Steps > 0, r.Steps, "steps")
+	add(r.Seed > 0, "seed", r.Seed)
+	add(len(r.Without) > 0, "no-", strings.Join(r.Without, "-"))
+	add(len(r.Augment) > 0, strings.Join(r.Augment, "-"))
+	add(r.Transport, transport)
+	add(r.UNITER != "", "uniter")
+	return strings.Join(words, "-")
+}
+
 func (r Request) uses(part string) bool { return !slices.Contains(r.Without, part) }
 
 // A Config is every setting of a run.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"waldo/internal/assign"
 	"waldo/internal/dataset"
@@ -60,6 +61,26 @@ func (l *Linker) Evaluate(ctx context.Context, data Data, split string) (Report,
 		}
 	}
 	return t.report(), nil
+}
+
+// Score evaluates the job's best model on each of the splits that has samples.
+func (j Job) Score(ctx context.Context, splits ...string) (map[string]Report, error) {
+	reports := map[string]Report{}
+	splits = slices.DeleteFunc(splits, func(split string) bool { _, samples := j.Data.Source.Size(split); return samples == 0 })
+	if len(splits) == 0 {
+		return reports, nil
+	}
+	linker, err := Open(ctx, j.Checkpoints, j.Hub)
+	if err != nil {
+		return nil, err
+	}
+	defer linker.Close()
+	for _, split := range splits {
+		if reports[split], err = linker.Evaluate(ctx, j.Data, split); err != nil {
+			return nil, err
+		}
+	}
+	return reports, nil
 }
 
 // Answers are another model's choices: by sample id, the box of each person.

@@ -47,6 +47,40 @@ func newLinker(ctx context.Context, models hub.Hub, record Record, weights torch
 // Close frees the weights.
 func (l *Linker) Close() { l.model.store.Close() }
 
+// UsesPixels reports whether the model reads box features.
+func (l *Linker) UsesPixels() bool { return l.Record.Config.uses(Visual) }
+
+// A Guess is one person's box, or assign.None, and the chance that it is right.
+type Guess struct {
+	Box        int
+	Confidence float64
+}
+
+// Guess gives each person of a sample a box of their own, unless they are probably not pictured.
+func (l *Linker) Guess(sample *dataset.Sample) ([]Guess, error) {
+	guesses := slices.Repeat([]Guess{{assign.None, 1}}, len(sample.People))
+	if len(sample.Boxes) == 0 {
+		return guesses, nil
+	}
+	predictions, err := l.Predict([]*dataset.Sample{sample})
+	if err != nil {
+		return nil, err
+	}
+	p := predictions[0]
+	for person, box := range p.Bipartite() {
+		switch pictured := p.Pictured[person]; {
+		case box == assign.None:
+			// Too few boxes are evidence of absence, whatever the caption suggests.
+			guesses[person].Confidence = max(1-pictured, 1-float64(len(sample.Boxes))/float64(len(sample.People)))
+		case pictured < 0.5:
+			guesses[person].Confidence = 1 - pictured
+		default:
+			guesses[person] = Guess{box, pictured * p.Confidence(person, box)}
+		}
+	}
+	return guesses, nil
+}
+
 // A Prediction is the model's view of one sample.
 type Prediction struct {
 	Logits   [][]float32 // a row for each person, a column for each box
@@ -80,10 +114,44 @@ func (l *Linker) Predict(samples []*dataset.Sample) ([]Prediction, error) {
 			for person := range e.People {
 				p.Pictured = append(p.Pictured, float64(pictured[b.firstName[i]+person]))
 			}
+			if l.model.Guide != nil {
+				p.compete()
+			}
 			predictions = append(predictions, p)
 		}
 	}
 	return predictions, nil
+}
+
+// compete lowers a person's odds of a box by the chance that someone else is in it. It is belief propagation on the
+// matching, where each rival counts as far as they are pictured.
+func (p Prediction) compete() {
+	const rounds = 5
+	people, boxes := len(p.Logits), len(p.Logits[0])
+	odds, free, claims := make([]float64, people*boxes), slices.Repeat([]float64{1}, people*boxes), make([]float64, people*boxes)
+	for i := range odds {
+		odds[i] = p.Confidence(i/boxes, i%boxes) * p.Pictured[i/boxes]
+	}
+	for range rounds {
+		demand := make([]float64, boxes)
+		for person := range people {
+			// The floor keeps one certain person from taking the last box outright.
+			options := max(1-p.Pictured[person], 1e-3)
+			for i := person * boxes; i < (person+1)*boxes; i++ {
+				options += odds[i] * free[i]
+			}
+			for i := person * boxes; i < (person+1)*boxes; i++ {
+				claims[i] = odds[i] / (options - odds[i]*free[i])
+				demand[i%boxes] += claims[i]
+			}
+		}
+		for i := range free {
+			free[i] = 1 / (1 + demand[i%boxes] - claims[i])
+		}
+	}
+	for i, share := range free {
+		p.Logits[i/boxes][i%boxes] += float32(math.Log(share))
+	}
 }
 
 // Best gives each person their most similar box, as the paper does.

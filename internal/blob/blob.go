@@ -67,13 +67,6 @@ func Open(ctx context.Context, config Config, trust *tls.Config) (*Store, error)
 	return s, nil
 }
 
-// At is the folder that an s3://BUCKET/PREFIX address names, on the same server.
-func (s *Store) At(address string) *Store {
-	at := &Store{client: s.client}
-	at.bucket, at.prefix, _ = strings.Cut(strings.Trim(strings.TrimPrefix(address, "s3://"), "/"), "/")
-	return at
-}
-
 // Address is a key's s3:// address.
 func (s *Store) Address(key string) string { return "s3://" + path.Join(s.bucket, s.prefix, key) }
 

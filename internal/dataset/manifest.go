@@ -41,23 +41,40 @@ type Objects interface {
 
 // AddShard stores samples as the next shard of a split.
 func (m *Manifest) AddShard(ctx context.Context, objects Objects, name string, samples []Sample) error {
-	var lines bytes.Buffer
-	encoder := json.NewEncoder(&lines)
+	key, err := putShard(ctx, objects, samples)
 	split := m.Splits[name]
-	for i := range samples {
-		if err := encoder.Encode(&samples[i]); err != nil {
-			return err
-		}
-		split.Samples++
-		split.Links += len(samples[i].Links)
-	}
-	key, err := objects.Put(ctx, "shards", lines.Bytes())
+	m.Splits[name] = Split{append(split.Shards, key), split.Samples + len(samples), split.Links + countLinks(samples)}
+	return err
+}
+
+// RemoveSamples replaces a shard with one that lacks some of its samples.
+func (m *Manifest) RemoveSamples(ctx context.Context, objects Objects, name string, index int, leaves func(Sample) bool) error {
+	before, err := Stored{*m, objects}.Shard(ctx, name, index)
 	if err != nil {
 		return err
 	}
-	split.Shards = append(slices.Clip(split.Shards), key)
-	m.Splits[name] = split
-	return nil
+	after, split := slices.DeleteFunc(slices.Clone(before), leaves), m.Splits[name]
+	split.Shards[index], err = putShard(ctx, objects, after)
+	m.Splits[name] = Split{split.Shards, split.Samples - len(before) + len(after), split.Links - countLinks(before) + countLinks(after)}
+	return err
+}
+
+func putShard(ctx context.Context, objects Objects, samples []Sample) (string, error) {
+	var lines bytes.Buffer
+	encoder := json.NewEncoder(&lines)
+	for i := range samples {
+		if err := encoder.Encode(&samples[i]); err != nil {
+			return "", err
+		}
+	}
+	return objects.Put(ctx, "shards", lines.Bytes())
+}
+
+func countLinks(samples []Sample) (links int) {
+	for i := range samples {
+		links += len(samples[i].Links)
+	}
+	return links
 }
 
 // NewManifest has three empty splits.

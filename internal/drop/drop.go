@@ -25,6 +25,9 @@ const (
 	Duplicate      Reason = "duplicate"
 )
 
+// NoMainFace is given to portraits only.
+const NoMainFace Reason = "no_main_face"
+
 // An Explanation says which stage gives a reason, and what it means.
 type Explanation struct {
 	Reason  Reason

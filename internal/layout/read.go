@@ -2,6 +2,7 @@ package layout
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -80,6 +81,11 @@ func (r *Release) readSplit(ctx context.Context, split string) error {
 	r.ids[split] = slices.Sorted(maps.Keys(verified))
 	maps.Copy(r.verified, verified)
 	return nil
+}
+
+// Fingerprint tells this release from one with other splits.
+func (r *Release) Fingerprint() string {
+	return fmt.Sprintf("release-%.8x", sha256.Sum256(fmt.Append(nil, r.ids, r.verified)))
 }
 
 // Size counts a split's shards and samples.

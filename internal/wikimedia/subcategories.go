@@ -9,6 +9,7 @@ import (
 )
 
 var (
+	brackets = regexp.MustCompile(`\s*\([^()]*\)`)
 	// What may come before the name: photos of the person, or an occasion that they were at.
 	showing = regexp.MustCompile(`^(?:|.*\b(?:and|with)|(?:\w+ ){0,3}(?:photo(?:graph)?s|portraits|pictures|images|selfies|meetings?|visits?|trips?|speeches|concerts?|performances?|appearances?|interviews?|conferences?|inaugurations?|weddings?) (?:of|by|with|between))$`)
 	// "Photographs by" is what a photographer took.
@@ -21,17 +22,14 @@ var (
 // name stands whole, and what follows says when, where or with whom; a noun after it makes the name a label for
 // something else.
 func PersonCentric(title string, names []string) bool {
-	words := caption.Words(title)
+	words := caption.Words(brackets.ReplaceAllString(title, " "))
 	for _, name := range names {
-		own := caption.Words(qualifier.ReplaceAllString(name, ""))
+		own := caption.Words(brackets.ReplaceAllString(name, " "))
 		for at := 0; len(own) > 0 && at+len(own) <= len(words); at++ {
 			if !slices.Equal(words[at:at+len(own)], own) {
 				continue
 			}
 			before, after := strings.Join(words[:at], " "), words[at+len(own):]
-			if inner := caption.Words(qualifier.FindString(name)); len(inner) <= len(after) && slices.Equal(after[:len(inner)], inner) {
-				after = after[len(inner):]
-			}
 			// The bare name of someone else in the family may be an alias too.
 			if before+strings.Join(after, "") != "" && showing.MatchString(before) && !authored.MatchString(before) &&
 				!notThePerson.MatchString(before+" "+strings.Join(after, " ")) && leadsOn(after) {

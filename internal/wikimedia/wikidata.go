@@ -98,7 +98,7 @@ func (e entity) person() *Person {
 	p := &Person{ID: e.ID, Category: e.category(), Gender: e.first("P21"), Occupations: e.values("P106")}
 	p.Portraits = e.values("P18")
 	p.Portraits = p.Portraits[:min(len(p.Portraits), mostPortraits)]
-	names := []string{e.Labels["en"].Value, e.Labels["mul"].Value, qualifier.ReplaceAllString(p.Category, "")}
+	names := []string{e.Labels["en"].Value, e.Labels["mul"].Value, brackets.ReplaceAllString(p.Category, "")}
 	for _, alias := range slices.Concat(e.Aliases["en"], e.Aliases["mul"]) {
 		names = append(names, alias.Value)
 	}
@@ -111,11 +111,8 @@ func (e entity) person() *Person {
 	return p
 }
 
-var (
-	qualifier = regexp.MustCompile(`\s*\(.*\)$`)
-	// One malformed id would fail its whole batch.
-	entityID = regexp.MustCompile(`^[QM][1-9]\d{0,9}$`)
-)
+// One malformed id would fail its whole batch.
+var entityID = regexp.MustCompile(`^[QM][1-9]\d{0,9}$`)
 
 // entities reads entities by id. A merged one is under the id that was asked for.
 func (c *Client) entities(ctx context.Context, endpoint string, ids []string, parameters url.Values) (map[string]entity, error) {

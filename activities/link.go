@@ -1,0 +1,77 @@
+package activities
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"waldo/internal/catalog"
+	"waldo/internal/drop"
+	"waldo/internal/face"
+	"waldo/internal/link"
+)
+
+// Link matches the people named in a batch's kept photos to their faces.
+func (a *Annotator) Link(ctx context.Context, work Work) error {
+	mine, err := a.Catalog.Mine(ctx, work.Mine)
+	if err != nil {
+		return err
+	}
+	files, err := a.Catalog.ToLink(ctx, mine.CollectionID, work.Batch)
+	if err != nil {
+		return err
+	}
+	var named []string
+	for _, file := range files {
+		named = append(named, file.Named...)
+	}
+	named = slices.Compact(slices.Sorted(slices.Values(named)))
+	if err := a.embedPortraits(ctx, mine.CollectionID, named); err != nil {
+		return err
+	}
+	portraits, err := a.Catalog.References(ctx, mine.CollectionID, named)
+	if err != nil {
+		return err
+	}
+	unportrayed := slices.DeleteFunc(named, func(identity string) bool { return len(portraits[identity]) > 0 })
+	sightings, err := a.Catalog.Sightings(ctx, mine.CollectionID, unportrayed)
+	if err != nil {
+		return err
+	}
+
+	settings := mine.Spec.Link
+	references := link.NewReferences(portraits, sightings, settings)
+	for i, file := range files {
+		people := references.For(file.ID, file.Named)
+		links := link.Match(people, file.Faces, settings)
+		files[i] = catalog.File{ID: file.ID, Generation: file.Generation, Links: links, Absent: link.Absent(people, file.Faces, links, settings)}
+	}
+	return a.Catalog.SaveLinks(ctx, files, fmt.Sprintf("threshold=%g margin=%g", settings.Threshold, settings.Margin))
+}
+
+func (a *Annotator) embedPortraits(ctx context.Context, collection int64, identities []string) error {
+	portraits, err := a.Catalog.PortraitsToEmbed(ctx, collection, identities, face.Version)
+	if err != nil {
+		return err
+	}
+	for _, portrait := range portraits {
+		content, err := a.Blobs.Get(ctx, portrait.Image)
+		if err != nil {
+			return err
+		}
+		main, err := a.Models.Portrait(content)
+		switch portrait.Dropped = verdict(err); {
+		case portrait.Dropped != "":
+		case err != nil:
+			return err
+		case main == nil:
+			portrait.Dropped = drop.NoMainFace
+		default:
+			portrait.Embedding = main.Embedding
+		}
+		if err := a.Catalog.SavePortrait(ctx, portrait, face.Version); err != nil {
+			return err
+		}
+	}
+	return nil
+}

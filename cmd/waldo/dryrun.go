@@ -1,0 +1,39 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"waldo/internal/catalog"
+	"waldo/internal/estimate"
+	"waldo/internal/services"
+	"waldo/internal/wikimedia"
+)
+
+func (a *app) dryRun(ctx context.Context, s *services.Services, spec catalog.Spec) error {
+	client, err := wikimedia.NewClient(*spec.Site, a.token, s.Catalog.Budget(spec.Site.BudgetName()))
+	if err != nil {
+		return err
+	}
+	client.Patience = a.patience
+	e, err := estimate.Crawl(ctx, client, a.models.Captions, estimate.Scope{Seeds: spec.Seeds, Depth: spec.Depth, Limit: spec.Limit})
+	if err != nil {
+		return err
+	}
+	count := func(value float64) string { return humanize.Comma(int64(value + 0.5)) }
+	duration := "no limit"
+	if length := e.Time(spec.Site.Limits); length > 48*time.Hour {
+		duration = fmt.Sprintf("%.1f days", length.Hours()/24)
+	} else if length > 0 {
+		duration = length.Round(time.Second).String()
+	}
+	fmt.Printf("Estimated from %d categories and %d files; nothing was downloaded or stored:\n", e.SampledCategories, e.SampledFiles)
+	printTable(
+		[]string{"people", count(e.People)}, []string{"files", count(e.Files)}, []string{"API requests", count(e.Requests)},
+		[]string{"downloads", count(e.Downloads)}, []string{"bytes", humanize.Bytes(uint64(e.Bytes))}, []string{"time at the limits", duration},
+	)
+	return nil
+}

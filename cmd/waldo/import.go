@@ -1,0 +1,86 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"waldo/internal/blob"
+	"waldo/internal/catalog"
+	"waldo/internal/dataset"
+	"waldo/internal/detect"
+	"waldo/internal/layout"
+	"waldo/internal/services"
+)
+
+func (a *app) importCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "import NAME DIR",
+		Short: "Copy a dataset in the authors' layout into a new version, with its splits",
+		Args:  cobra.ExactArgs(2),
+		RunE: func(command *cobra.Command, arguments []string) error {
+			release, err := a.openRelease(command.Context(), arguments[1])
+			if err = cmp.Or(err, catalog.CheckName(arguments[0])); err != nil {
+				return err
+			}
+			total := 0
+			for _, split := range dataset.Splits {
+				_, samples := release.Size(split)
+				total += samples
+			}
+			return a.withServices(command.Context(), func(ctx context.Context, s *services.Services) error {
+				var m meter
+				version, err := s.Import(ctx, arguments[0], release, func(done int) { m.show("importing", done, total, "samples") })
+				m.close()
+				if err == nil {
+					printVersion(version)
+				}
+				return err
+			})
+		},
+	}
+}
+
+// openRelease reads a folder, or an s3:// address on the configured S3.
+func (a *app) openRelease(ctx context.Context, location string) (*layout.Release, error) {
+	var files layout.Files = localFiles(location)
+	if strings.HasPrefix(location, "s3://") {
+		store, err := a.openAddress(ctx, location)
+		if err != nil {
+			return nil, err
+		}
+		files = store
+	} else if _, err := os.Stat(location); err != nil {
+		return nil, err
+	}
+	release, err := layout.Open(ctx, files, detect.Version)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", location, err)
+	}
+	return release, nil
+}
+
+// openAddress opens an s3:// address on the server of --s3-url, or on AWS where that is not set.
+func (a *app) openAddress(ctx context.Context, address string) (*blob.Store, error) {
+	settings := a.servers
+	server, err := url.Parse(cmp.Or(settings.S3.URL, "https://s3.amazonaws.com"))
+	if err != nil {
+		return nil, errors.New("--s3-url is not an address")
+	}
+	server.Path = "/" + strings.TrimPrefix(address, "s3://")
+	settings.S3.URL = server.String()
+	return settings.OpenBlobs(ctx)
+}
+
+type localFiles string
+
+func (dir localFiles) Get(_ context.Context, path string) ([]byte, error) {
+	return os.ReadFile(filepath.Join(string(dir), path))
+}

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"go.temporal.io/sdk/client"
+
+	"waldo/internal/catalog"
+	"waldo/internal/services"
+	"waldo/workflows"
+)
+
+func (a *app) mineCommand() *cobra.Command {
+	var (
+		source   sourceFlags
+		launch   launchFlags
+		until    string
+		every    time.Duration
+		estimate bool
+	)
+	command := &cobra.Command{
+		Use:   "mine NAME (--folder DIR | --category C | --people FILE | --all)",
+		Short: "Find people and names in captioned photos, and link them",
+		Long: `Mine lists a source's files, reads their captions, downloads those that name someone,
+finds people and faces, and links names to faces by the people's portraits.
+Every file ends as kept, or as dropped with a reason. Mining again takes only what has changed.`,
+		Example: `  waldo mine album --folder ./photos
+  waldo mine crew --category "Sally Ride" --contact you@example.org`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, arguments []string) error {
+			last, ok := map[string]catalog.Stage{"captions": catalog.Captioned, "download": catalog.Stored, "links": catalog.Annotated}[until]
+			if !ok {
+				return usage("--until %q is not one of captions, download, links", until)
+			}
+			spec, err := source.spec(a.token != "", last)
+			switch {
+			case err != nil:
+				return err
+			case every != 0 && every < time.Minute:
+				return usage("--every %s is under a minute", every)
+			case estimate && spec.Site == nil:
+				return usage("--dry-run estimates a crawl; a folder needs no requests")
+			}
+			if err := cmp.Or(catalog.CheckName(arguments[0]), a.needLasting("--detach", launch.detach), a.needLasting("--every", every > 0)); err != nil {
+				return err
+			}
+			return a.withServices(command.Context(), func(ctx context.Context, s *services.Services) error {
+				if estimate {
+					return a.dryRun(ctx, s, spec)
+				}
+				collection, input, err := addMine(ctx, s, arguments[0], spec)
+				if err != nil {
+					return err
+				}
+				if every > 0 {
+					return schedule(ctx, s, input, every)
+				}
+				return a.mine(ctx, s, collection, input, launch)
+			})
+		},
+	}
+	source.add(command)
+	launch.add(command.Flags())
+	a.addCrawlerFlags(command.Flags())
+	command.Flags().StringVar(&until, "until", "links", "stop after this stage: captions, download or links")
+	command.Flags().DurationVar(&every, "every", 0, "mine now and again at this interval, such as 168h, until cancelled")
+	command.Flags().BoolVar(&estimate, "dry-run", false, "estimate requests, bytes and time from a sample, and store nothing")
+	return command
+}
+
+func addMine(ctx context.Context, s *services.Services, name string, spec catalog.Spec) (catalog.Collection, workflows.MineInput, error) {
+	collection, err := s.Catalog.AddCollection(ctx, name)
+	if err != nil {
+		return collection, workflows.MineInput{}, err
+	}
+	mine, err := s.Catalog.AddMine(ctx, collection.ID, spec)
+	return collection, workflows.MineInput{Collection: name, Mine: mine.ID}, err
+}
+
+func (a *app) mine(ctx context.Context, s *services.Services, collection catalog.Collection, input workflows.MineInput, flags launchFlags) error {
+	var funnel catalog.Funnel
+	err := a.launch(ctx, s, job{
+		id: workflows.MineID(collection.Name), summary: "Mine " + collection.Name, collection: collection,
+		queues: []string{workflows.CrawlQueue, workflows.AnnotateQueue}, workflow: workflows.Mine, input: input,
+	}, flags, &funnel)
+	if err != nil {
+		return withUnknownSeeds(ctx, s, input.Mine, err)
+	}
+	if !flags.detach {
+		printFunnel(collection.Name, funnel)
+	}
+	return nil
+}
+
+// withUnknownSeeds adds the names that a workflow's error must leave out.
+func withUnknownSeeds(ctx context.Context, s *services.Services, id int64, failure error) error {
+	const mostShown = 20
+	mine, err := s.Catalog.Mine(ctx, id)
+	if err != nil {
+		return failure
+	}
+	unknown, err := s.Catalog.Categories(ctx, mine, catalog.Unknown, mostShown)
+	if err != nil || len(unknown) == 0 {
+		return failure
+	}
+	titles := make([]string, len(unknown))
+	for i, category := range unknown {
+		titles[i] = fmt.Sprintf("%q", category.Title)
+	}
+	return fmt.Errorf("%w: %s. Check the spelling, or give the Commons category", failure, strings.Join(titles, ", "))
+}
+
+func schedule(ctx context.Context, s *services.Services, input workflows.MineInput, every time.Duration) error {
+	id := workflows.RefreshID(input.Collection)
+	if _, err := unschedule(ctx, s, input.Collection); err != nil {
+		return err
+	}
+	// Intervals count from the epoch; the offset makes them count from now.
+	interval := client.ScheduleIntervalSpec{Every: every, Offset: time.Duration(time.Now().Unix()-1) * time.Second % every}
+	_, err := s.Temporal.ScheduleClient().Create(ctx, client.ScheduleOptions{
+		ID: id, Spec: client.ScheduleSpec{Intervals: []client.ScheduleIntervalSpec{interval}}, TriggerImmediately: true,
+		Action: &client.ScheduleWorkflowAction{
+			ID: id, Workflow: workflows.Refresh, Args: []any{input}, TaskQueue: workflows.CrawlQueue, StaticSummary: "Refresh " + input.Collection,
+		},
+	})
+	if err == nil {
+		fmt.Printf("%s is mined now and every %s, until `waldo cancel %[1]s`.\n", input.Collection, every)
+	}
+	return err
+}

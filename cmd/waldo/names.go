@@ -1,0 +1,48 @@
+package main
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"waldo/internal/catalog"
+	"waldo/internal/services"
+)
+
+// splitVersion reads NAME@v2. Plain NAME has version zero, the newest.
+func splitVersion(reference string) (name string, number int, err error) {
+	name, version, versioned := strings.Cut(reference, "@")
+	if !versioned {
+		return name, 0, nil
+	}
+	if number, err = strconv.Atoi(strings.TrimPrefix(version, "v")); err != nil || number < 1 {
+		return "", 0, usage("%q is not a version; write it like %s@v2", reference, name)
+	}
+	return name, number, nil
+}
+
+func findVersion(ctx context.Context, s *services.Services, reference string) (catalog.Version, error) {
+	name, number, err := splitVersion(reference)
+	if err != nil {
+		return catalog.Version{}, err
+	}
+	collection, err := s.Catalog.Collection(ctx, name)
+	if err != nil {
+		return catalog.Version{}, err
+	}
+	return s.Catalog.Version(ctx, collection, number)
+}
+
+// findRun reads NAME/RUN, or NAME or NAME@v2 for the newest model there.
+func findRun(ctx context.Context, s *services.Services, reference string) (catalog.Run, error) {
+	reference, run, _ := strings.Cut(reference, "/")
+	name, number, err := splitVersion(reference)
+	if err != nil {
+		return catalog.Run{}, err
+	}
+	collection, err := s.Catalog.Collection(ctx, name)
+	if err != nil {
+		return catalog.Run{}, err
+	}
+	return s.Catalog.FinishedRun(ctx, collection, run, number)
+}

@@ -1,0 +1,191 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"go.temporal.io/api/enums/v1"
+	"golang.org/x/term"
+
+	"waldo/internal/catalog"
+	"waldo/internal/services"
+	"waldo/trainer"
+	"waldo/workflows"
+)
+
+// A meter shows progress on standard error: a bar on a terminal, and a line now and then in a log.
+type meter struct {
+	title   string
+	bar     *progressbar.ProgressBar
+	printed time.Time
+}
+
+func (m *meter) show(title string, done, total int, detail string) {
+	if title != m.title {
+		m.close()
+		m.title = title
+	}
+	if !term.IsTerminal(int(os.Stderr.Fd())) {
+		if time.Since(m.printed) > 10*time.Second {
+			fmt.Fprintf(os.Stderr, "%s %d/%d %s\n", title, done, total, detail)
+			m.printed = time.Now()
+		}
+		return
+	}
+	if m.bar == nil {
+		m.bar = progressbar.NewOptions(1, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetWidth(20),
+			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false),
+			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionShowDescriptionAtLineEnd())
+	}
+	// A full bar would finish, and the total can still grow.
+	m.bar.ChangeMax(100*total + 1)
+	m.bar.Describe(fmt.Sprintf("%s %d/%d %s", title, done, total, detail))
+	_ = m.bar.Set(100 * done)
+}
+
+// note prints a line that stays.
+func (m *meter) note(text string) {
+	if m.bar != nil {
+		_ = m.bar.Clear()
+	}
+	fmt.Fprintln(os.Stderr, text)
+}
+
+func (m *meter) close() {
+	if m.bar != nil {
+		_ = m.bar.Clear()
+	}
+	*m = meter{}
+}
+
+func (m *meter) showTraining(p trainer.Progress) {
+	// The first steps are slowed by loading.
+	const settled = 3
+	if p.Step < min(settled, p.Steps) {
+		return
+	}
+	left := p.Remaining.Round(time.Second)
+	if m.title != "training" {
+		m.note(fmt.Sprintf("Training for %d steps; about %s to go.", p.Steps, left))
+	}
+	m.show("training", p.Step, p.Steps, fmt.Sprintf("loss %.3f, %s left", p.Loss, left))
+}
+
+// A standing is what a running workflow and its children are doing.
+type standing struct {
+	Workflow string            `json:"workflow"`
+	Paused   bool              `json:"paused"`
+	Mining   bool              `json:"mining"`
+	Training *trainer.Progress `json:"training,omitempty"`
+	Waits    []string          `json:"waits"` // why it is held up
+}
+
+// inspectWorkflow is nil for a workflow that is not running.
+func inspectWorkflow(ctx context.Context, s *services.Services, id string) (*standing, error) {
+	d, err := describe(ctx, s, id)
+	if d == nil {
+		return nil, err
+	}
+	if children := d.GetPendingChildren(); len(children) > 0 {
+		return inspectWorkflow(ctx, s, children[0].GetWorkflowId())
+	}
+	now := &standing{Workflow: id, Paused: memo[bool](d, workflows.PausedMemo), Waits: []string{}}
+	now.Mining = d.GetWorkflowExecutionInfo().GetType().GetName() == "Mine"
+	var queues []string
+	if task := d.GetPendingWorkflowTask(); task != nil && overdue(task.GetScheduledTime().AsTime()) {
+		queues = append(queues, d.GetExecutionConfig().GetTaskQueue().GetName())
+	}
+	for _, pending := range d.GetPendingActivities() {
+		if details := pending.GetHeartbeatDetails().GetPayloads(); len(details) > 0 && pending.GetActivityType().GetName() == "Train" {
+			now.Training = decode[*trainer.Progress](details[0])
+		}
+		if failure := pending.GetLastFailure(); failure != nil {
+			now.Waits = append(now.Waits, fmt.Sprintf("trying %s again after: %s", pending.GetActivityType().GetName(), failure.GetMessage()))
+		}
+		if pending.GetState() == enums.PENDING_ACTIVITY_STATE_SCHEDULED && overdue(pending.GetScheduledTime().AsTime()) {
+			queues = append(queues, pending.GetActivityOptions().GetTaskQueue().GetName())
+		}
+	}
+	for _, queue := range slices.Compact(slices.Sorted(slices.Values(queues))) {
+		if polled, err := hasWorker(ctx, s, queue, d); err == nil && !polled {
+			now.Waits = append(now.Waits, fmt.Sprintf("no worker is serving the %s queue; start one with `waldo worker --queues %[1]s`", queue))
+		}
+	}
+	if left, err := s.Catalog.PausedFor(ctx); err == nil && now.Mining && left > 10*time.Second {
+		now.Waits = append(now.Waits, "the site has asked for a pause until "+time.Now().Add(left).Format("15:04"))
+	}
+	now.Waits = slices.Compact(slices.Sorted(slices.Values(now.Waits)))
+	return now, nil
+}
+
+func overdue(scheduled time.Time) bool { return time.Since(scheduled) > 5*time.Second }
+
+// hasWorker counts a worker that is too busy to poll by the activities that it is running.
+func hasWorker(ctx context.Context, s *services.Services, queue string, d *description) (bool, error) {
+	for _, pending := range d.GetPendingActivities() {
+		if pending.GetState() == enums.PENDING_ACTIVITY_STATE_STARTED && pending.GetActivityOptions().GetTaskQueue().GetName() == queue {
+			return true, nil
+		}
+	}
+	polls, err := s.Temporal.DescribeTaskQueue(ctx, queue, enums.TASK_QUEUE_TYPE_ACTIVITY)
+	return len(polls.GetPollers()) > 0, err
+}
+
+// watch shows a job's progress until stop is called.
+func watch(ctx context.Context, s *services.Services, j job) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		var m meter
+		defer m.close()
+		told := map[string]bool{}
+		for pause := time.Second; ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(pause):
+			}
+			started := time.Now()
+			// Progress that cannot be read now is read next time.
+			if now, _ := inspectWorkflow(ctx, s, j.id); now != nil {
+				for _, wait := range now.Waits {
+					if !told[wait] {
+						told[wait] = true
+						m.note("Waiting: " + wait)
+					}
+				}
+				m.showStanding(ctx, s, j.collection, now)
+			}
+			// Counting millions of files takes a while, and must not become the load.
+			pause = max(time.Second, 30*time.Since(started))
+		}
+	}()
+	return func() {
+		cancel()
+		<-done
+	}
+}
+
+func (m *meter) showStanding(ctx context.Context, s *services.Services, collection catalog.Collection, now *standing) {
+	if now.Training != nil {
+		m.showTraining(*now.Training)
+	}
+	if !now.Mining {
+		return
+	}
+	f, err := s.Catalog.Funnel(ctx, collection.ID)
+	if err != nil {
+		return
+	}
+	waiting := f.Surviving() - f.Kept
+	detail := fmt.Sprintf("files; %d kept, %d links", f.Kept, f.Links)
+	if now.Paused {
+		detail += " (paused)"
+	}
+	m.show("mining", f.Files-waiting, f.Files, detail)
+}

@@ -1,0 +1,128 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"waldo/internal/catalog"
+	"waldo/internal/dataset"
+	"waldo/internal/drop"
+	"waldo/trainer"
+)
+
+// printJSON writes one object on one line.
+func printJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// buffered runs print with a buffer before standard output.
+func buffered(print func(io.Writer) error) error {
+	out := bufio.NewWriter(os.Stdout)
+	return cmp.Or(print(out), out.Flush())
+}
+
+func printTable(rows ...[]string) {
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		fmt.Fprintln(table, "  "+strings.Join(row, "\t"))
+	}
+	_ = table.Flush()
+}
+
+// printable keeps a stranger's text from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return '\ufffd'
+		}
+		return r
+	}, text)
+}
+
+func printFunnel(name string, f catalog.Funnel) {
+	fmt.Printf("%s: %d files, %d kept, with %d links\n", name, f.Files, f.Kept, f.Links)
+	var rows [][]string
+	for _, e := range drop.Explanations {
+		if count := f.Dropped[e.Reason]; count > 0 {
+			rows = append(rows, []string{fmt.Sprint(count, " dropped"), e.Stage, string(e.Reason), e.Meaning})
+		}
+	}
+	for _, next := range []struct {
+		completed catalog.Stage
+		stage     string
+	}{{catalog.Found, "metadata"}, {catalog.Described, "captions"}, {catalog.Captioned, "download"}, {catalog.Stored, "photos"}} {
+		if count := f.Waiting[next.completed]; count > 0 {
+			rows = append(rows, []string{fmt.Sprint(count, " waiting"), next.stage})
+		}
+	}
+	if f.Failed > 0 {
+		rows = append(rows, []string{fmt.Sprint(f.Failed, " failed"), "", "", "`waldo retry " + name + "` tries them again"})
+	}
+	printTable(rows...)
+}
+
+const tooFewPeople = "too few people for held-out splits"
+
+func printVersion(v catalog.Version) {
+	fmt.Printf("%s:\n", v)
+	var rows [][]string
+	for _, name := range dataset.Splits {
+		split := v.Manifest.Splits[name]
+		rows = append(rows, []string{name, fmt.Sprint(split.Samples, " samples"), fmt.Sprint(split.Links, " links")})
+	}
+	for _, reason := range slices.Sorted(maps.Keys(v.Manifest.LeftOut)) {
+		rows = append(rows, []string{"left out", fmt.Sprint(v.Manifest.LeftOut[reason], " samples"), strings.ReplaceAll(reason, "_", " ")})
+	}
+	printTable(rows...)
+	if !v.Manifest.Scorable() {
+		fmt.Printf("  It has %s, so a model trained on it gets no score.\n", tooFewPeople)
+	}
+}
+
+func printScores(split string, r trainer.Report) {
+	fmt.Printf("Accuracy on %d %s links, with 95%% intervals:\n", r.Links, split)
+	var rows [][]string
+	for _, method := range trainer.Methods {
+		if score, ok := r.Methods[method]; ok {
+			rows = append(rows, []string{method, percent(score.Accuracy), percent(score.Low) + " to " + percent(score.High)})
+		}
+	}
+	printTable(rows...)
+}
+
+func printSubsets(r trainer.Report) {
+	methods := slices.DeleteFunc(slices.Clone(trainer.Methods), func(method string) bool { _, ok := r.Methods[method]; return !ok })
+	rows := [][]string{append([]string{"subset", "links"}, methods...)}
+	for _, name := range slices.Sorted(maps.Keys(r.Subsets)) {
+		row := []string{printable(name), fmt.Sprint(r.Subsets[name].Links)}
+		for _, method := range methods {
+			row = append(row, percent(r.Subsets[name].Methods[method].Accuracy))
+		}
+		rows = append(rows, row)
+	}
+	fmt.Println("By subset:")
+	printTable(rows...)
+}
+
+func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
+
+// printModel says where a model is, and how it did if it could be scored.
+func printModel(name, address string, record trainer.Record, reports map[string]trainer.Report) {
+	fmt.Printf("Model %s: step %d of %d, at %s\n", name, record.BestStep, record.Step, address)
+	if test := reports[dataset.Test]; test.Links > 0 {
+		printScores(dataset.Test, test)
+	} else {
+		fmt.Printf("No score: the data has %s.\n", tooFewPeople)
+	}
+}

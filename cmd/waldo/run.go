@@ -1,0 +1,75 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"waldo/internal/catalog"
+	"waldo/internal/services"
+	"waldo/workflows"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	var (
+		source sourceFlags
+		train  trainFlags
+		launch launchFlags
+	)
+	command := &cobra.Command{
+		Use:     "run NAME (--folder DIR | --category C | --people FILE | --all)",
+		Short:   "Mine, build, train and evaluate, as one workflow",
+		Example: "  waldo run album --folder ./photos --preset small",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, arguments []string) error {
+			spec, err := source.spec(a.token != "", catalog.Annotated)
+			if err = cmp.Or(err, train.check(), catalog.CheckName(arguments[0]), a.needLasting("--detach", launch.detach)); err != nil {
+				return err
+			}
+			return a.withServices(command.Context(), func(ctx context.Context, s *services.Services) error {
+				collection, mine, err := addMine(ctx, s, arguments[0], spec)
+				if err != nil {
+					return err
+				}
+				var run int64
+				err = a.launch(ctx, s, job{
+					id: workflows.RunID(collection.Name), summary: "Mine, build, train and score " + collection.Name,
+					collection: collection, queues: workflows.Queues, workflow: workflows.Run,
+					input: workflows.RunInput{Mine: mine, Name: train.name, Request: train.request},
+				}, launch, &run)
+				if err != nil {
+					return withUnknownSeeds(ctx, s, mine.Mine, err)
+				}
+				if launch.detach {
+					return nil
+				}
+				return summarise(ctx, s, collection, run)
+			})
+		},
+	}
+	source.add(command)
+	train.add(command.Flags())
+	launch.add(command.Flags())
+	a.addCrawlerFlags(command.Flags())
+	return command
+}
+
+func summarise(ctx context.Context, s *services.Services, collection catalog.Collection, id int64) error {
+	funnel, err := s.Catalog.Funnel(ctx, collection.ID)
+	if err != nil {
+		return err
+	}
+	printFunnel(collection.Name, funnel)
+	if err := printRun(ctx, s, id); err != nil {
+		return err
+	}
+	fmt.Println("Next:")
+	printTable(
+		[]string{"waldo samples " + collection.Name, "every file, with its names, links and split"},
+		[]string{"waldo link PHOTO CAPTION --model " + collection.Name, "try the model"},
+		[]string{"waldo up", "keep the servers and the Temporal UI running"},
+	)
+	return nil
+}

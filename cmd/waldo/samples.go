@@ -1,0 +1,118 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"waldo/internal/caption"
+	"waldo/internal/catalog"
+	"waldo/internal/drop"
+	"waldo/internal/geom"
+	"waldo/internal/services"
+)
+
+// A sampleRow is the operator's view of a file.
+type sampleRow struct {
+	Source  string         `json:"source"`
+	Text    string         `json:"text"`
+	Masked  string         `json:"masked"`
+	People  []linkedPerson `json:"people"`
+	Boxes   []geom.Box     `json:"boxes"`
+	Dropped drop.Reason    `json:"dropped"`
+	Split   *string        `json:"split"`
+	// State is "kept", "dropped", "failed" or "waiting".
+	State   string `json:"state"`
+	Failure string `json:"failure,omitempty"`
+}
+
+type linkedPerson struct {
+	caption.Person
+	Box      *int     `json:"box"`
+	Distance *float64 `json:"distance,omitempty"`
+	Margin   *float64 `json:"margin,omitempty"`
+}
+
+func newSampleRow(f catalog.File) sampleRow {
+	row := sampleRow{Source: f.Name, Text: f.Text, People: []linkedPerson{}, Boxes: f.Boxes, Dropped: f.Dropped, Split: f.Split, Failure: f.Failure}
+	row.Masked, _ = caption.Masked(f.Text, f.People)
+	for _, person := range f.People {
+		row.People = append(row.People, linkedPerson{Person: person})
+	}
+	switch {
+	case f.Dropped != "":
+		row.State = "dropped"
+	case f.Failure != "":
+		row.State = "failed"
+	case f.Stage != catalog.Annotated:
+		row.State = "waiting"
+	default:
+		row.State = "kept"
+		for _, l := range f.Links {
+			person := &row.People[l.Person]
+			person.Box, person.Distance, person.Margin = &l.Box, &l.Distance, &l.Margin
+		}
+	}
+	return row
+}
+
+func (r sampleRow) String() string {
+	state := r.State
+	if detail := cmp.Or(string(r.Dropped), r.Failure); detail != "" {
+		state += ": " + detail
+	}
+	if r.Split != nil {
+		state += ", in " + *r.Split
+	}
+	lines := []string{printable(fmt.Sprintf("%s (%s)", r.Source, state))}
+	if r.Masked != "" {
+		lines = append(lines, printable(r.Masked))
+	}
+	for _, person := range r.People {
+		where := "no link"
+		if person.Box != nil {
+			where = fmt.Sprintf("box %d (of %d), distance %.2f", *person.Box, len(r.Boxes), *person.Distance)
+		}
+		lines = append(lines, printable(person.Name)+": "+where)
+	}
+	return strings.Join(lines, "\n    ")
+}
+
+func (a *app) samplesCommand() *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   "samples NAME",
+		Short: "List every mined file, kept or dropped, with its names and links",
+		Args:  cobra.ExactArgs(1),
+		RunE: a.connected(func(ctx context.Context, s *services.Services, arguments []string) error {
+			name, number, err := splitVersion(arguments[0])
+			if err != nil {
+				return err
+			}
+			collection, err := s.Catalog.Collection(ctx, name)
+			if err != nil {
+				return err
+			}
+			version, err := s.Catalog.Version(ctx, collection, number)
+			if err != nil && (number != 0 || !errors.Is(err, catalog.ErrNotFound)) {
+				return err
+			}
+			return buffered(func(out io.Writer) error {
+				return s.Catalog.EachFile(ctx, collection.ID, version.ID, func(f catalog.File) error {
+					if asJSON {
+						return printJSON(out, newSampleRow(f))
+					}
+					_, err := fmt.Fprintln(out, newSampleRow(f))
+					return err
+				})
+			})
+		}),
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print one JSON object a file")
+	return command
+}

@@ -1,0 +1,125 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"waldo/internal/catalog"
+	"waldo/internal/dataset"
+	"waldo/internal/services"
+	"waldo/trainer"
+	"waldo/workflows"
+)
+
+// A collectionStatus is all that is known of one collection.
+type collectionStatus struct {
+	Name     string            `json:"name"`
+	Funnel   catalog.Funnel    `json:"funnel"`
+	Running  []*standing       `json:"running"`
+	Versions []catalog.Version `json:"versions"`
+	Models   []catalog.Run     `json:"models"`
+}
+
+func (a *app) statusCommand() *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   "status [NAME]",
+		Short: "Show what each collection holds, and what is running",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: a.connected(func(ctx context.Context, s *services.Services, arguments []string) error {
+			collections, err := s.Catalog.Collections(ctx)
+			if len(arguments) > 0 {
+				collections = make([]catalog.Collection, 1)
+				collections[0], err = s.Catalog.Collection(ctx, arguments[0])
+			}
+			if err != nil {
+				return err
+			}
+			if len(collections) == 0 && !asJSON {
+				fmt.Println("There are no collections. `waldo mine` makes one.")
+			}
+			for _, collection := range collections {
+				status, err := readStatus(ctx, s, collection)
+				if err != nil {
+					return err
+				}
+				if !asJSON {
+					status.print()
+				} else if err := printJSON(os.Stdout, status); err != nil {
+					return err
+				}
+			}
+			return nil
+		}),
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print one JSON object a collection")
+	return command
+}
+
+func readStatus(ctx context.Context, s *services.Services, collection catalog.Collection) (status collectionStatus, err error) {
+	status.Name, status.Running = collection.Name, []*standing{}
+	if status.Funnel, err = s.Catalog.Funnel(ctx, collection.ID); err != nil {
+		return status, err
+	}
+	if status.Versions, err = s.Catalog.Versions(ctx, collection.ID); err != nil {
+		return status, err
+	}
+	if status.Models, err = s.Catalog.Runs(ctx, collection.ID); err != nil {
+		return status, err
+	}
+	for _, id := range stageWorkflows(collection.Name, status.Models) {
+		now, err := inspectWorkflow(ctx, s, id)
+		if err != nil {
+			return status, err
+		}
+		if now != nil {
+			status.Running = append(status.Running, now)
+		}
+	}
+	return status, nil
+}
+
+// stageWorkflows lists the ids under which a collection may be mining or training.
+func stageWorkflows(collection string, runs []catalog.Run) []string {
+	ids := []string{workflows.MineID(collection)}
+	for _, run := range runs {
+		if run.Reports == nil {
+			ids = append(ids, workflows.TrainID(collection, run.Name))
+		}
+	}
+	return ids
+}
+
+func (c collectionStatus) print() {
+	if c.Funnel.Files > 0 || len(c.Versions) == 0 {
+		printFunnel(c.Name, c.Funnel)
+	}
+	for _, version := range c.Versions {
+		printVersion(version)
+	}
+	for _, run := range c.Models {
+		state := "unfinished"
+		if test := run.Reports[dataset.Test]; test.Links > 0 {
+			state = percent(test.Methods[trainer.Model].Accuracy) + " on test"
+		} else if run.Reports != nil {
+			state = "trained, with no score"
+		}
+		fmt.Printf("Model %s: %s\n", run, state)
+	}
+	for _, now := range c.Running {
+		state := "running"
+		if p := now.Training; p != nil {
+			state = fmt.Sprintf("at step %d of %d, loss %.3f, %s left", p.Step, p.Steps, p.Loss, p.Remaining.Round(time.Second))
+		} else if now.Paused {
+			state = "paused"
+		}
+		fmt.Printf("Workflow %s is %s\n", now.Workflow, state)
+		for _, wait := range now.Waits {
+			fmt.Println("  Waiting:", wait)
+		}
+	}
+}

@@ -1,0 +1,149 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"waldo/internal/catalog"
+	"waldo/internal/dataset"
+	"waldo/internal/services"
+	"waldo/trainer"
+	"waldo/workflows"
+)
+
+// trainFlags say what to train.
+type trainFlags struct {
+	name    string
+	request trainer.Request
+}
+
+func (f *trainFlags) add(flags *pflag.FlagSet) {
+	r, list := &f.request, func(choices []string) string { return strings.Join(choices, ", ") }
+	flags.StringVar(&f.name, "as", "", "the model's name (default: made from the version and these flags)")
+	flags.StringVar(&r.Preset, "preset", "base", "one of "+list(trainer.Presets))
+	flags.StringVar(&r.Head, "head", "", "one of "+list(trainer.Heads)+" (default: the preset's)")
+	flags.IntVar(&r.Steps, "steps", 0, "optimizer steps (default: from the preset and the dataset's size)")
+	flags.Uint64Var(&r.Seed, "seed", 0, "seed of the new weights, the batches and dropout")
+	flags.StringSliceVar(&r.Without, "without", nil, "leave out any of "+list(trainer.Ablations))
+	flags.StringSliceVar(&r.Augment, "augment", nil, "vary the samples by any of "+list(trainer.Augmentations))
+	flags.BoolVar(&r.Transport, "transport", false, "add the optimal-transport loss")
+	flags.StringVar(&r.UNITER, "uniter", "", "start from this UNITER checkpoint, which the worker must be able to read")
+}
+
+// check also puts the request in one form, so that the order of flags does not make another run.
+func (f *trainFlags) check() (err error) {
+	r := &f.request
+	r.Without, r.Augment = slices.Compact(slices.Sorted(slices.Values(r.Without))), slices.Compact(slices.Sorted(slices.Values(r.Augment)))
+	if r.UNITER != "" {
+		r.UNITER, err = filepath.Abs(r.UNITER)
+	}
+	if err = cmp.Or(err, r.Check(), catalog.CheckName(cmp.Or(f.name, "unnamed"))); err != nil {
+		return usageError{err}
+	}
+	return nil
+}
+
+func (a *app) trainCommand() *cobra.Command {
+	var (
+		train     trainFlags
+		launch    launchFlags
+		from, out string
+	)
+	command := &cobra.Command{
+		Use:   "train (NAME | --from DIR --out DIR)",
+		Short: "Train the model that links names to people, and score it",
+		Long: `Train fits the linker to a version's training split, keeps the weights that do best on
+validation, and scores them beside four heuristics. With --from it reads a dataset in the
+authors' layout, and needs no servers.`,
+		Example: "  waldo train album --preset small\n  waldo train album@v2 --as blind --without visual",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, arguments []string) error {
+			if (from == "") == (len(arguments) == 0) {
+				return usage("give either a collection or --from")
+			}
+			if err := cmp.Or(train.check(), a.needLasting("--detach", launch.detach)); err != nil {
+				return err
+			}
+			if from != "" {
+				return a.trainFrom(command.Context(), from, out, train.request)
+			}
+			return a.withServices(command.Context(), func(ctx context.Context, s *services.Services) error {
+				return a.train(ctx, s, arguments[0], train, launch)
+			})
+		},
+	}
+	train.add(command.Flags())
+	launch.add(command.Flags())
+	command.Flags().StringVar(&from, "from", "", "a folder or s3:// address in the authors' layout")
+	command.Flags().StringVar(&out, "out", "", "the folder for that run's checkpoints")
+	command.MarkFlagsRequiredTogether("from", "out")
+	return command
+}
+
+func (a *app) train(ctx context.Context, s *services.Services, reference string, train trainFlags, flags launchFlags) error {
+	version, err := findVersion(ctx, s, reference)
+	if err != nil {
+		return err
+	}
+	run, err := s.Catalog.AddRun(ctx, version, train.name, train.request)
+	if err != nil {
+		return err
+	}
+	err = a.launch(ctx, s, job{
+		id: workflows.TrainID(run.Collection, run.Name), summary: "Train " + run.Name + " on " + version.String(),
+		collection: catalog.Collection{ID: version.CollectionID, Name: version.Collection},
+		queues:     []string{workflows.TrainQueue}, workflow: workflows.Train, input: workflows.TrainInput{Run: run.ID},
+	}, flags, nil)
+	if err != nil || flags.detach {
+		return err
+	}
+	return printRun(ctx, s, run.ID)
+}
+
+func printRun(ctx context.Context, s *services.Services, id int64) error {
+	run, err := s.Catalog.RunByID(ctx, id)
+	if err != nil {
+		return err
+	}
+	version, err := s.Catalog.VersionByID(ctx, run.VersionID)
+	if err != nil {
+		return err
+	}
+	printVersion(version)
+	printModel(run.String(), s.Blobs.Address(run.Prefix+"/"+trainer.ModelFile), *run.Record, run.Reports)
+	return nil
+}
+
+func (a *app) trainFrom(ctx context.Context, from, out string, request trainer.Request) error {
+	release, err := a.openRelease(ctx, from)
+	if err != nil {
+		return err
+	}
+	var m meter
+	defer m.close()
+	job := trainer.Job{
+		Request: request, Dataset: release.Fingerprint(), Checkpoints: trainer.Folder(out), Hub: a.hub, Report: m.showTraining,
+		Data: trainer.Data{Source: release, Extract: a.models.Features, Scratch: filepath.Join(out, "features", release.Fingerprint())},
+	}
+	if err := os.MkdirAll(out, 0o777); err != nil {
+		return err
+	}
+	record, err := trainer.Train(ctx, job)
+	if err != nil {
+		return err
+	}
+	reports, err := job.Score(ctx, dataset.Test)
+	if err != nil {
+		return err
+	}
+	m.close()
+	printModel(request.Label(), filepath.Join(out, trainer.ModelFile), record, reports)
+	return os.RemoveAll(filepath.Join(out, trainer.ResumeFile))
+}

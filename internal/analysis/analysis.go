@@ -1,0 +1,136 @@
+// Package analysis puts the models to work on captions and photos, loading each when it is first needed.
+package analysis
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+
+	"waldo/internal/caption"
+	"waldo/internal/detect"
+	"waldo/internal/duplicate"
+	"waldo/internal/face"
+	"waldo/internal/geom"
+	"waldo/internal/hub"
+	"waldo/internal/ner"
+	"waldo/internal/photo"
+)
+
+// Each version changes whenever the same input could give another result.
+var (
+	CaptionVersion = hub.NameTagger.Version() + " " + caption.Rules
+	PhotoVersion   = detect.Version + " " + face.Version
+)
+
+// ErrNotLoaded marks a failure of a model itself, as opposed to its failure on one input.
+var ErrNotLoaded = errors.New("a model did not load")
+
+// Models are safe for concurrent use. Each call computes on one core, and waits if none is free.
+type Models struct {
+	Hub      hub.Hub
+	tagger   lazy[ner.Tagger]
+	detector lazy[detect.Detector]
+	faces    *face.Finder
+	cores    chan struct{}
+}
+
+// NewModels loads nothing yet.
+func NewModels(from hub.Hub) *Models {
+	cores := runtime.GOMAXPROCS(0)
+	return &Models{Hub: from, faces: face.NewFinder(cores), cores: make(chan struct{}, cores)}
+}
+
+// lazy is a model that is loaded once, or again after a failure.
+type lazy[T any] struct {
+	mutex sync.Mutex
+	model *T
+}
+
+func (l *lazy[T]) get(ctx context.Context, from hub.Hub, load func(context.Context, hub.Hub) (*T, error)) (*T, error) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.model == nil {
+		model, err := load(ctx, from)
+		if err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrNotLoaded, err)
+		}
+		l.model = model
+	}
+	return l.model, nil
+}
+
+func (m *Models) takeCore() (release func()) {
+	m.cores <- struct{}{}
+	return func() { <-m.cores }
+}
+
+// Captions reads descriptions together.
+func (m *Models) Captions(ctx context.Context, inputs []caption.Input) ([]caption.Caption, error) {
+	if len(inputs) == 0 {
+		return nil, nil
+	}
+	tagger, err := m.tagger.get(ctx, m.Hub, ner.Load)
+	if err != nil {
+		return nil, err
+	}
+	defer m.takeCore()()
+	return caption.Read(tagger, inputs)
+}
+
+// People finds the people in an image file.
+func (m *Models) People(ctx context.Context, file []byte) (*photo.Image, detect.People, error) {
+	detector, err := m.detector.get(ctx, m.Hub, detect.Load)
+	if err != nil {
+		return nil, detect.People{}, err
+	}
+	defer m.takeCore()()
+	image, err := photo.Decode(file)
+	if err != nil {
+		return nil, detect.People{}, err
+	}
+	people, err := detector.Detect(image)
+	return image, people, err
+}
+
+// Features describes boxes that were found some other way.
+func (m *Models) Features(ctx context.Context, image *photo.Image, boxes []geom.Box) ([]byte, error) {
+	detector, err := m.detector.get(ctx, m.Hub, detect.Load)
+	if err != nil {
+		return nil, err
+	}
+	defer m.takeCore()()
+	return detector.Features(image, boxes)
+}
+
+// A Photo is all that the models find in an image.
+type Photo struct {
+	Image *photo.Image
+	detect.People
+	Faces     []*geom.Face // one or nil for each box
+	Signature []byte
+}
+
+// Photo finds the people in an image file, and their faces.
+func (m *Models) Photo(ctx context.Context, file []byte) (p Photo, err error) {
+	if p.Image, p.People, err = m.People(ctx, file); err != nil {
+		return p, err
+	}
+	defer m.takeCore()()
+	if p.Faces, err = m.faces.InBoxes(p.Image, p.Boxes); err != nil {
+		return p, err
+	}
+	p.Signature, err = duplicate.Sign(p.Image)
+	return p, err
+}
+
+// Portrait finds the main face of an image file, or nil.
+func (m *Models) Portrait(file []byte) (*geom.Face, error) {
+	defer m.takeCore()()
+	image, err := photo.Decode(file)
+	if err != nil {
+		return nil, err
+	}
+	return m.faces.InPortrait(image)
+}

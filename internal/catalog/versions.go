@@ -1,0 +1,129 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"waldo/internal/dataset"
+)
+
+// A Version is a frozen dataset.
+type Version struct {
+	ID           int64            `json:"-"`
+	CollectionID int64            `json:"-"`
+	Collection   string           `json:"-"`
+	Number       int              `json:"number"`
+	Manifest     dataset.Manifest `json:"manifest"`
+}
+
+func (v Version) String() string { return fmt.Sprintf("%s@v%d", v.Collection, v.Number) }
+
+const selectVersions = `
+	SELECT v.id, v.collection_id, c.name AS collection, v.number, v.manifest
+	FROM versions v JOIN collections c ON c.id = v.collection_id `
+
+// Versions lists a collection's versions, oldest first.
+func (c *Catalog) Versions(ctx context.Context, collection int64) ([]Version, error) {
+	return all[Version](ctx, c, selectVersions+`WHERE c.id = $1 ORDER BY number`, collection)
+}
+
+// Version finds a version by number; zero means the newest.
+func (c *Catalog) Version(ctx context.Context, collection Collection, number int) (Version, error) {
+	v, err := one[Version](ctx, c, selectVersions+`WHERE c.id = $1 AND $2 IN (0, number) ORDER BY number DESC LIMIT 1`, collection.ID, number)
+	switch {
+	case errors.Is(err, ErrNotFound) && number == 0:
+		err = fmt.Errorf("a version of %s was %w; make one with `waldo build %[1]s`", collection.Name, err)
+	case errors.Is(err, ErrNotFound):
+		err = fmt.Errorf("version %s@v%d %w; `waldo status %[1]s` lists them", collection.Name, number, err)
+	}
+	return v, err
+}
+
+// VersionByID finds a version that a run or a workflow refers to.
+func (c *Catalog) VersionByID(ctx context.Context, id int64) (Version, error) {
+	return one[Version](ctx, c, selectVersions+`WHERE v.id = $1`, id)
+}
+
+// A Member is a sample's place in a version.
+type Member struct {
+	VersionID       int64
+	Sample          string
+	FileID          *int64
+	Split           string
+	Shard           int
+	Image, Features string
+}
+
+// AddVersion freezes a manifest as a collection's next version, unless the newest is the same. Call it inside
+// [Catalog.Exclusively].
+func (c *Catalog) AddVersion(ctx context.Context, collection int64, manifest dataset.Manifest, members []Member) (Version, error) {
+	same, err := one[Version](ctx, c, selectVersions+`
+		WHERE c.id = $1 AND manifest = $2 AND number = (SELECT max(number) FROM versions WHERE collection_id = $1)`, collection, manifest)
+	if !errors.Is(err, ErrNotFound) {
+		return same, err
+	}
+	var id int64
+	err = c.db.QueryRow(ctx, `
+		INSERT INTO versions (collection_id, number, manifest)
+		SELECT $1, coalesce(max(number), 0) + 1, $2 FROM versions WHERE collection_id = $1 RETURNING id`, collection, manifest).Scan(&id)
+	if err != nil {
+		return Version{}, err
+	}
+	columns := []string{"version_id", "sample", "file_id", "split", "shard", "image", "features"}
+	_, err = c.db.CopyFrom(ctx, pgx.Identifier{"members"}, columns, pgx.CopyFromSlice(len(members), func(i int) ([]any, error) {
+		m := members[i]
+		return []any{id, m.Sample, m.FileID, m.Split, m.Shard, m.Image, m.Features}, nil
+	}))
+	if err != nil {
+		return Version{}, err
+	}
+	return c.VersionByID(ctx, id)
+}
+
+// A Candidate is what splitting needs of a kept file. Its identities include those that its copies' captions name.
+type Candidate struct {
+	ID  int64
+	Key string
+	dataset.Candidate
+}
+
+// Candidates lists a collection's kept files.
+func (c *Catalog) Candidates(ctx context.Context, collection int64) ([]Candidate, error) {
+	return all[Candidate](ctx, c, `
+		SELECT id, key,
+			named || ARRAY(SELECT unnest(named) FROM files copy WHERE copy.duplicate_of = f.id AND copy.dropped = 'duplicate') AS identities,
+			links <> '[]' AND (cardinality(named) > 1 OR jsonb_array_length(boxes) > 1) AS scorable
+		FROM files f WHERE collection_id = $1 AND`+kept+`ORDER BY source_id, position`, collection)
+}
+
+// ToFreeze gives files in the order of their ids in the list, without their face embeddings.
+func (c *Catalog) ToFreeze(ctx context.Context, ids []int64) ([]File, error) {
+	return all[File](ctx, c, `
+		SELECT id, attribution, text, people, named, has_verb, image, boxes, features, links, absent,
+			(SELECT jsonb_agg(CASE WHEN face = 'null' THEN face ELSE face - 'embedding' END) FROM jsonb_array_elements(faces) face) AS faces
+		FROM unnest($1::bigint[]) WITH ORDINALITY AS wanted (id, place) JOIN files USING (id) ORDER BY place`, ids)
+}
+
+// MadeWith lists the versions of the models and settings behind a collection's kept files.
+func (c *Catalog) MadeWith(ctx context.Context, collection int64) (madeWith map[string]string, err error) {
+	err = c.db.QueryRow(ctx, `
+		SELECT jsonb_build_object('captions', string_agg(DISTINCT caption_version, '; '),
+			'photos', string_agg(DISTINCT photo_version, '; '), 'links', string_agg(DISTINCT link_version, '; '))
+		FROM (SELECT DISTINCT caption_version, photo_version, link_version FROM files WHERE collection_id = $1 AND`+kept+`) used`,
+		collection).Scan(&madeWith)
+	return madeWith, err
+}
+
+// HeldOut gives the identities that any version of a collection has held out.
+func (c *Catalog) HeldOut(ctx context.Context, collection int64) (sides dataset.Sides, err error) {
+	err = c.db.QueryRow(ctx, `SELECT jsonb_object_agg(identity, split) FROM held_out WHERE collection_id = $1`, collection).Scan(&sides)
+	return sides, err
+}
+
+// HoldOut adds identities that must never be trained on.
+func (c *Catalog) HoldOut(ctx context.Context, collection int64, sides dataset.Sides) error {
+	return c.exec(ctx, `INSERT INTO held_out SELECT $1, key, value FROM jsonb_each_text($2) ON CONFLICT DO NOTHING`, collection, sides)
+}

@@ -1,0 +1,108 @@
+package local
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"waldo/internal/native"
+)
+
+// A program is how to run a server or one of its tools.
+type program struct {
+	name      string
+	arguments []string
+	user      *syscall.Credential // nil keeps the supervisor's
+	files     []*os.File          // inherited from descriptor 4 on
+	// quit asks for a clean stop; abort is sent if the supervisor dies. Zero means SIGTERM and SIGKILL.
+	quit, abort syscall.Signal
+}
+
+func logPath(home, name string) string { return filepath.Join(home, "logs", name+".log") }
+
+func openLog(home, name string) (*os.File, error) {
+	const longest = 16 << 20
+	path, flags := logPath(home, name), os.O_CREATE|os.O_WRONLY|os.O_APPEND
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(path); err == nil && info.Size() > longest {
+		flags |= os.O_TRUNC
+	}
+	return os.OpenFile(path, flags, 0o600)
+}
+
+// run runs a program until it ends, or stops it when the context does.
+func (s *servers) run(ctx context.Context, p program) error {
+	log, err := openLog(s.home, p.name)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	if p.quit == 0 {
+		p.quit, p.abort = syscall.SIGTERM, syscall.SIGKILL
+	}
+	command := exec.CommandContext(ctx, native.Program(p.name), p.arguments...)
+	command.Dir, command.Stdout, command.Stderr = "/", log, log
+	// The user's own settings for these programs are meant for other servers.
+	command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return strings.HasPrefix(variable, "PG") || strings.HasPrefix(variable, "GARAGE_") || strings.HasPrefix(variable, "TEMPORAL_")
+	})
+	command.Env = append(command.Env, "RUST_LOG=warn")
+	// Every process holds the data lock, so no new supervisor starts until the last of them is gone.
+	command.ExtraFiles = append([]*os.File{s.dataLock}, p.files...)
+	command.SysProcAttr = &syscall.SysProcAttr{Credential: p.user, Pdeathsig: p.abort}
+	command.Cancel, command.WaitDelay = func() error { return command.Process.Signal(p.quit) }, 20*time.Second
+
+	// The kernel sends the abort signal when the starting thread ends, not the process.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if err := command.Run(); err != nil {
+		return fmt.Errorf("%s: %w; see %s", p.name, err, log.Name())
+	}
+	return nil
+}
+
+// serve starts a server and waits until it is ready. From then on, it is started again whenever it dies.
+func (s *servers) serve(ctx context.Context, p program, ready func(context.Context) error) error {
+	died := make(chan error, 1)
+	isReady := make(chan struct{})
+	s.running.Go(func() {
+		for s.life.Err() == nil {
+			err := s.run(s.life, p)
+			select {
+			case <-isReady:
+			default:
+				died <- fmt.Errorf("%s ended while starting: %w", p.name, err)
+				return
+			}
+			select {
+			case <-s.life.Done():
+			case <-time.After(500 * time.Millisecond):
+			}
+		}
+	})
+	for {
+		attempt, cancel := context.WithTimeout(ctx, 2*time.Second)
+		err := ready(attempt)
+		cancel()
+		if err == nil {
+			close(isReady)
+			return nil
+		}
+		select {
+		case err := <-died:
+			return err
+		case <-ctx.Done():
+			return fmt.Errorf("%s is not ready: %w; see %s", p.name, err, logPath(s.home, p.name))
+		case <-time.After(25 * time.Millisecond):
+		}
+	}
+}

@@ -1,0 +1,86 @@
+// Package worker wires task queues to workflows, activities and models.
+package worker
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"sync"
+	"time"
+
+	"go.temporal.io/sdk/interceptor"
+	"go.temporal.io/sdk/worker"
+
+	"waldo/activities"
+	"waldo/internal/analysis"
+	"waldo/internal/services"
+	"waldo/internal/wikimedia"
+	"waldo/workflows"
+)
+
+// Config says what a process works on.
+type Config struct {
+	Queues   []string
+	Models   *analysis.Models
+	Token    string
+	Patience wikimedia.Patience
+	// Drain is how long activities get to finish once the workers stop. Zero interrupts them at once.
+	Drain time.Duration
+}
+
+// Start polls the queues until stop is called.
+func Start(s *services.Services, config Config) (stop func(), err error) {
+	var workers []worker.Worker
+	ctx, interrupt := context.WithCancel(context.Background())
+	stop = func() {
+		// Interrupted activities get a moment to say so, and are then retried at once instead of after a timeout.
+		timer := time.AfterFunc(config.Drain, interrupt)
+		defer timer.Stop()
+		defer interrupt()
+		var stopping sync.WaitGroup
+		for _, w := range workers {
+			stopping.Go(w.Stop)
+		}
+		stopping.Wait()
+	}
+	for _, queue := range config.Queues {
+		w := newWorker(ctx, s, config, queue)
+		if err := w.Start(); err != nil {
+			stop()
+			return nil, fmt.Errorf("start the %s worker: %w", queue, err)
+		}
+		workers = append(workers, w)
+	}
+	return stop, nil
+}
+
+func newWorker(ctx context.Context, s *services.Services, config Config, queue string) worker.Worker {
+	options := worker.Options{
+		BackgroundActivityContext: ctx, Interceptors: []interceptor.WorkerInterceptor{&activities.Interceptor{}},
+		WorkerStopTimeout: config.Drain + 5*time.Second, MaxHeartbeatThrottleInterval: time.Second,
+		// Busy cores can keep a workflow task waiting for longer than the default second.
+		DeadlockDetectionTimeout: 8 * time.Second,
+	}
+	var w worker.Worker
+	switch queue {
+	case workflows.CrawlQueue:
+		options.MaxConcurrentActivityExecutionSize = 32
+		w = worker.New(s.Temporal, queue, options)
+		w.RegisterWorkflow(workflows.Mine)
+		w.RegisterWorkflow(workflows.Run)
+		w.RegisterWorkflow(workflows.Refresh)
+		w.RegisterActivity(&activities.Crawler{Catalog: s.Catalog, Blobs: s.Blobs, Token: config.Token, Patience: config.Patience})
+	case workflows.AnnotateQueue:
+		// One more than the cores, so that a batch reads and writes while the others compute.
+		options.MaxConcurrentActivityExecutionSize, options.DisableWorkflowWorker = runtime.GOMAXPROCS(0)+1, true
+		w = worker.New(s.Temporal, queue, options)
+		w.RegisterActivity(&activities.Annotator{Catalog: s.Catalog, Blobs: s.Blobs, Models: config.Models})
+	default:
+		// A run takes the whole device, and libtorch has one random generator a process.
+		options.MaxConcurrentActivityExecutionSize = 1
+		w = worker.New(s.Temporal, queue, options)
+		w.RegisterWorkflow(workflows.Train)
+		w.RegisterActivity(&activities.Trainer{Catalog: s.Catalog, Blobs: s.Blobs, Models: config.Models})
+	}
+	return w
+}

@@ -1,0 +1,57 @@
+package workflows
+
+import (
+	"fmt"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"waldo/activities"
+	"waldo/trainer"
+)
+
+// RunInput starts the whole job.
+type RunInput struct {
+	Mine    MineInput
+	Name    string // of the model; empty makes one from the request
+	Request trainer.Request
+}
+
+// Settings tells jobs apart.
+func (in RunInput) Settings() string {
+	return fmt.Sprint(in.Mine.Settings(), " ", in.Name, " ", in.Request.Label())
+}
+
+// Run mines, builds, trains and scores. It gives the id of the run.
+func Run(ctx workflow.Context, in RunInput) (int64, error) {
+	if err := mineAsChild(ctx, in.Mine); err != nil {
+		return 0, err
+	}
+	var plan activities.Plan
+	build := workflow.ExecuteActivity(on(ctx, CrawlQueue, "Build a version"), crawler.Prepare, in.Mine.Mine, in.Name, in.Request)
+	if err := build.Get(ctx, &plan); err != nil {
+		return 0, err
+	}
+	train := TrainInput{plan.Run}
+	ctx = child(ctx, TrainID(in.Mine.Collection, plan.Name), TrainQueue, "Train "+plan.Name, train.Settings())
+	return plan.Run, workflow.ExecuteChildWorkflow(ctx, Train, train).Get(ctx, nil)
+}
+
+// Refresh is what a schedule starts. It mines under the collection's usual id, unless a mine is running already.
+func Refresh(ctx workflow.Context, in MineInput) error {
+	if err := mineAsChild(ctx, in); !temporal.IsWorkflowExecutionAlreadyStartedError(err) {
+		return err
+	}
+	return nil
+}
+
+func mineAsChild(ctx workflow.Context, in MineInput) error {
+	ctx = child(ctx, MineID(in.Collection), CrawlQueue, "Mine "+in.Collection, in.Settings())
+	return workflow.ExecuteChildWorkflow(ctx, Mine, in).Get(ctx, nil)
+}
+
+func child(ctx workflow.Context, id, queue, summary, settings string) workflow.Context {
+	return workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
+		WorkflowID: id, TaskQueue: queue, StaticSummary: summary, Memo: map[string]any{SettingsMemo: settings},
+	})
+}
