@@ -67,7 +67,8 @@ type packing struct {
 	mentions int
 }
 
-func (b *batch) pack() packing {
+// pack gives each person the rows of their masks, and with clauses the words after each, up to the next.
+func (b *batch) pack(clauses bool) packing {
 	var p packing
 	var speakers, boxRows []int
 	token, box := 0, 0
@@ -75,7 +76,7 @@ func (b *batch) pack() packing {
 		box += len(e.tokens)
 	}
 	for i, e := range b.examples {
-		for _, owner := range e.owners {
+		for _, owner := range e.speakers(clauses) {
 			if owner != nobody {
 				p.wanted, speakers = append(p.wanted, len(p.order)), append(speakers, b.firstName[i]+owner)
 			}

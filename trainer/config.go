@@ -128,7 +128,7 @@ func Configure(r Request, samples int) Config {
 	head, defaultSteps := "guided", 0
 	switch r.Preset {
 	case "small":
-		c.Layers, c.BatchTokens, c.Rate = 3, 512, 1e-4
+		c.Layers, c.BatchTokens, c.Rate, c.FreshPace = 2, 512, 2e-4, 4
 		defaultSteps = steps(20, 20, 1200)
 	case "base":
 		c.BatchTokens, c.Rate, c.TrainWords = 1024, 5e-5, true

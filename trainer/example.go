@@ -29,6 +29,18 @@ const nobody = -1
 
 func (e *example) length() int { return len(e.tokens) + len(e.Boxes) }
 
+// speakers gives each token's person: the one whom it names, or with clauses, the one last named. What a caption says
+// of someone mostly follows their name.
+func (e *example) speakers(clauses bool) []int {
+	speakers := slices.Clone(e.owners)
+	for i := 1; clauses && i < len(speakers)-1; i++ {
+		if speakers[i] == nobody {
+			speakers[i] = speakers[i-1]
+		}
+	}
+	return speakers
+}
+
 // encode turns a caption into at most limit tokens.
 func encode(tokenizer *bert.Tokenizer, sample *dataset.Sample, limit int, withText bool) example {
 	type mask struct {

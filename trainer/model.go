@@ -31,7 +31,7 @@ type boxEmbeddings struct {
 
 // guide is what the default head adds so that BERT alone is a good start.
 type guide struct {
-	Turn     torch.Embedding `weights:"turn"`      // a name's rank in the caption; row 0 is for other tokens
+	Turn     torch.Embedding `weights:"turn"`      // the rank of the name that a token follows; row 0 is for none
 	LogScale torch.Param     `weights:"log_scale"` // the inverse temperature
 	Prior    torch.Param     `weights:"prior"`     // the trust in the left-to-right rule
 	Pictured torch.Linear    `weights:"pictured"`
@@ -67,7 +67,7 @@ type scores struct {
 }
 
 func (m *model) forward(s *torch.Scope, b *batch) scores {
-	p := b.pack()
+	p := b.pack(m.Guide != nil)
 	x := torch.Concat(0, m.embedWords(s, b), m.embedBoxes(s, b)).Rows(s.Indices(p.order)).Dropout(m.config.Dropout)
 	x = m.Encoder.Forward(x, p.lengths, p.wanted)
 	names := s.Floats(p.pooling, b.names, p.mentions).MatMul(x.Narrow(0, 0, p.mentions)).Float()
@@ -93,7 +93,7 @@ func (m *model) embedWords(s *torch.Scope, b *batch) torch.Tensor {
 	for _, e := range b.examples {
 		sequences = append(sequences, e.tokens)
 		order := e.MentionOrder()
-		for _, owner := range e.owners {
+		for _, owner := range e.speakers(true) {
 			ranks = append(ranks, min(slices.Index(order, owner)+1, turns-1))
 		}
 	}

@@ -54,7 +54,7 @@ func constantStart(name string) (value float32, ok bool) {
 	case name == "guide.log_scale":
 		return float32(math.Log(10)), true
 	case name == "guide.prior":
-		return 1, true
+		return 0.3, true
 	case name == "guide.pictured.bias":
 		return 2, true
 	case name == "guide.turn.weight", name == "guide.pictured.weight", strings.HasSuffix(name, ".bias"):

@@ -11,7 +11,7 @@ import (
 )
 
 // Both detectors need a face of about 80 pixels. The looks go from cheap to dear, until one finds the person's own.
-var headLooks = []look{{pixels: 240}, {pixels: 440}, {pixels: 240, cnn: true}}
+var headLooks = []look{{pixels: 240}, {pixels: 440}, {pixels: 200, cnn: true}, {pixels: 340, cnn: true}}
 
 const (
 	narrowestHead = 24  // pixels; a face in less cannot be recognised
@@ -28,7 +28,7 @@ func (f *Finder) InBoxes(m *photo.Image, people []geom.Box) ([]*geom.Face, error
 		for i, person := range people {
 			region := headRegion(person.Pixels(m.Width, m.Height)).Intersect(m.Bounds())
 			settled := owners[i] != assign.None && misfit(person, found[owners[i]].Box) < ownFaceMisfit
-			if settled || min(region.Dx(), region.Dy()) < narrowestHead {
+			if settled || how.cnn && !prominent(person, people) || min(region.Dx(), region.Dy()) < narrowestHead {
 				continue
 			}
 			faces, err := f.search(m, region, how)
@@ -56,6 +56,21 @@ func (f *Finder) InBoxes(m *photo.Image, people []geom.Box) ([]*geom.Face, error
 		}
 	}
 	return faces, nil
+}
+
+// prominent reports whether a person is among the few largest. Captions seldom name the rest, who are not worth the CNN.
+func prominent(person geom.Box, people []geom.Box) bool {
+	const most = 4
+	larger := 0
+	for _, other := range people {
+		if other.Height() > 3*person.Height() {
+			return false
+		}
+		if other.Area() > person.Area() {
+			larger++
+		}
+	}
+	return larger < most
 }
 
 // headRegion is the top of a person, with a margin for a box that clips the head.

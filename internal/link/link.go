@@ -58,38 +58,28 @@ func Match(people [][][]float32, faces []*geom.Face, settings Settings) []Link {
 			continue
 		}
 		distance := distances[person][box]
-		if margin := rival(distances, boxOf, person) - distance; margin >= settings.Margin {
+		if margin := rival(distances, person, box) - distance; margin >= settings.Margin {
 			links = append(links, Link{person, box, round(distance), round(margin)})
 		}
 	}
 	return links
 }
 
-// rival is the distance of the best other reading of a person's link: another face for the name, or another name for
-// the face. A face or name that is matched more closely elsewhere is no rival.
-func rival(distances [][]float64, boxOf []int, person int) float64 {
-	box, best := boxOf[person], far
-	claims := make(map[int]float64, len(boxOf))
-	for other, own := range boxOf {
-		claim := far
-		if own != assign.None {
-			claim = distances[other][own]
-			claims[own] = claim
-		}
-		if other != person && distances[other][box] <= claim+closer {
-			best = min(best, distances[other][box])
+// rival is the distance of the best other reading of a link: another face for the name, or another name for the face.
+func rival(distances [][]float64, person, box int) float64 {
+	best := far
+	for other, row := range distances {
+		if other != person {
+			best = min(best, row[box])
 		}
 	}
 	for other, distance := range distances[person] {
-		if claim, taken := claims[other]; other != box && (!taken || distance <= claim+closer) {
+		if other != box {
 			best = min(best, distance)
 		}
 	}
 	return best
 }
-
-// closer is by how much a match must be better to count as closer.
-const closer = 0.05
 
 func nearest(references [][]float32, face *geom.Face) float64 {
 	best := far
