@@ -33,9 +33,11 @@ Every file ends as kept, or as dropped with a reason. Mining again takes only wh
   waldo mine crew --category "Sally Ride" --contact you@example.org`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, arguments []string) error {
-			last, ok := map[string]catalog.Stage{"captions": catalog.Captioned, "download": catalog.Stored, "links": catalog.Annotated}[until]
+			last, ok := map[string]catalog.Stage{
+				"metadata": catalog.Described, "captions": catalog.Captioned, "download": catalog.Stored, "links": catalog.Annotated,
+			}[until]
 			if !ok {
-				return usage("--until %q is not one of captions, download, links", until)
+				return usage("--until %q is not one of metadata, captions, download, links", until)
 			}
 			spec, err := source.spec(a.token != "", last)
 			switch {
@@ -67,7 +69,7 @@ Every file ends as kept, or as dropped with a reason. Mining again takes only wh
 	source.add(command)
 	launch.add(command.Flags())
 	a.addCrawlerFlags(command.Flags())
-	command.Flags().StringVar(&until, "until", "links", "stop after this stage: captions, download or links")
+	command.Flags().StringVar(&until, "until", "links", "stop after this stage: metadata, captions, download or links")
 	command.Flags().DurationVar(&every, "every", 0, "mine now and again at this interval, such as 168h, until cancelled")
 	command.Flags().BoolVar(&estimate, "dry-run", false, "estimate requests, bytes and time from a sample, and store nothing")
 	return command

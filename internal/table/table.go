@@ -180,6 +180,10 @@ func findHeader(file string, text []byte, columns Columns) (*csv.Reader, []strin
 			}
 			missing := columns.firstMissing(names)
 			if missing == "" {
+				// One column has no separator, so a comma in it is text.
+				if len(names) == 1 {
+					reader.Comma = '\x1f'
+				}
 				return reader, names, nil
 			}
 			if line, _ := reader.FieldPos(0); score > closestScore {

@@ -31,13 +31,13 @@ func hasCode(err error, code string) bool {
 	return ok && failure.Code == code
 }
 
-// A reply is an answer of the Action API, in format version 2.
+// A reply is an answer of the Action API.
 type reply struct {
 	Error    *apiError            `json:"error"`
 	Continue map[string]looseText `json:"continue"`
 	Complete json.RawMessage      `json:"batchcomplete"`
 	Query    struct {
-		Pages      []page   `json:"pages"`
+		Pages      pageList `json:"pages"`
 		Normalized []rename `json:"normalized"`
 		Redirects  []rename `json:"redirects"`
 	} `json:"query"`

@@ -46,7 +46,7 @@ func (p *page) category() Category {
 		c.Files, c.Subcats = p.Category.Files, p.Category.Subcats
 	}
 	// A category can have members and no page.
-	c.Exists, c.redirects = !p.Invalid && (!p.Missing || !c.Empty()), len(p.Templates) > 0
+	c.Exists, c.redirects = !bool(p.Invalid) && (!bool(p.Missing) || !c.Empty()), len(p.Templates) > 0
 	return c
 }
 

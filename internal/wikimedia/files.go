@@ -44,8 +44,8 @@ type upload struct {
 	MediaType    string                `json:"mediatype"`
 	URL          string                `json:"url"`
 	ThumbnailURL string                `json:"thumburl"`
-	Missing      json.RawMessage       `json:"filemissing"`
-	Hidden       json.RawMessage       `json:"filehidden"`
+	Missing      flag                  `json:"filemissing"`
+	Hidden       flag                  `json:"filehidden"`
 	Metadata     object[metadataField] `json:"extmetadata"`
 }
 
@@ -79,7 +79,7 @@ var photoTypes = []string{"image/jpeg", "image/png", "image/webp", "image/tiff",
 
 func (p *page) file() File {
 	f := File{PageID: p.ID, Title: p.Title, Revision: p.Revision}
-	if len(p.Uploads) == 0 || p.Uploads[0].Missing != nil || p.Uploads[0].Hidden != nil {
+	if len(p.Uploads) == 0 || bool(p.Uploads[0].Missing || p.Uploads[0].Hidden) {
 		f.Dropped = drop.MissingImage
 		return f
 	}

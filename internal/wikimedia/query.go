@@ -15,8 +15,8 @@ type page struct {
 	ID         int64             `json:"pageid"`
 	Namespace  int               `json:"ns"`
 	Title      string            `json:"title"`
-	Missing    bool              `json:"missing"`
-	Invalid    bool              `json:"invalid"`
+	Missing    flag              `json:"missing"`
+	Invalid    flag              `json:"invalid"`
 	Revision   int64             `json:"lastrevid"`
 	Properties object[looseText] `json:"pageprops"`
 	Uploads    []upload          `json:"imageinfo"`
@@ -30,6 +30,27 @@ type page struct {
 			Content string `json:"content"`
 		}] `json:"slots"`
 	} `json:"revisions"`
+}
+
+// A flag is true in format version 2, and an empty string in version 1.
+type flag bool
+
+func (f *flag) UnmarshalJSON(data []byte) error {
+	*f = string(data) != "false"
+	return nil
+}
+
+// A pageList is a list in format version 2, and an object keyed by id in version 1.
+type pageList []page
+
+func (l *pageList) UnmarshalJSON(data []byte) error {
+	if data[0] != '{' {
+		return json.Unmarshal(data, (*[]page)(l))
+	}
+	var byID map[string]page
+	err := json.Unmarshal(data, &byID)
+	*l = slices.Collect(maps.Values(byID))
+	return err
 }
 
 // absorb adds a later step's news of the page. What came first stays: later uploads in a reply are older ones.

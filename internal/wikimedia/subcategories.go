@@ -52,6 +52,7 @@ func leadsOn(words []string) bool {
 		// "Impersonators" and "records" can pass for verbs; a category's own verbs end in -ing.
 		return strings.HasSuffix(words[0], "ing")
 	default:
-		return slices.Contains([]string{"IN", "TO", "CC", "CD"}, tag) || words[0] == "portraits" || words[0] == "live"
+		return slices.Contains([]string{"IN", "TO", "CC", "CD"}, tag) ||
+			slices.Contains([]string{"aboard", "onboard", "alongside", "backstage", "live", "portraits"}, words[0])
 	}
 }

@@ -1,0 +1,56 @@
+package face
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"waldo/internal/assign"
+	"waldo/internal/geom"
+	"waldo/internal/link"
+	"waldo/internal/native"
+	"waldo/internal/photo"
+	"waldo/internal/testenv"
+)
+
+func TestASmallFaceIsFoundAndTellsPeopleApart(t *testing.T) {
+	finder := NewFinder(1)
+	portrait := func(name string) []float32 {
+		m, err := photo.Decode(testenv.Read(t, filepath.Join(native.DataDir(), name)))
+		require.NoError(t, err)
+		face, err := finder.InPortrait(m)
+		require.NoError(t, err)
+		return face.Embedding
+	}
+	m, err := photo.Decode(testenv.PersonPicture(0))
+	require.NoError(t, err)
+	// At this size the face is half of what the detectors can see unaided.
+	m, err = m.Scale(m.Bounds(), 0.2)
+	require.NoError(t, err)
+	faces, err := finder.InBoxes(m, []geom.Box{{Y1: 0.7, X2: 1, Y2: 1}, {X1: 0.1, Y1: 0.1, X2: 0.9, Y2: 1}, {X2: 0.001, Y2: 1}})
+	require.NoError(t, err)
+	require.NotNil(t, faces[1])
+	assert.True(t, faces[0] == nil && faces[2] == nil)
+	assert.Less(t, link.Distance(faces[1].Embedding, portrait("grace_hopper.jpg")), 0.4)
+	assert.Greater(t, link.Distance(faces[1].Embedding, portrait("astronaut.png")), link.Defaults.Threshold)
+	assert.InDelta(t, 0, faces[1].Roll, 10)
+	assert.InDelta(t, 0, faces[1].Yaw, 20)
+}
+
+func TestAFaceGoesToTheBoxWhoseHeadItIs(t *testing.T) {
+	adult, child := geom.Box{X1: 0.2, X2: 0.8, Y2: 1}, geom.Box{X1: 0.4, Y1: 0.45, X2: 0.7, Y2: 1}
+	low := geom.Face{Box: geom.Box{X1: 0.48, Y1: 0.5, X2: 0.6, Y2: 0.62}}
+	high := geom.Face{Box: geom.Box{X1: 0.4, Y1: 0.05, X2: 0.6, Y2: 0.25}}
+	assert.Equal(t, []int{1, 0}, share([]geom.Box{adult, child}, []geom.Face{low, high}))
+	assert.Equal(t, []int{assign.None, 0}, share([]geom.Box{adult, child}, []geom.Face{low}))
+}
+
+func TestAPortraitNeedsAClearMainFace(t *testing.T) {
+	face := func(x, side float64) geom.Face {
+		return geom.Face{Box: geom.Box{X1: x - side/2, X2: x + side/2, Y2: side}}
+	}
+	assert.Nil(t, mainFace([]geom.Face{face(0.3, 0.2), face(0.7, 0.22)}))
+	assert.Equal(t, face(0.5, 0.3), *mainFace([]geom.Face{face(0.85, 0.28), face(0.5, 0.3)}))
+}

@@ -1,0 +1,102 @@
+// Package wikisim simulates Commons and Wikidata for tests: the API's pages and continuation, Commons' metadata,
+// thumbnails, and faults. It logs every request, so that tests can hold a crawl to the limits.
+package wikisim
+
+import (
+	"crypto/sha1"
+	"fmt"
+)
+
+// A Wiki is the content of both sites. Change a served one only inside [Server.Edit].
+type Wiki struct {
+	Categories map[string]*Category // by title, without the prefix
+	Files      map[int64]*File
+	Items      map[string]*Item
+	byName     map[string]*File
+	lastID     int64
+}
+
+// NewWiki is empty.
+func NewWiki() *Wiki {
+	return &Wiki{Categories: map[string]*Category{}, Files: map[int64]*File{}, Items: map[string]*Item{}, byName: map[string]*File{}}
+}
+
+// A Category lists files and other categories.
+type Category struct {
+	ID       int64
+	Item     string
+	Redirect string // the target of a soft redirect
+	Files    []int64
+	Subcats  []string
+}
+
+// A File is a page with its newest upload.
+type File struct {
+	ID            int64
+	Name          string
+	Revision      int64
+	Width, Height int
+	MIME          string
+	// Content is served for the original and for every thumbnail.
+	Content func() []byte
+	// Upload counts re-uploads.
+	Upload       int
+	Metadata     map[string]any // extmetadata values
+	Caption      string         // from structured data
+	Depicts      []string
+	Unrenderable bool
+}
+
+func (f *File) sha1() string { return fmt.Sprintf("%x", sha1.Sum(fmt.Append(nil, f.ID, f.Upload))) }
+
+// An Item is a Wikidata entity.
+type Item struct {
+	Labels   map[string]string
+	Aliases  []string
+	Sitelink string              // its page on Commons, with any prefix
+	Claims   map[string][]string // a value may end in " preferred" or " deprecated"
+	MergedTo string
+}
+
+// Category finds or makes a category, and puts it in its parents.
+func (w *Wiki) Category(title string, parents ...string) *Category {
+	if w.Categories[title] == nil {
+		w.lastID++
+		w.Categories[title] = &Category{ID: w.lastID}
+	}
+	for _, parent := range parents {
+		w.Category(parent).Subcats = append(w.Category(parent).Subcats, title)
+	}
+	return w.Categories[title]
+}
+
+// Person adds a human, and their category under "People by name".
+func (w *Wiki) Person(id, name string, portraits ...string) *Item {
+	w.Category(name, "People by name").Item = id
+	w.Items[id] = &Item{
+		Labels: map[string]string{"en": name}, Sitelink: "Category:" + name, Claims: map[string][]string{"P31": {"Q5"}, "P18": portraits},
+	}
+	return w.Items[id]
+}
+
+// Photo adds a recent, freely licensed JPEG.
+func (w *Wiki) Photo(name string, description any, content func() []byte, categories ...string) *File {
+	w.lastID++
+	f := &File{
+		ID: w.lastID, Name: name, Revision: 1, Width: 3000, Height: 2000, MIME: "image/jpeg", Content: content,
+		Metadata: map[string]any{"ImageDescription": description, "LicenseShortName": "CC BY-SA 4.0", "DateTimeOriginal": "2015-06-01"},
+	}
+	w.Files[f.ID], w.byName[name] = f, f
+	for _, title := range categories {
+		w.Category(title).Files = append(w.Category(title).Files, f.ID)
+	}
+	return f
+}
+
+// File finds a file by its name, or gives nil.
+func (w *Wiki) File(name string) *File {
+	if f := w.byName[name]; f != nil {
+		return w.Files[f.ID]
+	}
+	return nil
+}
