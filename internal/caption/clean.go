@@ -23,14 +23,15 @@ var removals = compile(
 	`(?im)()(?:this official white house photo|for documentary purposes the german federal archive|the making of this document was supported|for all the files concerned|please note that these images|click here to view).*$`,
 
 	// Credits in brackets: "(U.S. Navy photo by …/Released)", "(credit: …)", "(AP Photo/…)".
-	`()[(\[][^()\[\]]*(?:(?i:\b(?:`+picture+`|illustration|taken|photographed) (?:by|courtesy|credit)\b|\b`+picture+` ?[:/]|\bcredits? ?:|\bcourtesy\b|/ ?released\b|\bgetty images\b|\bcopyright\b)|©|\b(?:Navy|Army|Force|Corps|Guard|DoD|NASA|AP|House|Department) [Pp]hoto\b)(?:[^()\[\]]|\([^()]*\))*[)\]]`,
+	`()[(\[][^()\[\]]*(?:(?i:\b(?:`+picture+`|illustration|taken|photographed) (?:by|courtesy|credit)\b|\b`+picture+` ?[:/]|\bcredits? ?:|\bcourtesy(?: of\b|:)|/ ?released\b|\bgetty images\b|\bcopyright\b)|©|\b(?:Navy|Army|Force|Corps|Guard|DoD|NASA|AP|House|Department) [Pp]hoto\b)(?:[^()\[\]]|\([^()]*\))*[)\]]`,
 	`()\((?i:released|cropped|reuters|nasa/[^()]*)\)`,
 
 	// Labelled credits run to the end of their sentence.
 	`()(?:\b(?i:(?:`+picture+` )?credits?|fotografi[ea]|fotograf|photographer|copyright) ?:|©|\(c\) ?\d{4}|\bCopyright (?:\d{4}|by))`+toFullStop,
 	`(?m)([.!?)"”,;–—|-] +|\n)`+picture+` ?:`+toFullStop,
 	`^()`+picture+` ?: *`+properName+`\.?$`,
-	`(?m)(`+sentence+`|[,;–—|-] +)(?:`+properName+` |(?i:this|the|a|official) ){0,2}(?i:`+picture+`(?: was| is)?(?: taken| made| shot)?|taken|photographed|shot) (?i:by|courtesy)\b`+toFullStop,
+	`(?m)(`+sentence+`|[;–—|-] +)(?:(?:`+properName+` |(?i:this|the|a|official) ){0,2}`+picture+`(?: was| is)?(?: taken| made| shot)?|(?i:taken|photographed)) (?i:by|courtesy)\b`+toFullStop,
+	`(?m)(`+sentence+`)Courtesy (?:of )?`+properName+`(?: [–-] `+properName+`)?\.?$`,
 	// A bare "Agency - Photographer" may follow the last sentence.
 	`(\pL{4}[.!?]) +`+properName+`(?: [–-] | ?/ ?)`+properName+`$`,
 	// Inside a sentence, only the name goes with the credit.

@@ -1,6 +1,7 @@
 package caption
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -32,24 +33,39 @@ func HasVerb(masked string) bool {
 	})
 }
 
-// splitPassages cuts a long text between sentences. The passages add up to the text.
+// The tagger learnt on single sentences, and misses names in much longer texts.
+const passageBytes = 600
+
+// No name has a comma or a long lower-case word in it.
+var safeCut = regexp.MustCompile(`(?:, | \p{Ll}{4,} )`)
+
+// splitPassages cuts a long text between sentences, and a long sentence between clauses. The passages add up to the text.
 func splitPassages(text string) []string {
-	const passageBytes = 600
 	if len(text) <= passageBytes {
 		return []string{text}
 	}
-	var passages []string
-	start, end := 0, 0
+	var cuts []int
+	end := 0
 	options := []prose.DocOpt{prose.UsingModel(&prose.Model{}), prose.WithTagging(false), prose.WithTokenization(false)}
 	for _, sentence := range parse(text, options...).Sentences() {
 		at := strings.Index(text[end:], sentence.Text)
 		if at < 0 {
 			continue
 		}
-		if end > start && end+len(sentence.Text)-start > passageBytes {
-			passages, start = append(passages, text[start:end]), end
+		if len(sentence.Text) > passageBytes {
+			for _, clause := range safeCut.FindAllStringIndex(sentence.Text, -1) {
+				cuts = append(cuts, end+at+clause[1])
+			}
 		}
 		end += at + len(sentence.Text)
+		cuts = append(cuts, end)
+	}
+	var passages []string
+	start := 0
+	for i, cut := range cuts {
+		if i+1 < len(cuts) && cuts[i+1]-start > passageBytes {
+			passages, start = append(passages, text[start:cut]), cut
+		}
 	}
 	return append(passages, text[start:])
 }

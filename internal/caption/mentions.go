@@ -3,6 +3,7 @@ package caption
 import (
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // A mention is words first to last of a phrase, both included.
@@ -87,11 +88,10 @@ func (p phrase) occurrences(words []string) []mention {
 // standsAsName rules out the everyday uses of a word that is also a name.
 func (p phrase) standsAsName(m mention) bool {
 	w := p.words[m.last]
-	isNumber := func(w word) bool {
-		return w.text != "" && !strings.ContainsFunc(w.text[:1], isLetter) && !w.capitalised()
-	}
+	isNumber := func(w word) bool { return strings.IndexFunc(w.text, unicode.IsDigit) == 0 }
 	before := p.at(m.first - 1)
-	date := months[w.folded] && (isNumber(before) || isNumber(p.at(m.last+1)) || before.folded == "in")
+	date := months[w.folded] &&
+		(p.gap(m.first-1) == " " && (isNumber(before) || before.folded == "in") || p.gap(m.last) == " " && isNumber(p.at(m.last+1)))
 	return w.capitalised() && !w.initial() && !date && !stopWords[w.folded]
 }
 

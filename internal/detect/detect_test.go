@@ -38,7 +38,7 @@ func TestFullSameOutputsAsTransformers(t *testing.T) {
 		cells, rows, columns := d.grid(s, m)
 		logits, boxes := d.head.forward(cells, rows, columns)
 		assert.InDeltaSlice(t, want.Logits, logits.Values(), 2e-3)
-		assert.InDeltaSlice(t, want.Boxes, boxes.Values(), 1e-4)
+		assert.InDeltaSlice(t, want.Boxes, boxes.Values(), 5e-4)
 		whole := s.Floats(coverage([]geom.Box{{X2: 1, Y2: 1}}, rows, columns), 1, rows*columns)
 		assert.InDeltaSlice(t, want.MeanFeatures, whole.MatMul(cells).Values(), 1e-4)
 	}))

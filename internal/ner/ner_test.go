@@ -40,7 +40,7 @@ func TestNamesAreMasked(t *testing.T) {
 	assert.Equal(t, []string{
 		"Astronaut [NAME] greets [NAME] at Kennedy Space Center.", "", "[NAME] MEETS [NAME] IN BERLIN", unbroken + "for [NAME]",
 	}, masked(t, "Astronaut Eileen M. Collins greets Jean-François Clervoy at Kennedy Space Center.", "",
-		"ANGELA MERKEL MEETS EMMANUEL MACRON IN BERLIN", unbroken+"for Grace Hopper"))
+		"ANGELA MERKEL MEETS EMMANUEL MACRON IN BERLIN", unbroken+"for Angela Merkel"))
 }
 
 func TestFullPaperCaptionsAreMaskedExactly(t *testing.T) {

@@ -1,0 +1,216 @@
+package e2e
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"waldo/internal/dataset"
+	"waldo/internal/photo"
+	"waldo/internal/testenv"
+	"waldo/trainer"
+)
+
+// hopperFolder has photos 0.jpg and up, each of Grace Hopper, and her portrait.
+func hopperFolder(t *testing.T, count int) string {
+	t.Helper()
+	files := map[string]string{
+		"portraits.csv": "file_name,name\nportrait.jpg,Grace Hopper\n", "portrait.jpg": string(testenv.PersonPicture(-1)),
+		"metadata.csv": "file_name,caption\n",
+	}
+	for i := range count {
+		files[fmt.Sprint(i, ".jpg")] = string(testenv.PersonPicture(i))
+		files["metadata.csv"] += fmt.Sprintf("%d.jpg,Grace Hopper gives lecture %[1]d.\n", i)
+	}
+	return testenv.Folder(t, files)
+}
+
+func write(t *testing.T, dir, name, content string) {
+	t.Helper()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+}
+
+func TestTheSampleGoesThroughEveryStage(t *testing.T) {
+	u, dir := newUser(t), t.TempDir()
+	assert.Contains(t, u.run("sample", dir), "sample")
+	job := []string{"run", "demo", "--folder", dir, "--preset", "small", "--steps", "10"}
+	run := u.start(job...)
+	summary := run.output()
+	assert.Contains(t, run.stderr.String(), "Temporal UI: http://127.0.0.1:")
+	for _, part := range []string{"11 files, 7 kept, with 10 links", "before_1990", "no_people", "s3://waldo/models/", "No score", "Next:"} {
+		assert.Contains(t, summary, part)
+	}
+	assert.NotContains(t, summary, "%")
+
+	u.up()
+	assert.Equal(t, summary, u.run(job...), "running it again changes nothing")
+	samples := u.bySource("demo")
+	pair := samples["photos/pair-3.jpg"]
+	assert.Equal(t, "[NAME] (right) wears a naval uniform, and [NAME] a flight suit. [NAME] also has glasses.", pair.Masked)
+	assert.Equal(t, []person{{"Grace Hopper", [][2]int{{0, 12}, {78, 84}}, new(1)}, {"Eileen Collins", [][2]int{{48, 62}}, new(0)}}, pair.People)
+	assert.Equal(t, dataset.Train, pair.Split)
+	assert.Nil(t, samples["photos/absent.jpg"].People[1].Box)
+	assert.Contains(t, u.run("samples", "demo", "--json"), `"people":[],"boxes":[],"dropped":"cropped","split":null`)
+	assert.Contains(t, u.fail(1, "eval", "demo"), "too few people")
+	assert.Equal(t, 10, lines[trainer.Report](t, u.run("eval", "demo/v1-small-10steps", "--split", "train", "--json"))[0].Links)
+	assert.Contains(t, u.fail(1, "train", "demo", "--as", "v1-small-10steps"), "other settings")
+
+	drawing := filepath.Join(t.TempDir(), "linked.png")
+	linked := lines[sample](t, u.run("link", filepath.Join(dir, "photos/single-2.jpg"), "Angela Merkel talks about Tony Blair.",
+		"--model", "demo", "--json", "--out", drawing))[0]
+	assert.Equal(t, "[NAME] talks about [NAME].", linked.Masked)
+	assert.True(t, linked.People[0].Box == nil || linked.People[1].Box == nil, "one box cannot hold two people")
+	_, err := photo.Decode(testenv.Read(t, drawing))
+	assert.NoError(t, err)
+}
+
+func TestBadFilesAreDroppedAndChangesArePickedUp(t *testing.T) {
+	u, dir := newUser(t), hopperFolder(t, 4)
+	u.up()
+	original, err := photo.Decode(testenv.PersonPicture(0))
+	require.NoError(t, err)
+	smaller, err := original.Scale(original.Bounds(), 0.7)
+	require.NoError(t, err)
+	copied, err := smaller.JPEG(60)
+	require.NoError(t, err)
+	write(t, dir, "copy.jpg", string(copied))
+	write(t, dir, "cut.jpg", string(testenv.PersonPicture(9)[:20_000]))
+	write(t, dir, "text.jpg", "not an image")
+	write(t, dir, "huge.jpg", "")
+	require.NoError(t, os.Truncate(filepath.Join(dir, "huge.jpg"), photo.MaxBytes+1))
+	want := map[string]string{
+		"copy.jpg": "duplicate", "0.jpg": "", "1.jpg": "", "2.jpg": "", "cut.jpg": "unreadable_image", "text.jpg": "unreadable_image",
+		"huge.jpg": "oversized_image", "late.jpg": "missing_image", "../0.jpg": "forbidden_location",
+	}
+	table := "file_name,caption\n3.jpg,\n"
+	for name := range want {
+		table += name + ",Grace Hopper's '); DROP TABLE files; -- lecture\n"
+	}
+	want["3.jpg"] = "empty_caption"
+	mine := func() map[string]sample {
+		write(t, dir, "metadata.csv", table)
+		u.run("mine", "album", "--folder", dir)
+		samples := u.bySource("album")
+		require.Len(t, samples, len(want))
+		for name, reason := range want {
+			assert.Equal(t, reason, samples[name].Dropped, name)
+		}
+		return samples
+	}
+	assert.NotNil(t, mine()["1.jpg"].People[0].Box)
+	built := u.run("build", "album")
+	assert.Equal(t, built, u.run("build", "album"))
+
+	write(t, dir, "late.jpg", string(testenv.PersonPicture(20)))
+	write(t, dir, "2.jpg", string(testenv.EmptyPicture(2)))
+	table = strings.Replace(table, "3.jpg,", "3.jpg,Hopper smiles.", 1)
+	table = strings.Replace(table, "\n0.jpg,Grace Hopper's '); DROP TABLE files; -- lecture", "", 1)
+	want["late.jpg"], want["2.jpg"], want["3.jpg"], want["0.jpg"], want["copy.jpg"] = "", "no_people", "", "deleted", ""
+	assert.Equal(t, []person{{"Grace Hopper", [][2]int{{0, 6}}, new(0)}}, mine()["3.jpg"].People)
+	assert.Contains(t, u.run("build", "album"), "album@v2")
+	assert.Contains(t, u.run("status", "album"), built, "the first version is as it was")
+}
+
+func TestANewThresholdNeedsNoDetector(t *testing.T) {
+	u, dir := newUser(t), hopperFolder(t, 1)
+	assert.Contains(t, u.run("mine", "album", "--folder", dir, "--threshold", "0.01"), "1 kept, with 0 links")
+	assert.Contains(t, u.run("mine", "album", "--folder", dir, "--models", t.TempDir()), "1 kept, with 1 links")
+}
+
+func TestAKilledMineResumesToTheSameResult(t *testing.T) {
+	u, dir := newUser(t), hopperFolder(t, 14)
+	u.run("mine", "undisturbed", "--folder", dir)
+	killed := u.start("mine", "album", "--folder", dir)
+	killed.awaitSaying("mining")
+	killed.signal(syscall.SIGKILL)
+	u.awaitNoServers()
+	assert.Contains(t, u.fail(1, "mine", "album", "--folder", dir, "--limit", "1"), "waldo cancel album")
+	u.run("mine", "album", "--folder", dir)
+	assert.Equal(t, u.samples("undisturbed"), u.samples("album"))
+}
+
+func TestFaultsAreNamedAtOnce(t *testing.T) {
+	u := newUser(t)
+	noCaption := testenv.Folder(t, map[string]string{"metadata.csv": "file_name,text\na.jpg,b"})
+	nameless := testenv.Folder(t, map[string]string{"metadata.csv": "file_name,caption\na.jpg,A view of the sea\nb.jpg,Grace Hopper waves"})
+	for _, c := range []struct {
+		code      int
+		cause     string
+		arguments []string
+	}{
+		{1, "no such file or directory", []string{"mine", "a", "--folder", filepath.Join(noCaption, "none")}},
+		{1, "no caption column", []string{"run", "a", "--folder", noCaption}},
+		{1, "cannot be a name", []string{"mine", "a/b", "--folder", nameless}},
+		{1, "waldo up", []string{"mine", "a", "--folder", nameless, "--detach"}},
+		{2, "at least one of the flags", []string{"mine", "a"}},
+		{2, "--contact must be", []string{"mine", "a", "--all", "--commons-url", "http://127.0.0.1:1/", "--wikidata-url", "http://127.0.0.1:1/"}},
+		{2, "not one of small, base, paper", []string{"train", "a", "--preset", "huge"}},
+		{2, "unknown command", []string{"mien"}},
+	} {
+		assert.Contains(t, u.fail(c.code, c.arguments...), c.cause)
+	}
+	assert.NoDirExists(t, u.home, "none of them started a server")
+
+	u.variables = []string{"WALDO_FOLDER=" + nameless}
+	assert.Regexp(t, `nothing was kept: captions dropped 1 \(no_names.*download dropped 1 \(missing_image`, u.fail(1, "run", "a"))
+	assert.Contains(t, u.fail(1, "build", "a"), "no kept file")
+	assert.Contains(t, u.fail(1, "samples", "b"), `collection "b" not found`)
+}
+
+func TestInspectNeedsNoServers(t *testing.T) {
+	u, dir := newUser(t), hopperFolder(t, 1)
+	output := u.startWith("😀 Zoë Saldaña waves. Photo by Tom Ray\n\nAngela Merkel\n", "inspect", "caption").output()
+	assert.Equal(t, []sample{
+		{Text: "😀 Zoë Saldaña waves.", Masked: "😀 [NAME] waves.", People: []person{{Name: "Zoë Saldaña", Mentions: [][2]int{{2, 13}}}}},
+		{People: []person{}, Dropped: "empty_caption"},
+		{Text: "Angela Merkel", Masked: "[NAME]", People: []person{{Name: "Angela Merkel", Mentions: [][2]int{{0, 13}}}}, Dropped: "insubstantial"},
+	}, lines[sample](t, output))
+
+	p := u.start("inspect", "photo", filepath.Join(dir, "metadata.csv"), filepath.Join(dir, "0.jpg"))
+	require.Error(t, p.wait())
+	rows := lines[sample](t, p.stdout.String())
+	assert.True(t, len(rows) == 2 && len(rows[0].Boxes) == 0 && len(rows[1].Boxes) == 1, rows)
+	assert.Contains(t, p.stderr.String(), "metadata.csv: not a whole JPEG")
+	assert.NoDirExists(t, u.home)
+}
+
+func TestFullRealPhotosAreLinked(t *testing.T) {
+	u := newUser(t)
+	u.run("mine", "real", "--folder", testenv.Shared(t, "data/captioned"))
+	funnel := u.status("real").Funnel
+	assert.Equal(t, 52, funnel.Files)
+	assert.True(t, len(funnel.Waiting) == 0 && funnel.Failed == 0)
+	assert.GreaterOrEqual(t, funnel.Links, 20)
+}
+
+func TestFullScenesEndInAScoredModel(t *testing.T) {
+	u, dir := newUser(t), filepath.Join(t.TempDir(), "scenes")
+	testenv.Python(t, nil, testenv.Shared(t, "tools/scenes.py"), dir, "--count", "300")
+	summary := u.run("run", "scenes", "--folder", dir, "--preset", "small")
+	t.Log(summary)
+	assert.Regexp(t, `(?s)s3://waldo/models/.*left_to_right_largest`, summary)
+
+	splitOf := map[string]string{}
+	for _, s := range u.samples("scenes") {
+		for _, p := range s.People {
+			if s.Split != "" {
+				splitOf[p.Name] = cmp.Or(splitOf[p.Name], s.Split)
+				require.Equal(t, splitOf[p.Name], s.Split, p.Name)
+			}
+		}
+	}
+	assert.ElementsMatch(t, dataset.Splits, slices.Compact(slices.Sorted(maps.Values(splitOf))))
+	report := lines[trainer.Report](t, u.run("eval", "scenes", "--json"))[0]
+	for _, heuristic := range trainer.Methods[2:] {
+		assert.Greater(t, report.Methods[trainer.Model].Accuracy, report.Methods[heuristic].Accuracy+0.15, heuristic)
+	}
+}

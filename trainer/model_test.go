@@ -1,0 +1,175 @@
+package trainer
+
+import (
+	"math"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"waldo/internal/dataset"
+	"waldo/internal/testenv"
+	"waldo/internal/torch"
+)
+
+func largest(values []float32) float64 { return float64(max(slices.Max(values), -slices.Min(values))) }
+
+func TestEachLossMovesTheEncoder(t *testing.T) {
+	l := startingLinker(t, Request{Preset: "small", Transport: true})
+	b := mixedBatch(t, l)
+	require.NoError(t, torch.Run(torch.Options{Training: true}, func(s *torch.Scope) {
+		optimizer := newOptimizer(s, l.model, torch.NoTensors)
+		defer optimizer.State.Close()
+		weight := l.model.store.Param("encoder.layer.0.output.dense.weight")
+		for i, name := range []string{Intra, Inter, Null, presence, transport} {
+			term := losses(s, l.Record.Config, b, l.model.forward(s, b))[i]
+			assert.Equal(t, name, term.name)
+			term.value.Backward()
+			gradient, ok := s.Gradient(weight)
+			assert.True(t, ok, name)
+			// The presence head starts at zero, so its first gradient stops there.
+			assert.True(t, name == presence || largest(gradient.Values()) > 0, name)
+			before := s.Use(weight).Values()
+			optimizer.Step(s, i+1, 1e-4)
+			assert.NotEqual(t, before[:100], s.Use(weight).Values()[:100], name)
+		}
+	}))
+}
+
+func TestTheOrderOfPeopleAndOfTheBatchChangesNothing(t *testing.T) {
+	l := startingLinker(t, Request{Preset: "small"})
+	examples := mixedBatch(t, l).examples
+	sample, shuffled := examples[0].Sample, *examples[0].Sample
+	shuffled.People = slices.Clone(sample.People)
+	slices.Reverse(shuffled.People)
+	alone, err := l.Predict([]*dataset.Sample{sample})
+	require.NoError(t, err)
+	among, err := l.Predict([]*dataset.Sample{examples[1].Sample, &shuffled, examples[3].Sample})
+	require.NoError(t, err)
+	for person, logits := range alone[0].Logits {
+		assert.InDeltaSlice(t, logits, among[1].Logits[2-person], 1e-4)
+	}
+}
+
+func TestAblationsTakeAwayTheirPart(t *testing.T) {
+	for part, change := range map[string]func(*dataset.Sample){
+		Visual:  func(s *dataset.Sample) { s.Features = make([]byte, len(s.Features)) },
+		Spatial: func(s *dataset.Sample) { s.Boxes = row(rand.New(rand.NewPCG(9, 9)), 4); slices.Reverse(s.Boxes) },
+		Text:    func(s *dataset.Sample) { s.Caption = strings.Replace(s.Caption, "passes", "throws", 1) },
+	} {
+		for _, without := range [][]string{{part}, {Pretraining}} {
+			l := startingLinker(t, Request{Preset: "small", Without: without})
+			sample := mixedBatch(t, l).examples[0].Sample
+			changed := *sample
+			change(&changed)
+			p, err := l.Predict([]*dataset.Sample{sample, &changed})
+			require.NoError(t, err)
+			assert.Equal(t, without[0] == part, math.Abs(float64(p[0].Logits[0][0]-p[1].Logits[0][0])) < 1e-5, "%s without %s", part, without)
+		}
+	}
+	l := startingLinker(t, Request{Preset: "small", Head: "paper", Without: []string{Intra, Null}})
+	b := mixedBatch(t, l)
+	require.NoError(t, torch.Run(torch.Options{}, func(s *torch.Scope) {
+		terms := losses(s, l.Record.Config, b, l.model.forward(s, b))
+		assert.True(t, len(terms) == 1 && terms[0].name == Inter)
+	}))
+}
+
+func TestALongCaptionKeepsEveryName(t *testing.T) {
+	l := startingLinker(t, Request{Preset: "small", Without: []string{Visual}})
+	text := "[NAME] sings " + strings.Repeat("and so on ", 400) + "with [NAME]"
+	sample := &dataset.Sample{Caption: text, People: masks(text, 0, 1), Boxes: row(rand.New(rand.NewPCG(1, 1)), 2)}
+	e := encode(l.tokenizer, sample, 10, true)
+	assert.Equal(t, []int{nobody, 0, nobody, nobody, nobody, nobody, nobody, nobody, 1, nobody}, e.owners)
+	guesses, err := l.Guess(sample)
+	require.NoError(t, err)
+	assert.ElementsMatch(t, []int{0, 1}, []int{guesses[0].Box, guesses[1].Box})
+}
+
+func TestRivalsCompeteAsFarAsTheyArePictured(t *testing.T) {
+	for pictured, want := range map[float64][]int{1: {0, 1}, 0.01: {0, 0}} {
+		p := Prediction{Logits: [][]float32{{5, 0}, {0.5, 0}}, Pictured: []float64{pictured, 1}}
+		p.compete()
+		assert.Equal(t, want, p.Best())
+	}
+	plan := cheapestPlan([][]float32{{0.1, 0.9}, {0.8, 0.2}})
+	assert.InDeltaSlice(t, []float64{0, 0.5, 0.5, 0}, slices.Concat(plan...), 1e-3)
+}
+
+func saveWeights(t *testing.T, l *Linker) string {
+	t.Helper()
+	dir := t.TempDir()
+	require.NoError(t, l.Record.save(t.Context(), Folder(dir), ModelFile, l.options, &l.model.store))
+	return filepath.Join(dir, ModelFile)
+}
+
+func TestFullSameLossesAndGradientsAsPyTorch(t *testing.T) {
+	l := startingLinker(t, Request{Preset: "small", Head: "paper"})
+	l.model.config.TrainWords = true
+	b := mixedBatch(t, l)
+	var samples []map[string]any
+	require.NoError(t, torch.Run(torch.Options{}, func(s *torch.Scope) {
+		for _, e := range b.examples {
+			mentions := make([][]int, len(e.People))
+			for position, owner := range e.owners {
+				if owner != nobody {
+					mentions[owner] = append(mentions[owner], position)
+				}
+			}
+			samples = append(samples, map[string]any{
+				"tokens": e.tokens, "mentions": mentions, "boxes": e.Boxes, "features": s.Halves(e.Features, len(e.Features)/2).Values(),
+				"links": e.Links, "background": e.Background, "swapped": e.swapped,
+			})
+		}
+	}))
+	gradients := filepath.Join(t.TempDir(), "gradients")
+	want := testenv.Reference[struct {
+		Similarities [][][]float32
+		Losses       map[string]float64
+	}](t, "linker", map[string]any{"Layers": l.Record.Config.Layers, "Weights": saveWeights(t, l), "Samples": samples, "Gradients": gradients})
+
+	require.NoError(t, torch.WithWeights(gradients, torch.Options{Training: true}, func(s *torch.Scope, reference torch.Source) {
+		optimizer := newOptimizer(s, l.model, torch.NoTensors)
+		defer optimizer.State.Close()
+		out, total := l.model.forward(s, b), s.Zeros(1)
+		for i, matrix := range want.Similarities {
+			assert.InDeltaSlice(t, slices.Concat(matrix...), slices.Concat(b.block(out.links.Values(), i)...), 1e-4)
+		}
+		terms := losses(s, l.Record.Config, b, out)
+		assert.Len(t, terms, 3)
+		for _, term := range terms {
+			assert.InDelta(t, want.Losses[term.name], term.value.Values()[0], 1e-4, term.name)
+			total = total.Add(term.value)
+		}
+		total.Backward()
+		worst := 0.0
+		for _, name := range l.model.store.Names() {
+			theirs, trained := reference(s, name)
+			ours, ok := s.Gradient(l.model.store.Param(name))
+			if assert.Equal(t, trained, ok, name) && ok {
+				worst = max(worst, largest(ours.Sub(theirs).Values()))
+			}
+		}
+		t.Log("the greatest difference between gradients is", worst)
+		assert.Less(t, worst, 1e-3)
+	}))
+}
+
+func TestFullStartsFromAUNITERCheckpoint(t *testing.T) {
+	donor := startingLinker(t, Request{Preset: "small", Head: "paper", Seed: 1, Without: []string{Pretraining}})
+	checkpoint := filepath.Join(t.TempDir(), "uniter-base.pt")
+	testenv.Reference[struct{}](t, "uniter", map[string]string{"Weights": saveWeights(t, donor), "Checkpoint": checkpoint})
+	l := startingLinker(t, Request{Preset: "small", UNITER: checkpoint})
+	require.NoError(t, torch.Run(torch.Options{}, func(s *torch.Scope) {
+		for name, transfers := range map[string]bool{
+			"encoder.layer.1.output.dense.weight": true, "img_embeddings.pos_linear.weight": true, "img_embeddings.img_linear.weight": false,
+		} {
+			difference := s.Use(l.model.store.Param(name)).Sub(s.Use(donor.model.store.Param(name)))
+			assert.Equal(t, transfers, largest(difference.Values()) < 1e-4, name)
+		}
+	}))
+}
