@@ -162,7 +162,9 @@ def captioned(shared: Path, _: argparse.Namespace) -> Iterator[Row]:
             counts = bool(person["pictured"] and person["has_portrait"])
             wanted, linked = wanted + counts, linked + (counts and box is not None)
             if box and (
-                person["pictured"] is False or "position" in person and contradicts(person["position"], box, row["boxes"])
+                person["pictured"] is False
+                or "position" in person
+                and contradicts(person["position"], box, row["boxes"])
             ):
                 wrong.append(f"{truth['file_name']}: {person['name']}")
     yield {"pictured_names_linked": share(linked, wanted), "absent_or_misplaced": wrong}

@@ -3,6 +3,7 @@ package e2e
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -30,7 +31,7 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir)
 	binary = filepath.Join(dir, "waldo")
-	if output, err := exec.Command("go", "build", "-o", binary, "waldo/cmd/waldo").CombinedOutput(); err != nil {
+	if output, err := exec.CommandContext(context.Background(), "go", "build", "-o", binary, "waldo/cmd/waldo").CombinedOutput(); err != nil {
 		panic(string(output))
 	}
 	m.Run()
@@ -38,12 +39,12 @@ func TestMain(m *testing.M) {
 
 // A user runs waldo with a home of their own.
 type user struct {
-	t         *testing.T
+	t         testing.TB
 	home      string
 	variables []string
 }
 
-func newUser(t *testing.T) *user {
+func newUser(t testing.TB) *user {
 	t.Helper()
 	// A path that is long, has a space, and is below a folder that only its owner can enter.
 	u := &user{t: t, home: filepath.Join(t.TempDir(), strings.Repeat("waldo home ", 10))}
@@ -54,7 +55,7 @@ func newUser(t *testing.T) *user {
 // A process is a command under way.
 type process struct {
 	*exec.Cmd
-	t              *testing.T
+	t              testing.TB
 	stdout, stderr lockedBuffer
 	wait           func() error
 }
@@ -109,7 +110,7 @@ func (p *process) awaitSaying(text string) {
 	await(p.t, func() bool { return strings.Contains(p.stderr.String(), text) })
 }
 
-func await(t *testing.T, condition func() bool) {
+func await(t testing.TB, condition func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(4 * time.Minute); !condition(); time.Sleep(50 * time.Millisecond) {
 		require.True(t, time.Now().Before(deadline), "the wait timed out")
@@ -166,7 +167,7 @@ func (u *user) servers() map[string][]int {
 
 func (u *user) awaitNoServers() { await(u.t, func() bool { return len(u.servers()) == 0 }) }
 
-func lines[T any](t *testing.T, output string) []T {
+func lines[T any](t testing.TB, output string) []T {
 	t.Helper()
 	var rows []T
 	for line := range strings.Lines(output) {

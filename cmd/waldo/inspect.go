@@ -94,7 +94,10 @@ type inspectedPhoto struct {
 func (a *app) inspectPhotos(ctx context.Context, files []string) error {
 	unreadable := make([]error, len(files))
 	positions := func(yield func(int) bool) {
-		for i := 0; i < len(files) && yield(i); i++ {
+		for i := range files {
+			if !yield(i) {
+				return
+			}
 		}
 	}
 	err := printInOrder(ctx, positions, func(i int) ([]any, error) {

@@ -110,11 +110,11 @@ type description = workflowservice.DescribeWorkflowExecutionResponse
 
 // describe is nil for a workflow that is not running.
 func describe(ctx context.Context, s *services.Services, id string) (*description, error) {
-	d, err := s.Temporal.DescribeWorkflowExecution(ctx, id, "")
-	if _, err := found(err); d.GetWorkflowExecutionInfo().GetStatus() != enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
+	d, err := s.Temporal.DescribeWorkflow(ctx, id, "")
+	if exists, err := found(err); !exists || d.Status != enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
 		return nil, err
 	}
-	return d, nil
+	return d.RawResponse, nil
 }
 
 func memo[T any](d *description, field string) T {

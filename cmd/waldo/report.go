@@ -26,10 +26,10 @@ func printJSON(w io.Writer, value any) error {
 	return encoder.Encode(value)
 }
 
-// buffered runs print with a buffer before standard output.
-func buffered(print func(io.Writer) error) error {
+// buffered runs write with a buffer before standard output.
+func buffered(write func(io.Writer) error) error {
 	out := bufio.NewWriter(os.Stdout)
-	return cmp.Or(print(out), out.Flush())
+	return cmp.Or(write(out), out.Flush())
 }
 
 func printTable(rows ...[]string) {

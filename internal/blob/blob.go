@@ -31,6 +31,7 @@ type Config struct {
 // A Store is a bucket, or a prefix in one. It is safe for concurrent use.
 type Store struct {
 	client         *minio.Client
+	transport      *http.Transport
 	bucket, prefix string
 }
 
@@ -57,7 +58,7 @@ func Open(ctx context.Context, config Config, trust *tls.Config) (*Store, error)
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{client: client}
+	s := &Store{client: client, transport: transport}
 	s.bucket, s.prefix, _ = strings.Cut(strings.Trim(address.Path, "/"), "/")
 	if exists, err := client.BucketExists(ctx, s.bucket); err != nil {
 		return nil, fmt.Errorf("reach the S3 bucket %s at %s: %w", s.bucket, address.Host, err)
@@ -66,6 +67,9 @@ func Open(ctx context.Context, config Config, trust *tls.Config) (*Store, error)
 	}
 	return s, nil
 }
+
+// Close hangs up the connections that are not in use.
+func (s *Store) Close() { s.transport.CloseIdleConnections() }
 
 // Address is a key's s3:// address.
 func (s *Store) Address(key string) string { return "s3://" + path.Join(s.bucket, s.prefix, key) }

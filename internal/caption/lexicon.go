@@ -23,6 +23,11 @@ var particles = set("de del della di da das dos do du la le van von der den ter 
 
 var suffixes = set("jr sr ii iii iv vi vii viii ix xi xii xiii xiv xv xvi")
 
+// After a monarch's name these are numbers, and anywhere else initials.
+var regnalLetters = set("I V X")
+
+var quotes = set(`" “ ” ' ‘ ’`)
+
 // These nouns make a place or an institution of the name before them.
 var namesakes = set(`airport stadium arena university college school academy institute library museum hospital foundation
 	theatre theater center centre memorial boulevard avenue highway expressway parkway freeway plaza building auditorium

@@ -132,7 +132,7 @@ func (p phrase) glued(i int) bool {
 
 func isQuote(gap string) bool {
 	mark := strings.TrimSpace(gap)
-	return mark != gap && mark != "" && strings.Contains(`" “ ” ' ‘ ’`, mark)
+	return mark != gap && quotes[mark]
 }
 
 func (p phrase) splitAtPunctuation(m mention) []mention {
@@ -181,7 +181,7 @@ func (p phrase) extend(m mention) mention {
 		m.last++
 	}
 	next, gap := p.at(m.last+1), p.gap(m.last)
-	regnal := len(next.text) == 1 && strings.Contains("IVX", next.text) && titles[p.at(m.first-1).folded] && m.first == m.last
+	regnal := regnalLetters[next.text] && titles[p.at(m.first-1).folded] && m.first == m.last
 	if suffixes[next.folded] && next.capitalised() && (gap == " " || gap == ", ") || regnal && gap == " " {
 		m.last++
 	}

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"time"
 
 	"waldo/internal/blob"
 )
@@ -39,7 +40,8 @@ func (s *servers) startGarage(ctx context.Context, rpcPort, port int) error {
 		return err
 	}
 	garage := func(arguments ...string) program {
-		return program{name: "garage", arguments: append([]string{"--config", config}, arguments...)}
+		// Garage waits ten seconds for any open connection, though all that it has acknowledged is on disk.
+		return program{name: "garage", arguments: append([]string{"--config", config}, arguments...), grace: time.Second}
 	}
 	s.endpoints.S3 = blob.Config{
 		URL: fmt.Sprintf("http://127.0.0.1:%d/%s", port, bucket), Region: "garage",

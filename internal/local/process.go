@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -23,6 +24,8 @@ type program struct {
 	files     []*os.File          // inherited from descriptor 4 on
 	// quit asks for a clean stop; abort is sent if the supervisor dies. Zero means SIGTERM and SIGKILL.
 	quit, abort syscall.Signal
+	// grace is how long a clean stop may take. Zero means a minute.
+	grace time.Duration
 }
 
 func logPath(home, name string) string { return filepath.Join(home, "logs", name+".log") }
@@ -59,7 +62,7 @@ func (s *servers) run(ctx context.Context, p program) error {
 	// Every process holds the data lock, so no new supervisor starts until the last of them is gone.
 	command.ExtraFiles = append([]*os.File{s.dataLock}, p.files...)
 	command.SysProcAttr = &syscall.SysProcAttr{Credential: p.user, Pdeathsig: p.abort}
-	command.Cancel, command.WaitDelay = func() error { return command.Process.Signal(p.quit) }, 20*time.Second
+	command.Cancel, command.WaitDelay = func() error { return command.Process.Signal(p.quit) }, cmp.Or(p.grace, time.Minute)
 
 	// The kernel sends the abort signal when the starting thread ends, not the process.
 	runtime.LockOSThread()

@@ -152,6 +152,9 @@ func (s *Services) Close() {
 	if s.Catalog != nil {
 		s.Catalog.Close()
 	}
+	if s.Blobs != nil {
+		s.Blobs.Close()
+	}
 	if s.lease != nil {
 		_ = s.lease.Close()
 	}
