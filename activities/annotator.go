@@ -54,7 +54,7 @@ func (a *Annotator) Caption(ctx context.Context, work Work) error {
 		return err
 	}
 	for i, c := range captions {
-		read := catalog.File{ID: files[i].ID, Generation: files[i].Generation, Text: c.Text, People: c.People, HasVerb: c.HasVerb, Dropped: c.Dropped}
+		read := catalog.File{ID: files[i].ID, Generation: files[i].Generation, Text: c.Text, People: c.People, Verbs: c.Verbs, Dropped: c.Dropped}
 		for _, person := range c.People {
 			read.Named = append(read.Named, person.Identity)
 		}
@@ -95,6 +95,7 @@ func (a *Annotator) annotate(ctx context.Context, file catalog.File) error {
 		}
 		file.PhotoVersion, file.Boxes, file.Faces, file.Signature, file.Features = analysis.PhotoVersion, found.Boxes, found.Faces, found.Signature, ""
 		if len(found.Boxes) > 0 {
+			file.Width, file.Height = found.Image.Width, found.Image.Height
 			if file.Features, err = a.Blobs.Put(ctx, "features", found.Features); err != nil {
 				return err
 			}

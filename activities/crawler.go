@@ -8,6 +8,7 @@ import (
 	"waldo/internal/blob"
 	"waldo/internal/catalog"
 	"waldo/internal/curate"
+	"waldo/internal/dataset"
 	"waldo/internal/drop"
 	"waldo/internal/duplicate"
 	"waldo/internal/wikimedia"
@@ -139,7 +140,7 @@ func (c *Crawler) Prepare(ctx context.Context, id int64, name string, request tr
 	if err != nil {
 		return Plan{}, err
 	}
-	version, err := c.curator().Build(ctx, mine.CollectionID, 0)
+	version, err := c.curator().Build(ctx, mine.CollectionID, dataset.Selection{})
 	if err != nil {
 		return Plan{}, err
 	}

@@ -9,8 +9,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"waldo/internal/blob"
 	"waldo/internal/catalog"
 	"waldo/internal/folder"
+	"waldo/internal/forget"
 	"waldo/internal/photo"
 	"waldo/internal/wikimedia"
 )
@@ -21,13 +23,17 @@ const fetchesAtOnce = 4
 // A fetcher copies one mine's images into object storage.
 type fetcher struct {
 	*Crawler
-	mine   catalog.Mine
-	client *wikimedia.Client // nil for a folder
+	mine      catalog.Mine
+	client    *wikimedia.Client // nil for a folder
+	forgotten forget.List
 }
 
 func (c *Crawler) fetcher(ctx context.Context, id int64) (f fetcher, err error) {
 	f.Crawler = c
 	if f.mine, err = c.Catalog.Mine(ctx, id); err != nil {
+		return f, err
+	}
+	if f.forgotten, err = c.Catalog.Forgotten(ctx); err != nil {
 		return f, err
 	}
 	if f.mine.Spec.Site != nil {
@@ -118,9 +124,14 @@ func (f fetcher) fetchFile(ctx context.Context, file *catalog.File) error {
 		file.Failure = err.Error()
 		return nil
 	}
-	if err == nil {
-		file.Image, err = f.Blobs.Put(ctx, "images", content)
+	if err != nil {
+		return err
 	}
+	// The same image may come back under another name.
+	if f.forgotten.HasImage(blob.Key("images", content)) {
+		return f.Catalog.DeleteFiles(ctx, []int64{file.ID})
+	}
+	file.Image, err = f.Blobs.Put(ctx, "images", content)
 	return err
 }
 
@@ -159,7 +170,9 @@ func (f fetcher) fetchPortraits(ctx context.Context, batch catalog.Batch, insist
 	}
 	return inParallel(ctx, portraits, func(ctx context.Context, portrait *catalog.Portrait) error {
 		content, err := f.read(ctx, portrait.Location)
-		if err == nil {
+		if err == nil && f.forgotten.HasImage(blob.Key("images", content)) {
+			err = fs.ErrNotExist
+		} else if err == nil {
 			_, _, err = photo.Size(content)
 		}
 		switch portrait.Dropped = verdict(err); {

@@ -104,7 +104,7 @@ CREATE TABLE files (
     text            text NOT NULL DEFAULT '',
     people          jsonb NOT NULL DEFAULT '[]',
     named           text[] NOT NULL DEFAULT '{}',
-    has_verb        boolean NOT NULL DEFAULT false,
+    verbs           text[] NOT NULL DEFAULT '{}',
 
     image           text NOT NULL DEFAULT '',
     width           integer NOT NULL DEFAULT 0,
@@ -121,9 +121,13 @@ CREATE TABLE files (
     link_version    text NOT NULL DEFAULT '',
     links           jsonb NOT NULL DEFAULT '[]',
     absent          integer[] NOT NULL DEFAULT '{}',
+    link_count      integer GENERATED ALWAYS AS (jsonb_array_length(links)) STORED,
+    failed          boolean GENERATED ALWAYS AS (failure <> '') STORED,
     UNIQUE (source_id, key)
 );
 CREATE INDEX ON files (collection_id, id);
+CREATE INDEX files_by_outcome ON files (collection_id, dropped, id) INCLUDE (stage, failed, link_count);
+CREATE INDEX ON files USING gin (named) WHERE cardinality(named) > 0;
 CREATE INDEX files_to_describe ON files (source_id, thumbnail, id) WHERE stage = 'found' AND dropped = '';
 CREATE INDEX files_under_way ON files (source_id, stage, id) WHERE stage > 'found' AND stage < 'annotated' AND dropped = '' AND failure = '';
 CREATE INDEX files_of_one_person ON files (collection_id, (named[1])) WHERE cardinality(named) = 1 AND face_count = 1;
@@ -135,6 +139,7 @@ CREATE TABLE versions (
     collection_id bigint NOT NULL REFERENCES collections,
     number        integer NOT NULL,
     manifest      jsonb NOT NULL,
+    statistics    jsonb NOT NULL,
     created_at    timestamptz NOT NULL DEFAULT now(),
     UNIQUE (collection_id, number)
 );
@@ -151,6 +156,7 @@ CREATE TABLE members (
     PRIMARY KEY (version_id, sample)
 );
 CREATE INDEX ON members (file_id, version_id);
+CREATE INDEX ON members (version_id, split, file_id);
 
 CREATE TABLE held_out (
     collection_id bigint NOT NULL REFERENCES collections,
@@ -171,6 +177,35 @@ CREATE TABLE runs (
     finished_at   timestamptz,
     UNIQUE (collection_id, name)
 );
+
+CREATE TABLE exports (
+    version_id bigint NOT NULL REFERENCES versions,
+    format     text NOT NULL,
+    location   text NOT NULL,
+    PRIMARY KEY (version_id, format, location)
+);
+
+-- A claim that someone is in a box of an image. It names no file or link, so its verdicts outlive both.
+CREATE TABLE claims (
+    id            bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    collection_id bigint NOT NULL REFERENCES collections,
+    image         text NOT NULL,
+    identity      text NOT NULL,
+    box           jsonb NOT NULL
+);
+CREATE INDEX ON claims (collection_id, image);
+
+CREATE TABLE verdicts (
+    claim_id bigint NOT NULL REFERENCES claims ON DELETE CASCADE,
+    reviewer text NOT NULL,
+    accepted boolean NOT NULL,
+    PRIMARY KEY (claim_id, reviewer)
+);
+
+-- Keyed hashes of the people and files that must never come back.
+CREATE TABLE forgotten (digest bytea PRIMARY KEY);
+CREATE TABLE forgetting_key (key uuid NOT NULL);
+INSERT INTO forgetting_key VALUES (gen_random_uuid());
 
 -- When each kind of request may next start. The lane '' holds a pause of all the others.
 CREATE TABLE budgets (

@@ -23,7 +23,7 @@ export WALDO_CXX ?= $(CXX)
 GO_ENV := CXX=$(NATIVE)/bin/waldo-cxx
 GO := $(GO_ENV) go
 
-.PHONY: prerequisites native tools env
+.PHONY: prerequisites native tools env cuda gpu-check
 
 prerequisites:
 	@native/install check
@@ -32,7 +32,7 @@ $(NATIVE)/.complete: | prerequisites
 	@native/install libraries $(NATIVE)
 
 $(NATIVE)/lib/$(BRIDGE): | $(NATIVE)/.complete
-	@native/install bridge $(NATIVE) $(BRIDGE)
+	@native/install bridge $@ $(NATIVE)
 
 # A binary records the bridge's full name, so it keeps its own when another checkout moves this link.
 native: $(NATIVE)/lib/$(BRIDGE)
@@ -42,6 +42,29 @@ $(TOOLS)/.complete: | prerequisites
 	@native/install tools $(TOOLS)
 
 tools: $(TOOLS)/.complete
+
+# The same binary runs on any libtorch whose bridge comes first on the library path.
+TORCH ?= $(WALDO_CACHE)/cuda-$(call digest,native/cuda.txt)
+OTHER_BRIDGE = $(WALDO_CACHE)/bridge-$(shell echo $(abspath $(TORCH)) | sha256sum | cut -c1-12)
+
+cuda: build
+	@$(if $(filter file,$(origin TORCH)),native/install cuda $(TORCH))
+	@native/install bridge $(OTHER_BRIDGE)/$(BRIDGE) $(abspath $(TORCH))
+	@printf '#!/bin/sh\nLD_LIBRARY_PATH="%s$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}" exec "%s" "$$@"\n' \
+		$(OTHER_BRIDGE) $(CURDIR)/bin/waldo >bin/waldo-cuda
+	@chmod +x bin/waldo-cuda
+	@echo "bin/waldo-cuda runs on the libtorch in $(TORCH)"
+
+# A folder that needs only a C++ compiler and PyTorch on the machine that it is copied to.
+gpu-check: native
+	@mkdir -p bin/gpu-check/bridge
+	@$(GO) build -o bin/gpu-check/gpucheck ./bench/gpucheck
+	@install -m 644 $$(go list -m -f '{{.Dir}}' github.com/sugarme/gotch)/libtch/*.h \
+		$$(go list -m -f '{{.Dir}}' github.com/sugarme/gotch)/libtch/torch_api.cpp internal/torch/bridge.h \
+		bench/step_rate.py bin/gpu-check
+	@install internal/torch/bridge/* bin/gpu-check/bridge
+	@sed 's/@BRIDGE@/$(BRIDGE)/' bench/gpucheck/run >bin/gpu-check/run && chmod +x bin/gpu-check/run
+	@echo "Copy bin/gpu-check to the machine with the GPU, and start its run script."
 
 # eval "$(make -s env)" lets plain go commands and editors build the project.
 env: native

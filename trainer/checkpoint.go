@@ -55,6 +55,7 @@ type Record struct {
 	Features string        `json:"features"`
 	Step     int           `json:"step"`
 	Cursors  [tasks]cursor `json:"cursors"`
+	LossSum  float64       `json:"loss_sum"` // since the last validation
 	BestStep int           `json:"best_step"`
 	Curve    []Point       `json:"curve"`
 }
@@ -62,7 +63,7 @@ type Record struct {
 // A Point is how a run stood at a validation.
 type Point struct {
 	Step     int      `json:"step"`
-	Loss     float64  `json:"loss"`
+	Loss     float64  `json:"loss"`     // the mean since the one before
 	Accuracy *float64 `json:"accuracy"` // nil without a validation split
 }
 

@@ -108,6 +108,7 @@ type Config struct {
 	FreshPace     float64 `json:"fresh_pace"` // multiplies the rate for weights that BERT does not supply
 	WarmupShare   float64 `json:"warmup_share"`
 	Dropout       float64 `json:"dropout"`
+	BoxNoise      float64 `json:"box_noise"` // the spread of each edge in training, as a share of the box
 	ValidateEvery int     `json:"validate_every"`
 	TrainWords    bool    `json:"train_words"`
 	// PaperBatches draws one of the paper's two tasks for each step, and leaves out samples past its size limits.
@@ -129,7 +130,7 @@ func Configure(r Request, samples int) Config {
 	switch r.Preset {
 	case "small":
 		c.Layers, c.BatchTokens, c.Rate, c.FreshPace = 2, 512, 2e-4, 4
-		defaultSteps = steps(20, 20, 1200)
+		defaultSteps = steps(20, 20, 800)
 	case "base":
 		c.BatchTokens, c.Rate, c.TrainWords = 1024, 5e-5, true
 		defaultSteps = steps(10, 20, 50_000)
@@ -140,6 +141,9 @@ func Configure(r Request, samples int) Config {
 	}
 	if c.Head == "" {
 		c.Head = head
+	}
+	if c.guided() {
+		c.BoxNoise = 0.08
 	}
 	if c.Steps == 0 {
 		c.Steps = defaultSteps

@@ -35,11 +35,23 @@ type Report struct {
 	Links   int               `json:"links"`
 	Methods map[string]Score  `json:"methods"`
 	Subsets map[string]Report `json:"subsets,omitempty"`
+	// Mistakes are the model's first few, all from the split's first shard.
+	Mistakes []Mistake `json:"mistakes,omitempty"`
 }
+
+// A Mistake is the wrong box that the model gave a person.
+type Mistake struct {
+	Sample string `json:"sample"`
+	Person int    `json:"person"`
+	Box    int    `json:"box"`
+}
+
+const mostMistakes = 24
 
 // Evaluate scores the model beside the heuristics.
 func (l *Linker) Evaluate(ctx context.Context, data Data, split string) (Report, error) {
 	t := tally{}
+	var mistakes []Mistake
 	shards, _ := data.Source.Size(split)
 	for index := range shards {
 		shard, err := data.shard(ctx, l.Record.Config, split, index, 0)
@@ -58,9 +70,16 @@ func (l *Linker) Evaluate(ctx context.Context, data Data, split string) (Report,
 		}
 		for i, p := range predictions {
 			t.add(linked[i], map[string][]int{Model: p.Best(), ModelBipartite: p.Bipartite()})
+			for person, box := range p.Best() {
+				if right, ok := linked[i].Links[person]; ok && box != right && index == 0 && len(mistakes) < mostMistakes {
+					mistakes = append(mistakes, Mistake{linked[i].ID, person, box})
+				}
+			}
 		}
 	}
-	return t.report(), nil
+	report := t.report()
+	report.Mistakes = mistakes
+	return report, nil
 }
 
 // Score evaluates the job's best model on each of the splits that has samples.
@@ -146,12 +165,7 @@ func subsets(s *dataset.Sample, person int) []string {
 		return fmt.Sprint(count)
 	}
 	names := []string{"", fmt.Sprintf("names=%s boxes=%s", capped(len(s.People)), capped(len(s.Boxes)))}
-	if s.Interactive() {
-		names = append(names, "interactive")
-	}
-	if s.Debiased() {
-		names = append(names, "debiased")
-	}
+	names = append(names, s.Subsets()...)
 	if len(s.People[person]) > 1 {
 		names = append(names, "mentioned_again")
 	}

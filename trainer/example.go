@@ -43,18 +43,6 @@ func (e *example) speakers(clauses bool) []int {
 
 // encode turns a caption into at most limit tokens.
 func encode(tokenizer *bert.Tokenizer, sample *dataset.Sample, limit int, withText bool) example {
-	type mask struct {
-		caption.Span
-		person int
-	}
-	var masks []mask
-	for person, spans := range sample.People {
-		for _, span := range spans {
-			masks = append(masks, mask{span, person})
-		}
-	}
-	slices.SortFunc(masks, func(a, b mask) int { return a.Span[0] - b.Span[0] })
-
 	e := example{Sample: sample}
 	add := func(token, owner int) { e.tokens, e.owners = append(e.tokens, token), append(e.owners, owner) }
 	addWords := func(text []rune) {
@@ -66,9 +54,9 @@ func encode(tokenizer *bert.Tokenizer, sample *dataset.Sample, limit int, withTe
 		}
 	}
 	text, done := []rune(sample.Caption), 0
-	for _, m := range masks {
+	for _, m := range caption.InOrder(sample.People) {
 		addWords(text[done:m.Span[0]])
-		add(nameToken, m.person)
+		add(nameToken, m.Person)
 		done = m.Span[1]
 	}
 	addWords(text[done:])
@@ -146,8 +134,7 @@ func standings(s *dataset.Sample) []float32 {
 	}
 	for box := range rows {
 		rows[box] = append(rows[box], float32(1/float64(len(rows))), 0, 0, 0)
-		if box < len(s.Faces) && s.Faces[box] != nil {
-			face := s.Faces[box]
+		if face := s.Face(box); face != nil {
 			copy(rows[box][standingWidth-3:], floats(1, face.Box.Area()/largestFace, math.Log1p(float64(face.Sharpness))/5))
 		}
 	}

@@ -60,40 +60,32 @@ func constantStart(name string) (value float32, ok bool) {
 	case name == "guide.turn.weight", name == "guide.pictured.weight", strings.HasSuffix(name, ".bias"):
 		return 0, true
 	default:
-		return 1, isNorm(name)
+		return 1, strings.Contains(strings.ToLower(name), "norm")
 	}
 }
 
-func isNorm(name string) bool { return strings.Contains(strings.ToLower(name), "norm") }
+// ownShapes are those of the weights that BERT does not have, by a part of their names.
+var ownShapes = map[string][]int{
+	"img_linear":      {bert.Width, detect.FeatureWidth},
+	"pos_linear":      {bert.Width, placeWidth},
+	"standing_linear": {bert.Width, standingWidth},
+	"layer_norm":      {bert.Width},
+	"null_name":       {bert.Width},
+	"guide.turn":      {turns, bert.Width},
+	"guide.pictured":  {1, bert.Width},
+	"guide.log_scale": {1},
+	"guide.prior":     {1},
+}
 
 func shapeOf(name string) []int {
-	const vocabulary, inner = 28996, 4 * bert.Width
-	shape := []int{bert.Width, bert.Width}
-	for part, special := range map[string][]int{
-		"word_embeddings":       {vocabulary, bert.Width},
-		"position_embeddings":   {bert.Positions, bert.Width},
-		"token_type_embeddings": {2, bert.Width},
-		"intermediate.dense":    {inner, bert.Width},
-		"img_linear":            {bert.Width, detect.FeatureWidth},
-		"pos_linear":            {bert.Width, placeWidth},
-		"standing_linear":       {bert.Width, standingWidth},
-		"guide.turn":            {turns, bert.Width},
-		"guide.pictured":        {1, bert.Width},
-		"guide.log_scale":       {1},
-		"guide.prior":           {1},
-		"null_name":             {bert.Width},
-	} {
-		if strings.Contains(name, part) {
-			shape = special
+	for part, shape := range ownShapes {
+		if strings.Contains(name, part) && strings.HasSuffix(name, ".bias") {
+			return shape[:1]
+		} else if strings.Contains(name, part) {
+			return shape
 		}
 	}
-	if strings.Contains(name, "output.dense") && !strings.Contains(name, "attention") {
-		shape = []int{bert.Width, inner}
-	}
-	if strings.HasSuffix(name, ".bias") || isNorm(name) {
-		return shape[:1]
-	}
-	return shape
+	return bert.Shape(name)
 }
 
 // newOptimizer trains all but the null name, which is constant, and the word table where the preset spares it.

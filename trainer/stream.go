@@ -8,6 +8,7 @@ import (
 
 	"waldo/internal/bert"
 	"waldo/internal/dataset"
+	"waldo/internal/geom"
 )
 
 // A task is a kind of sample that a step trains on.
@@ -103,7 +104,7 @@ func (s *stream) fill(t task, random *rand.Rand) ([]example, error) {
 			if e.Trivial() && random.IntN(2) == 0 {
 				e = swapBox(e, shard, random)
 			}
-			examples, at.Fed = append(examples, e), true
+			examples, at.Fed = append(examples, shake(e, s.config.BoxNoise, random)), true
 		}
 	}
 	at.Epoch, at.Shard = at.Epoch+1, 0
@@ -153,5 +154,17 @@ func swapBox(e example, shard []dataset.Sample, random *rand.Rand) example {
 	donor, negative := donors[random.IntN(len(donors))], *e.Sample
 	negative.Boxes, negative.Faces, negative.Features = donor.Boxes, donor.Faces, donor.Features
 	e.Sample, e.swapped = &negative, true
+	return e
+}
+
+// shake moves the edges of the boxes as another detector might, so that a photo cannot be known by its exact boxes.
+func shake(e example, noise float64, random *rand.Rand) example {
+	shaken := *e.Sample
+	shaken.Boxes = slices.Clone(e.Boxes)
+	for i, b := range e.Boxes {
+		by := func(side float64) float64 { return noise * side * random.NormFloat64() }
+		shaken.Boxes[i] = geom.Box{X1: b.X1 + by(b.Width()), Y1: b.Y1 + by(b.Height()), X2: b.X2 + by(b.Width()), Y2: b.Y2 + by(b.Height())}
+	}
+	e.Sample = &shaken
 	return e
 }

@@ -74,8 +74,9 @@ func Train(ctx context.Context, job Job) (Record, error) {
 		if err != nil {
 			return Record{}, err
 		}
+		record.LossSum += progress.Loss
 		if record.Step%c.ValidateEvery == 0 || record.Step == c.Steps {
-			if err := r.validate(ctx, progress.Loss); err != nil {
+			if err := r.validate(ctx); err != nil {
 				return Record{}, err
 			}
 		}
@@ -193,13 +194,15 @@ func (r *run) step(from *stream) (Progress, error) {
 }
 
 // validate saves the model if it is the best so far. Without a validation split, the last is the best.
-func (r *run) validate(ctx context.Context, loss float64) error {
+func (r *run) validate(ctx context.Context) error {
 	record := &r.linker.Record
 	report, err := r.linker.Evaluate(ctx, r.Data, dataset.Validation)
 	if err != nil {
 		return err
 	}
-	point, best := Point{Step: record.Step, Loss: loss}, record.Step == record.Config.Steps
+	steps := (record.Step-1)%record.Config.ValidateEvery + 1
+	point, best := Point{Step: record.Step, Loss: record.LossSum / float64(steps)}, record.Step == record.Config.Steps
+	record.LossSum = 0
 	if report.Links > 0 {
 		point.Accuracy, best = new(report.Methods[Model].Accuracy), true
 		for _, earlier := range record.Curve {

@@ -161,7 +161,7 @@ func TestHeuristicsAndIntervals(t *testing.T) {
 	sample := dataset.Sample{ID: "a", Caption: text, People: masks(text, 1, 0, 1), Links: map[int]int{1: 2, 0: 0}, Boxes: []geom.Box{
 		{X1: 0.6, X2: 1, Y2: 1}, {X1: 0, X2: 0.1, Y2: 1}, {X1: 0.2, X2: 0.5, Y2: 1},
 	}}
-	sample.HasVerb = true
+	sample.Verbs = []string{"thanks"}
 	source := memory{shards: map[string][][]dataset.Sample{dataset.Test: {{sample}}}}
 	report, err := Answers{"a": {1: 2}}.Evaluate(t.Context(), source, dataset.Test)
 	require.NoError(t, err)

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -29,10 +27,7 @@ With --predictions it scores a file of {"<id>": {"<person>": box}} on NAME's new
 			if split == "validation" {
 				split = dataset.Validation
 			}
-			if !slices.Contains(dataset.Splits, split) {
-				return usage("--split %q is not one of %s", split, strings.Join(dataset.Splits, ", "))
-			}
-			return nil
+			return among("split", dataset.Splits, split)
 		},
 		RunE: a.connected(func(ctx context.Context, s *services.Services, arguments []string) (err error) {
 			var report trainer.Report
@@ -47,6 +42,7 @@ With --predictions it scores a file of {"<id>": {"<person>": box}} on NAME's new
 			case report.Links == 0:
 				return fmt.Errorf("the %s split of %s has no link to score: it has %s", split, arguments[0], tooFewPeople)
 			case asJSON:
+				report.Mistakes = nil
 				return printJSON(os.Stdout, report)
 			}
 			printScores(split, report)

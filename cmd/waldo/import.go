@@ -52,7 +52,7 @@ func (a *app) importCommand() *cobra.Command {
 func (a *app) openRelease(ctx context.Context, location string) (*layout.Release, error) {
 	var files layout.Files = localFiles(location)
 	if strings.HasPrefix(location, "s3://") {
-		store, err := a.openAddress(ctx, location)
+		store, err := a.openAddress(ctx, a.servers.S3, location)
 		if err != nil {
 			return nil, err
 		}
@@ -67,9 +67,10 @@ func (a *app) openRelease(ctx context.Context, location string) (*layout.Release
 	return release, nil
 }
 
-// openAddress opens an s3:// address on the server of --s3-url, or on AWS where that is not set.
-func (a *app) openAddress(ctx context.Context, address string) (*blob.Store, error) {
+// openAddress opens an s3:// address on the given S3, or on AWS where that has no address.
+func (a *app) openAddress(ctx context.Context, s3 blob.Config, address string) (*blob.Store, error) {
 	settings := a.servers
+	settings.S3 = s3
 	server, err := url.Parse(cmp.Or(settings.S3.URL, "https://s3.amazonaws.com"))
 	if err != nil {
 		return nil, errors.New("--s3-url is not an address")

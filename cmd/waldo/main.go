@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
+	"strings"
 	"syscall"
 
 	"waldo/internal/local"
@@ -54,4 +56,14 @@ type usageError struct{ error }
 
 func usage(format string, arguments ...any) error {
 	return usageError{fmt.Errorf(format, arguments...)}
+}
+
+// among refuses a flag's values unless each is one of its choices.
+func among(flag string, choices []string, values ...string) error {
+	for _, value := range values {
+		if !slices.Contains(choices, value) {
+			return usage("--%s %q is not one of %s", flag, value, strings.Join(choices, ", "))
+		}
+	}
+	return nil
 }

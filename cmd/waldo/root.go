@@ -62,8 +62,8 @@ With no servers set, Temporal, Postgres and S3 run under --home while a command 
 	flags.StringVar(&s.CA, "tls-ca", "", "PEM authorities to trust for Temporal and S3")
 
 	root.AddCommand(a.runCommand(), a.mineCommand(), a.statusCommand(), a.pauseCommand(), a.resumeCommand(), a.cancelCommand(),
-		a.retryCommand(), a.samplesCommand(), a.buildCommand(), a.importCommand(), a.trainCommand(), a.evalCommand(),
-		a.linkCommand(), a.inspectCommand(), a.upCommand(), a.workerCommand(), a.sampleCommand())
+		a.retryCommand(), a.samplesCommand(), a.buildCommand(), a.exportCommand(), a.importCommand(), a.trainCommand(), a.evalCommand(),
+		a.linkCommand(), a.inspectCommand(), a.forgetCommand(), a.serveCommand(), a.upCommand(), a.workerCommand(), a.sampleCommand())
 	return root
 }
 

@@ -36,7 +36,7 @@ commands start at once and can --detach. --queues "" runs the servers alone.`,
 			}
 			defer os.Remove(variables)
 			fmt.Printf("Temporal UI: %s\nAddresses and keys: %s\n", s.Endpoints.TemporalUI, variables)
-			return a.serve(ctx, s, flags)
+			return a.work(ctx, s, flags)
 		}),
 	}
 	a.addWorkerFlags(command, &flags)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -31,17 +30,12 @@ func (a *app) addWorkerFlags(command *cobra.Command, f *workerFlags) {
 	a.addCrawlerFlags(command.Flags())
 	command.PreRunE = func(*cobra.Command, []string) error {
 		f.queues = slices.Compact(slices.Sorted(slices.Values(f.queues)))
-		for _, queue := range f.queues {
-			if !slices.Contains(workflows.Queues, queue) {
-				return usage("--queues %q is not one of %s", queue, strings.Join(workflows.Queues, ", "))
-			}
-		}
-		return nil
+		return among("queues", workflows.Queues, f.queues...)
 	}
 }
 
-// serve works until the process is told to stop.
-func (a *app) serve(ctx context.Context, s *services.Services, f workerFlags) error {
+// work goes on until the process is told to stop.
+func (a *app) work(ctx context.Context, s *services.Services, f workerFlags) error {
 	stop, err := worker.Start(s, a.workerConfig(f.queues, f.drain))
 	if err != nil {
 		return err
@@ -60,7 +54,7 @@ func (a *app) workerCommand() *cobra.Command {
 		Long: `Worker serves the crawl queue (network), the annotate queue (the mining models) or the
 train queue. Any number may run, on any machines that reach the same servers.`,
 		Args: cobra.NoArgs,
-		RunE: a.connected(func(ctx context.Context, s *services.Services, _ []string) error { return a.serve(ctx, s, flags) }),
+		RunE: a.connected(func(ctx context.Context, s *services.Services, _ []string) error { return a.work(ctx, s, flags) }),
 	}
 	a.addWorkerFlags(command, &flags)
 	return command

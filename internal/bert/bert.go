@@ -23,6 +23,28 @@ func Checkpoint(source torch.Source) torch.Source {
 	return source.Or(func(s *torch.Scope, name string) (torch.Tensor, bool) { return source(s, original.Replace(name)) })
 }
 
+// Shape is the shape of one of BERT's tensors.
+func Shape(name string) []int {
+	const vocabulary, inner = 28996, 4 * Width
+	shape := []int{Width, Width}
+	switch has := func(part string) bool { return strings.Contains(name, part) }; {
+	case has("word_embeddings"):
+		shape[0] = vocabulary
+	case has("position_embeddings"):
+		shape[0] = Positions
+	case has("token_type_embeddings"):
+		shape[0] = 2
+	case has("intermediate.dense"):
+		shape[0] = inner
+	case has("output.dense") && !has("attention"):
+		shape[1] = inner
+	}
+	if strings.HasSuffix(name, ".bias") || strings.Contains(name, "LayerNorm") {
+		return shape[:1]
+	}
+	return shape
+}
+
 // Embeddings turn token ids into vectors.
 type Embeddings struct {
 	Word     torch.Embedding `weights:"word_embeddings"`

@@ -74,10 +74,15 @@ func (s *Store) Close() { s.transport.CloseIdleConnections() }
 // Address is a key's s3:// address.
 func (s *Store) Address(key string) string { return "s3://" + path.Join(s.bucket, s.prefix, key) }
 
-// Put stores content under a key made from it, so storing it again changes nothing.
-func (s *Store) Put(ctx context.Context, kind string, content []byte) (string, error) {
+// Key is where content of a kind is stored.
+func Key(kind string, content []byte) string {
 	digest := sha256.Sum256(content)
-	key := kind + "/" + hex.EncodeToString(digest[:])
+	return kind + "/" + hex.EncodeToString(digest[:])
+}
+
+// Put stores content under its [Key], so storing it again changes nothing.
+func (s *Store) Put(ctx context.Context, kind string, content []byte) (string, error) {
+	key := Key(kind, content)
 	return key, s.Write(ctx, key, content)
 }
 

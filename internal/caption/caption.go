@@ -59,7 +59,7 @@ type Caption struct {
 	Text    string
 	Masked  string
 	People  []Person
-	HasVerb bool
+	Verbs   []string // only of a caption that is kept
 	Dropped drop.Reason
 }
 
@@ -126,8 +126,9 @@ func Annotate(text string, entities []Entity, known []Known) Caption {
 	}
 	slices.SortFunc(c.People, func(a, b Person) int { return a.Mentions[0][0] - b.Mentions[0][0] })
 	c.Masked, _ = Masked(text, c.People)
-	c.Dropped = judge(c)
-	c.HasVerb = c.Dropped == "" && HasVerb(c.Masked)
+	if c.Dropped = judge(c); c.Dropped == "" {
+		c.Verbs = Verbs(c.Masked)
+	}
 	return c
 }
 
@@ -147,25 +148,40 @@ func judge(c Caption) drop.Reason {
 	}
 }
 
-// Masked replaces each mention with Mask. It also returns where each person's masks are in the result.
-func Masked(text string, people []Person) (string, [][]Span) {
-	type mention struct {
-		Span
-		person int
-	}
-	var mentions []mention
+// Mentions gives each person's spans.
+func Mentions(people []Person) [][]Span {
+	spans := make([][]Span, len(people))
 	for i, person := range people {
-		for _, span := range person.Mentions {
-			mentions = append(mentions, mention{span, i})
+		spans[i] = person.Mentions
+	}
+	return spans
+}
+
+// A Mention is a span, and the index of the person whom it names.
+type Mention struct {
+	Span   Span
+	Person int
+}
+
+// InOrder lists everyone's spans as they come in the text.
+func InOrder(people [][]Span) []Mention {
+	var mentions []Mention
+	for person, spans := range people {
+		for _, span := range spans {
+			mentions = append(mentions, Mention{span, person})
 		}
 	}
-	slices.SortFunc(mentions, func(a, b mention) int { return a.Span[0] - b.Span[0] })
+	slices.SortFunc(mentions, func(a, b Mention) int { return a.Span[0] - b.Span[0] })
+	return mentions
+}
 
+// Masked replaces each mention with Mask. It also returns where each person's masks are in the result.
+func Masked(text string, people []Person) (string, [][]Span) {
 	runes, masked, done := []rune(text), []rune{}, 0
 	spans := make([][]Span, len(people))
-	for _, m := range mentions {
+	for _, m := range InOrder(Mentions(people)) {
 		masked = append(masked, runes[done:m.Span[0]]...)
-		spans[m.person] = append(spans[m.person], Span{len(masked), len(masked) + len(Mask)})
+		spans[m.Person] = append(spans[m.Person], Span{len(masked), len(masked) + len(Mask)})
 		masked = append(masked, []rune(Mask)...)
 		done = m.Span[1]
 	}

@@ -111,8 +111,8 @@ func TestVerdicts(t *testing.T) {
 	} {
 		assert.Equal(t, want, annotate(marked).Dropped, marked)
 	}
-	assert.True(t, annotate("<Ann Lee> blocks <Tom Ray>").HasVerb)
-	assert.False(t, annotate("<Ann Lee> (left) with <Tom Ray>").HasVerb)
+	assert.Equal(t, []string{"blocks"}, annotate("<Ann Lee> blocks <Tom Ray>").Verbs)
+	assert.Empty(t, annotate("<Ann Lee> (left) with <Tom Ray>").Verbs)
 }
 
 func TestClean(t *testing.T) {

@@ -24,13 +24,16 @@ func PartsOfSpeech(text string) []prose.Token {
 	return parse(text, prose.UsingModel(proseModel()), prose.WithSegmentation(false)).Tokens()
 }
 
-// HasVerb reports whether a masked caption has a verb.
-func HasVerb(masked string) bool {
+// Verbs lists a masked caption's verbs, in lower case.
+func Verbs(masked string) []string {
+	verbs := []string{}
 	// The tagger takes the mask for three tokens, and a pronoun shows it that a verb may follow.
-	tokens := PartsOfSpeech(strings.ReplaceAll(masked, Mask, "he"))
-	return slices.ContainsFunc(tokens, func(t prose.Token) bool {
-		return strings.HasPrefix(t.Tag, "VB") && !strings.EqualFold(t.Text, "left")
-	})
+	for _, token := range PartsOfSpeech(strings.ReplaceAll(masked, Mask, "he")) {
+		if word := strings.ToLower(token.Text); strings.HasPrefix(token.Tag, "VB") && word != "left" && word != "'s" {
+			verbs = append(verbs, word)
+		}
+	}
+	return verbs
 }
 
 // The tagger learnt on single sentences, and misses names in much longer texts.

@@ -4,6 +4,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"waldo/internal/drop"
 )
@@ -47,4 +48,17 @@ func Redact(text string, people []Known) string {
 	}
 	masked, _ := Masked(text, []Person{p.person(&cluster{mentions: merge(found, mention.overlaps)})})
 	return masked
+}
+
+// FullNames gives a person's main name, and those of their aliases that are more than one word, as folded words.
+func FullNames(person Known) []string {
+	var names []string
+	for _, id := range newIdentities([]Known{person}) {
+		for i, form := range id.forms {
+			if i == 0 || form.full() {
+				names = append(names, strings.TrimSpace(strings.Join(form.words, " ")+" "+form.suffix))
+			}
+		}
+	}
+	return names
 }

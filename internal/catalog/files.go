@@ -9,6 +9,7 @@ import (
 	"waldo/internal/drop"
 	"waldo/internal/geom"
 	"waldo/internal/link"
+	"waldo/internal/review"
 )
 
 // A File is a row of the pipeline. Each query fills the fields that its caller needs.
@@ -29,10 +30,10 @@ type File struct {
 	Description string
 	Attribution dataset.Attribution
 
-	Text    string
-	People  []caption.Person
-	Named   []string
-	HasVerb bool
+	Text   string
+	People []caption.Person
+	Named  []string
+	Verbs  []string
 
 	Image         string
 	Width, Height int
@@ -47,6 +48,11 @@ type File struct {
 	Links  []link.Link
 	Absent []int
 	Split  *string // in the version that was asked about
+}
+
+// Claim is what one of the file's links says.
+func (f File) Claim(l link.Link) review.Claim {
+	return review.Claim{Image: f.Image, Identity: f.People[l.Person].Identity, Box: f.Boxes[l.Box]}
 }
 
 // A Batch is the files whose ids are in a range, both ends included. The zero Batch is empty.
@@ -87,9 +93,9 @@ func (c *Catalog) Waiting(ctx context.Context, mine Mine, batch Batch, completed
 func (c *Catalog) SaveCaptions(ctx context.Context, files []File, version string) error {
 	return c.update(ctx, files, `
 		UPDATE files SET stage = 'captioned', caption_version = $2, dropped = coalesce("Dropped", ''), text = "Text",
-			people = "People", named = coalesce("Named", '{}'), has_verb = "HasVerb", links = '[]', absent = '{}', link_version = ''
+			people = "People", named = coalesce("Named", '{}'), verbs = coalesce("Verbs", '{}'), links = '[]', absent = '{}', link_version = ''
 		FROM jsonb_to_recordset($1) AS given ("ID" bigint, "Generation" integer, "Dropped" text, "Text" text,
-			"People" jsonb, "Named" text[], "HasVerb" boolean)
+			"People" jsonb, "Named" text[], "Verbs" text[])
 		WHERE id = "ID" AND generation = "Generation" AND stage = 'described'`, version)
 }
 
@@ -112,9 +118,10 @@ func (c *Catalog) SavePhoto(ctx context.Context, f File) error {
 	return c.exec(ctx, `
 		UPDATE files SET stage = 'annotated', dropped = $3, photo_version = $4, boxes = coalesce($5::jsonb, '[]'),
 			faces = coalesce($6::jsonb, '[]'), face_count = $7, features = $8, signature = $9, duplicate_of = NULL,
+			width = $10, height = $11,
 			links = '[]', absent = '{}', link_version = ''
 		WHERE id = $1 AND generation = $2 AND stage = 'stored'`,
-		f.ID, f.Generation, string(f.Dropped), f.PhotoVersion, f.Boxes, f.Faces, faces, f.Features, f.Signature)
+		f.ID, f.Generation, string(f.Dropped), f.PhotoVersion, f.Boxes, f.Faces, faces, f.Features, f.Signature, f.Width, f.Height)
 }
 
 // SaveFailure sets a file aside until it is retried.

@@ -38,7 +38,7 @@ func (c *Catalog) replaceFrontier(ctx context.Context, mine Mine) error {
 	return c.AddCategories(ctx, mine.SourceID, seeds)
 }
 
-// AddCategories extends the frontier with those that it has not had.
+// AddCategories extends the frontier with those that it has not had. Those of forgotten people are left out.
 func (c *Catalog) AddCategories(ctx context.Context, source int64, categories []Category) error {
 	if len(categories) == 0 {
 		return nil
@@ -47,6 +47,8 @@ func (c *Catalog) AddCategories(ctx context.Context, source int64, categories []
 		INSERT INTO categories (source_id, title, identity, depth, state)
 		SELECT $1, "Title", "Identity", "Depth", "State"
 		FROM jsonb_to_recordset($2) AS given ("Title" text, "Identity" text, "Depth" integer, "State" text)
+		WHERE "Identity" = '' OR EXISTS (
+			SELECT FROM people WHERE collection_id = (SELECT collection_id FROM sources WHERE id = $1) AND identity = "Identity")
 		ON CONFLICT DO NOTHING`, source, categories)
 }
 
@@ -84,5 +86,8 @@ func (c *Catalog) Items(ctx context.Context, source int64, items []string) (map[
 // AddItems remembers look-ups.
 func (c *Catalog) AddItems(ctx context.Context, source int64, identities map[string]string) error {
 	return c.exec(ctx, `
-		INSERT INTO items SELECT $1, key, value FROM jsonb_each_text($2) ON CONFLICT DO NOTHING`, source, identities)
+		INSERT INTO items SELECT $1, key, value FROM jsonb_each_text($2)
+		WHERE value = '' OR EXISTS (
+			SELECT FROM people WHERE collection_id = (SELECT collection_id FROM sources WHERE id = $1) AND identity = value)
+		ON CONFLICT DO NOTHING`, source, identities)
 }

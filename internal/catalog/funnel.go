@@ -40,7 +40,7 @@ func (c *Catalog) Funnel(ctx context.Context, collection int64) (Funnel, error) 
 		}
 		return nil
 	}, `
-		SELECT stage, dropped, failure <> '' AS failed, count(*) AS files, sum(jsonb_array_length(links)) AS links
+		SELECT stage, dropped, failed, count(*) AS files, sum(link_count) AS links
 		FROM files WHERE collection_id = $1 GROUP BY 1, 2, 3`, collection)
 	return f, err
 }

@@ -27,10 +27,11 @@ type Listed struct {
 const recaption = `stage = 'described', dropped = '', caption_version = '', generation = generation + 1`
 
 // SaveListing records files. A new revision or stamp starts a file over, and only a new stamp discards its image.
-// A new candidate has its caption read again.
+// A new candidate has its caption read again. Nothing that has been forgotten is recorded.
 func (c *Catalog) SaveListing(ctx context.Context, mine Mine, files []Listed) error {
-	if len(files) == 0 {
-		return nil
+	files, err := c.withoutForgotten(ctx, mine, files)
+	if err != nil || len(files) == 0 {
+		return err
 	}
 	const given = `
 		WITH listed AS (

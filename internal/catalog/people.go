@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"slices"
 
 	"waldo/internal/caption"
 	"waldo/internal/drop"
@@ -36,7 +37,11 @@ type Portrait struct {
 // SavePeople records people as a source now gives them. Captions that may name someone whose names have changed are
 // read again.
 func (c *Catalog) SavePeople(ctx context.Context, mine Mine, people []Person) error {
-	if len(people) == 0 {
+	forgotten, err := c.Forgotten(ctx)
+	if err != nil {
+		return err
+	}
+	if people = slices.DeleteFunc(slices.Clone(people), func(p Person) bool { return forgotten.HasPerson(p.Known()) }); len(people) == 0 {
 		return nil
 	}
 	const given = `

@@ -12,13 +12,17 @@ func (c *Catalog) Memberships(ctx context.Context, files []int64) ([]Member, err
 }
 
 // ReplaceManifest records a version's shards after samples have been taken out of them.
-func (c *Catalog) ReplaceManifest(ctx context.Context, version int64, manifest dataset.Manifest) error {
-	return c.exec(ctx, `UPDATE versions SET manifest = $2 WHERE id = $1`, version, manifest)
+func (c *Catalog) ReplaceManifest(ctx context.Context, version int64, manifest dataset.Manifest, statistics dataset.Statistics) error {
+	return c.exec(ctx, `UPDATE versions SET manifest = $2, statistics = $3 WHERE id = $1`, version, manifest, statistics)
 }
 
 // DeleteFiles removes files and their places in versions, which condemns their objects.
 func (c *Catalog) DeleteFiles(ctx context.Context, files []int64) error {
-	return c.exec(ctx, `WITH places AS (DELETE FROM members WHERE file_id = ANY($1)) DELETE FROM files WHERE id = ANY($1)`, files)
+	return c.exec(ctx, `
+		WITH places AS (DELETE FROM members WHERE file_id = ANY($1)),
+			reviews AS (DELETE FROM claims c USING files f
+				WHERE f.id = ANY($1) AND (c.collection_id, c.image) = (f.collection_id, f.image) AND f.dropped <> 'duplicate')
+		DELETE FROM files WHERE id = ANY($1)`, files)
 }
 
 // Condemn notes objects for deletion, so that a crash between the rows and the bytes leaves none behind.

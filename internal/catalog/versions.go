@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -17,12 +18,13 @@ type Version struct {
 	Collection   string           `json:"-"`
 	Number       int              `json:"number"`
 	Manifest     dataset.Manifest `json:"manifest"`
+	CreatedAt    time.Time        `json:"created_at"`
 }
 
 func (v Version) String() string { return fmt.Sprintf("%s@v%d", v.Collection, v.Number) }
 
 const selectVersions = `
-	SELECT v.id, v.collection_id, c.name AS collection, v.number, v.manifest
+	SELECT v.id, v.collection_id, c.name AS collection, v.number, v.manifest, v.created_at
 	FROM versions v JOIN collections c ON c.id = v.collection_id `
 
 // Versions lists a collection's versions, oldest first.
@@ -59,7 +61,7 @@ type Member struct {
 
 // AddVersion freezes a manifest as a collection's next version, unless the newest is the same. Call it inside
 // [Catalog.Exclusively].
-func (c *Catalog) AddVersion(ctx context.Context, collection int64, manifest dataset.Manifest, members []Member) (Version, error) {
+func (c *Catalog) AddVersion(ctx context.Context, collection int64, manifest dataset.Manifest, statistics dataset.Statistics, members []Member) (Version, error) {
 	same, err := one[Version](ctx, c, selectVersions+`
 		WHERE c.id = $1 AND manifest = $2 AND number = (SELECT max(number) FROM versions WHERE collection_id = $1)`, collection, manifest)
 	if !errors.Is(err, ErrNotFound) {
@@ -67,8 +69,9 @@ func (c *Catalog) AddVersion(ctx context.Context, collection int64, manifest dat
 	}
 	var id int64
 	err = c.db.QueryRow(ctx, `
-		INSERT INTO versions (collection_id, number, manifest)
-		SELECT $1, coalesce(max(number), 0) + 1, $2 FROM versions WHERE collection_id = $1 RETURNING id`, collection, manifest).Scan(&id)
+		INSERT INTO versions (collection_id, number, manifest, statistics)
+		SELECT $1, coalesce(max(number), 0) + 1, $2, $3 FROM versions WHERE collection_id = $1 RETURNING id`,
+		collection, manifest, statistics).Scan(&id)
 	if err != nil {
 		return Version{}, err
 	}
@@ -83,26 +86,37 @@ func (c *Catalog) AddVersion(ctx context.Context, collection int64, manifest dat
 	return c.VersionByID(ctx, id)
 }
 
-// A Candidate is what splitting needs of a kept file. Its identities include those that its copies' captions name.
-type Candidate struct {
-	ID  int64
-	Key string
-	dataset.Candidate
+// Statistics are those of a version's samples.
+func (c *Catalog) Statistics(ctx context.Context, version int64) (statistics dataset.Statistics, err error) {
+	err = c.db.QueryRow(ctx, `SELECT statistics FROM versions WHERE id = $1`, version).Scan(&statistics)
+	return statistics, err
 }
 
-// Candidates lists a collection's kept files.
-func (c *Catalog) Candidates(ctx context.Context, collection int64) ([]Candidate, error) {
-	return all[Candidate](ctx, c, `
-		SELECT id, key,
-			named || ARRAY(SELECT unnest(named) FROM files copy WHERE copy.duplicate_of = f.id AND copy.dropped = 'duplicate') AS identities,
-			links <> '[]' AND (cardinality(named) > 1 OR jsonb_array_length(boxes) > 1) AS scorable
+// EachKept visits a collection's kept files with what choosing and splitting need. Their candidates are the people
+// whom their copies' captions name.
+func (c *Catalog) EachKept(ctx context.Context, collection int64, visit func(File) error) error {
+	return each(ctx, c, visit, `
+		SELECT id, key, attribution, text, people, named, verbs, image, boxes, links,
+			ARRAY(SELECT unnest(named) FROM files copy WHERE copy.duplicate_of = f.id AND copy.dropped = 'duplicate') AS candidates
 		FROM files f WHERE collection_id = $1 AND`+kept+`ORDER BY source_id, position`, collection)
+}
+
+// Genders gives the gender item of each person who has one.
+func (c *Catalog) Genders(ctx context.Context, collection int64) (genders map[string]string, err error) {
+	err = c.db.QueryRow(ctx, `SELECT jsonb_object_agg(identity, gender) FROM people WHERE collection_id = $1 AND gender <> ''`,
+		collection).Scan(&genders)
+	return genders, err
+}
+
+// AddExport remembers where a version has been copied to.
+func (c *Catalog) AddExport(ctx context.Context, version int64, format, location string) error {
+	return c.exec(ctx, `INSERT INTO exports VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, version, format, location)
 }
 
 // ToFreeze gives files in the order of their ids in the list, without their face embeddings.
 func (c *Catalog) ToFreeze(ctx context.Context, ids []int64) ([]File, error) {
 	return all[File](ctx, c, `
-		SELECT id, attribution, text, people, named, has_verb, image, boxes, features, links, absent,
+		SELECT id, attribution, text, people, named, verbs, image, width, height, boxes, features, links, absent,
 			(SELECT jsonb_agg(CASE WHEN face = 'null' THEN face ELSE face - 'embedding' END) FROM jsonb_array_elements(faces) face) AS faces
 		FROM unnest($1::bigint[]) WITH ORDINALITY AS wanted (id, place) JOIN files USING (id) ORDER BY place`, ids)
 }

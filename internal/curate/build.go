@@ -2,7 +2,6 @@
 package curate
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"waldo/internal/catalog"
 	"waldo/internal/dataset"
 	"waldo/internal/link"
+	"waldo/internal/review"
 	"waldo/internal/wikimedia"
 )
 
@@ -26,18 +26,25 @@ func (c Curator) Source(version catalog.Version) dataset.Stored {
 	return dataset.Stored{Manifest: version.Manifest, Objects: c.Blobs}
 }
 
-// Build freezes a collection's kept files. The same files and seed give the same version, not a new one.
-func (c Curator) Build(ctx context.Context, collection int64, seed uint64) (version catalog.Version, err error) {
+// Build freezes a collection's kept files. The same files and selection give the same version, not a new one.
+func (c Curator) Build(ctx context.Context, collection int64, selection dataset.Selection) (version catalog.Version, err error) {
 	err = c.Catalog.Exclusively(ctx, collection, func(rows *catalog.Catalog) error {
-		d := draft{manifest: dataset.NewManifest(), blobs: c.Blobs}
-		d.manifest.Seed = seed
-		bySplit, err := partition(ctx, rows, collection, &d.manifest)
+		d := newDraft(c.Blobs)
+		d.manifest.Selection = selection
+		reviews, err := rows.Reviews(ctx, collection, nil)
+		if err != nil {
+			return err
+		}
+		bySplit, err := choose(ctx, rows, collection, reviews, &d.manifest)
 		if err != nil {
 			return err
 		}
 		for _, split := range dataset.Splits {
+			trusted := func(f catalog.File) []link.Link {
+				return trustedLinks(f, reviews, selection.Verified && split != dataset.Train)
+			}
 			for ids := range slices.Chunk(bySplit[split], dataset.ShardSize) {
-				samples, err := freeze(ctx, rows, collection, ids, len(d.members))
+				samples, err := freeze(ctx, rows, collection, ids, len(d.members), trusted)
 				if err != nil {
 					return err
 				}
@@ -49,46 +56,64 @@ func (c Curator) Build(ctx context.Context, collection int64, seed uint64) (vers
 		if d.manifest.MadeWith, err = rows.MadeWith(ctx, collection); err != nil {
 			return err
 		}
-		version, err = rows.AddVersion(ctx, collection, d.manifest, d.members)
+		version, err = d.record(ctx, rows, collection)
 		return err
 	})
 	return version, err
 }
 
-// partition gives each split's files in a shuffled order, and counts in the manifest those that are in none.
-func partition(ctx context.Context, rows *catalog.Catalog, collection int64, manifest *dataset.Manifest) (map[string][]int64, error) {
-	files, err := rows.Candidates(ctx, collection)
+// trustedLinks leaves out the links that a reviewer has rejected, and if asked, those not confirmed twice.
+func trustedLinks(f catalog.File, reviews review.Reviews, onlyConfirmed bool) []link.Link {
+	return slices.DeleteFunc(slices.Clone(f.Links), func(l link.Link) bool {
+		verdicts := reviews.Of(f.Claim(l))
+		return verdicts.Rejected() || onlyConfirmed && !verdicts.Confirmed()
+	})
+}
+
+// choose gives each split's files in a shuffled order, and counts in the manifest who is in them and what is not.
+func choose(ctx context.Context, rows *catalog.Catalog, collection int64, reviews review.Reviews, manifest *dataset.Manifest) (map[string][]int64, error) {
+	genders, err := rows.Genders(ctx, collection)
 	if err != nil {
 		return nil, err
 	}
-	if len(files) == 0 {
-		return nil, catalog.Conflict("the collection has no kept file to build from; mine some first")
+	var ids []int64
+	var candidates []dataset.Candidate
+	err = rows.EachKept(ctx, collection, func(f catalog.File) error {
+		f.Links = trustedLinks(f, reviews, false)
+		sample := masked(f)
+		candidate := dataset.Candidate{
+			Identities: slices.Concat(f.Named, f.Candidates), Rank: dataset.Rank(manifest.Seed, f.Key), Excluded: manifest.Excludes(&sample),
+			Scorable: len(f.Links) > 0 && !sample.Trivial(), Confirmed: len(trustedLinks(f, reviews, true)) > 0,
+		}
+		for _, identity := range f.Named {
+			candidate.Genders = append(candidate.Genders, wikimedia.GenderLabel(genders[identity]))
+		}
+		ids, candidates = append(ids, f.ID), append(candidates, candidate)
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	earlier, err := rows.HeldOut(ctx, collection)
 	if err != nil {
 		return nil, err
 	}
-	candidates, ranks, order := make([]dataset.Candidate, len(files)), make([]uint64, len(files)), make([]int, len(files))
-	for i, file := range files {
-		candidates[i], ranks[i], order[i] = file.Candidate, dataset.Rank(manifest.Seed, file.Key), i
+	choice := manifest.Choose(candidates, earlier)
+	manifest.LeftOut, manifest.Genders = choice.LeftOut, choice.Genders
+	if len(choice.Splits) == 0 {
+		return nil, catalog.Conflict("the collection has no kept file to build from, among %d; mine some, or select more", len(ids))
 	}
-	outcomes, heldOut := dataset.Partition(candidates, earlier, manifest.Seed)
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(ranks[a], ranks[b]) })
-
 	bySplit := map[string][]int64{}
-	manifest.LeftOut = map[string]int{}
-	for _, i := range order {
-		if slices.Contains(dataset.Splits, outcomes[i]) {
-			bySplit[outcomes[i]] = append(bySplit[outcomes[i]], files[i].ID)
-		} else {
-			manifest.LeftOut[outcomes[i]]++
+	for split, chosen := range choice.Splits {
+		for _, i := range chosen {
+			bySplit[split] = append(bySplit[split], ids[i])
 		}
 	}
-	return bySplit, rows.HoldOut(ctx, collection, heldOut)
+	return bySplit, rows.HoldOut(ctx, collection, choice.HeldOut)
 }
 
 // freeze turns the files of one shard into samples, numbered from first.
-func freeze(ctx context.Context, rows *catalog.Catalog, collection int64, ids []int64, first int) ([]dataset.Sample, error) {
+func freeze(ctx context.Context, rows *catalog.Catalog, collection int64, ids []int64, first int, trusted func(catalog.File) []link.Link) ([]dataset.Sample, error) {
 	files, err := rows.ToFreeze(ctx, ids)
 	if err != nil {
 		return nil, err
@@ -103,6 +128,7 @@ func freeze(ctx context.Context, rows *catalog.Catalog, collection int64, ids []
 	}
 	samples := make([]dataset.Sample, len(files))
 	for i, file := range files {
+		file.Links = trusted(file)
 		samples[i] = anonymise(file, known)
 		samples[i].ID = fmt.Sprintf("%06d", first+i)
 	}
@@ -110,16 +136,23 @@ func freeze(ctx context.Context, rows *catalog.Catalog, collection int64, ids []
 	return samples, nil
 }
 
-// anonymise leaves of a file what may be published.
-func anonymise(file catalog.File, known map[string]catalog.Person) dataset.Sample {
+// masked is a file's caption, boxes and links as a sample.
+func masked(file catalog.File) dataset.Sample {
 	s := dataset.Sample{
-		Boxes: file.Boxes, Links: map[int]int{}, Attribution: file.Attribution, ImageKey: file.Image, FeaturesKey: file.Features,
+		Boxes: file.Boxes, Links: map[int]int{}, Attribution: file.Attribution, Sidecar: dataset.Sidecar{Verbs: file.Verbs},
+		Width: file.Width, Height: file.Height, ImageKey: file.Image, FeaturesKey: file.Features,
 	}
 	s.Caption, s.People = caption.Masked(file.Text, file.People)
 	for _, l := range file.Links {
 		s.Links[l.Person] = l.Box
 	}
-	s.Faces, s.Background, s.Absent, s.HasVerb = file.Faces, link.Background(file.Faces, s.Links), file.Absent, file.HasVerb
+	return s
+}
+
+// anonymise leaves of a file what may be published.
+func anonymise(file catalog.File, known map[string]catalog.Person) dataset.Sample {
+	s := masked(file)
+	s.Faces, s.Background, s.Absent = file.Faces, link.Background(file.Faces, s.Links), file.Absent
 
 	var names []caption.Known
 	for _, person := range file.People {
@@ -134,25 +167,4 @@ func anonymise(file catalog.File, known map[string]catalog.Person) dataset.Sampl
 	}
 	credit.License = caption.Redact(credit.License, names)
 	return s
-}
-
-// A draft is a version on its way.
-type draft struct {
-	manifest dataset.Manifest
-	members  []catalog.Member
-	blobs    *blob.Store
-}
-
-// add stores a shard. Imported samples have no files.
-func (d *draft) add(ctx context.Context, split string, samples []dataset.Sample, files []int64) error {
-	for i, s := range samples {
-		member := catalog.Member{
-			Sample: s.ID, Split: split, Shard: len(d.manifest.Splits[split].Shards), Image: s.ImageKey, Features: s.FeaturesKey,
-		}
-		if files != nil {
-			member.FileID = &files[i]
-		}
-		d.members = append(d.members, member)
-	}
-	return d.manifest.AddShard(ctx, d.blobs, split, samples)
 }

@@ -8,11 +8,12 @@ import (
 
 	"waldo/internal/catalog"
 	"waldo/internal/dataset"
+	"waldo/internal/photo"
 )
 
 // Import copies a dataset, with its own splits and ids, into a new version of a collection.
 func (c Curator) Import(ctx context.Context, name string, from dataset.Source, report func(samples int)) (version catalog.Version, err error) {
-	d := draft{manifest: dataset.NewManifest(), blobs: c.Blobs}
+	d := newDraft(c.Blobs)
 	for _, split := range dataset.Splits {
 		shards, _ := from.Size(split)
 		for index := range shards {
@@ -34,7 +35,7 @@ func (c Curator) Import(ctx context.Context, name string, from dataset.Source, r
 		return version, err
 	}
 	err = c.Catalog.Exclusively(ctx, collection.ID, func(rows *catalog.Catalog) error {
-		version, err = rows.AddVersion(ctx, collection.ID, d.manifest, d.members)
+		version, err = d.record(ctx, rows, collection.ID)
 		return err
 	})
 	return version, err
@@ -51,6 +52,9 @@ func (c Curator) copyObjects(ctx context.Context, from dataset.Source, samples [
 			}
 			group.Go(func() error {
 				content, err := from.Object(ctx, *key)
+				if err == nil && key == &samples[i].ImageKey {
+					samples[i].Width, samples[i].Height, err = photo.DecodedSize(content)
+				}
 				if err != nil {
 					return fmt.Errorf("sample %s: %w", samples[i].ID, err)
 				}

@@ -1,6 +1,7 @@
 package curate
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -15,42 +16,50 @@ func (c Curator) Remove(ctx context.Context, collection int64, files []int64) er
 		if err != nil {
 			return err
 		}
-		type shard struct {
-			version int64
-			split   string
-			index   int
-		}
-		leaving := map[shard][]string{}
-		for _, m := range members {
-			at := shard{m.VersionID, m.Split, m.Shard}
-			leaving[at] = append(leaving[at], m.Sample)
-		}
 		if err := rows.DeleteFiles(ctx, files); err != nil {
 			return err
 		}
-		var objects []string
-		for at, samples := range leaving {
-			version, err := rows.VersionByID(ctx, at.version)
-			if err != nil {
-				return err
-			}
-			objects = append(objects, version.Manifest.Splits[at.split].Shards[at.index])
-			err = version.Manifest.RemoveSamples(ctx, c.Blobs, at.split, at.index, func(s dataset.Sample) bool {
-				return slices.Contains(samples, s.ID)
-			})
-			if err != nil {
-				return err
-			}
-			if err := rows.ReplaceManifest(ctx, at.version, version.Manifest); err != nil {
+		byVersion := map[int64][]catalog.Member{}
+		for _, m := range members {
+			byVersion[m.VersionID] = append(byVersion[m.VersionID], m)
+		}
+		for version, leaving := range byVersion {
+			if err := c.takeOut(ctx, rows, version, leaving); err != nil {
 				return err
 			}
 		}
-		return rows.Condemn(ctx, objects)
+		return nil
 	})
 	if err != nil {
 		return err
 	}
 	return c.Sweep(ctx)
+}
+
+// takeOut rewrites the shards of one version that hold the given samples.
+func (c Curator) takeOut(ctx context.Context, rows *catalog.Catalog, id int64, leaving []catalog.Member) error {
+	version, err := rows.VersionByID(ctx, id)
+	if err != nil {
+		return err
+	}
+	leaves := map[string]bool{}
+	for _, m := range leaving {
+		leaves[m.Sample] = true
+	}
+	var replaced []string
+	for _, m := range slices.CompactFunc(leaving, func(a, b catalog.Member) bool { return a.Split == b.Split && a.Shard == b.Shard }) {
+		replaced = append(replaced, version.Manifest.Splits[m.Split].Shards[m.Shard])
+		if err := version.Manifest.RemoveSamples(ctx, c.Blobs, m.Split, m.Shard, func(s dataset.Sample) bool { return leaves[s.ID] }); err != nil {
+			return err
+		}
+	}
+	statistics := dataset.NewStatistics()
+	for _, split := range dataset.Splits {
+		if err := dataset.Each(ctx, c.Source(version), split, func(s *dataset.Sample) error { statistics.Add(s); return nil }); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(rows.ReplaceManifest(ctx, id, version.Manifest, statistics), rows.Condemn(ctx, replaced))
 }
 
 // Sweep deletes the objects that removals have condemned, including those of one that was interrupted.

@@ -16,11 +16,13 @@ const ShardSize = 1000
 
 // A Manifest describes a frozen version. Shards are named by their content, so it fixes every byte.
 type Manifest struct {
-	Format   int               `json:"format"`
-	Splits   map[string]Split  `json:"splits"`
-	Seed     uint64            `json:"seed"`
-	LeftOut  map[string]int    `json:"left_out,omitempty"` // kept files that are in no split, by cause
-	MadeWith map[string]string `json:"made_with,omitempty"`
+	Format int              `json:"format"`
+	Splits map[string]Split `json:"splits"`
+	Selection
+	LeftOut   map[string]int    `json:"left_out,omitempty"` // kept files that are in no split, by cause
+	Genders   map[string]int    `json:"genders,omitempty"`  // of the people named
+	MadeWith  map[string]string `json:"made_with,omitempty"`
+	Extractor string            `json:"extractor"` // what made the features
 }
 
 // A Split is a list of shards.
@@ -28,6 +30,11 @@ type Split struct {
 	Shards  []string `json:"shards"`
 	Samples int      `json:"samples"`
 	Links   int      `json:"links"`
+}
+
+// Samples counts the samples of all splits.
+func (m Manifest) Samples() int {
+	return m.Splits[Train].Samples + m.Splits[Validation].Samples + m.Splits[Test].Samples
 }
 
 // Scorable reports whether the version has held-out links to score a model on.

@@ -29,6 +29,10 @@ type Sample struct {
 	Sidecar
 	Attribution Attribution `json:"attribution"`
 
+	// The size of the image once decoded; zero in a release that has not been imported.
+	Width  int `json:"width"`
+	Height int `json:"height"`
+
 	// The keys of the image, and of its boxes' features where they have been computed.
 	ImageKey    string `json:"image"`
 	FeaturesKey string `json:"features,omitempty"`
@@ -43,7 +47,7 @@ type Sidecar struct {
 	Absent     []int        `json:"absent,omitempty"`     // people whose reference rules out every box
 	// Unlike are samples of the same shard known to show someone else. Null allows any other sample.
 	Unlike      []string   `json:"unlike"`
-	HasVerb     bool       `json:"has_verb"`
+	Verbs       []string   `json:"verbs"`
 	Occupations [][]string `json:"occupations,omitempty"` // each person's broad groups, such as "athlete"
 }
 
@@ -59,12 +63,38 @@ type Attribution struct {
 func (s *Sample) Trivial() bool { return len(s.People) == 1 && len(s.Boxes) == 1 }
 
 // Interactive samples have several people, several boxes and a verb.
-func (s *Sample) Interactive() bool { return len(s.People) > 1 && len(s.Boxes) > 1 && s.HasVerb }
+func (s *Sample) Interactive() bool { return len(s.People) > 1 && len(s.Boxes) > 1 && len(s.Verbs) > 0 }
 
 var conjoinedNames = regexp.MustCompile(`\[NAME\](?:,? and|,| &) \[NAME\]`)
 
 // Debiased samples do not reward guessing from left to right: they have a verb, and no chain of conjoined names.
-func (s *Sample) Debiased() bool { return s.HasVerb && !conjoinedNames.MatchString(s.Caption) }
+func (s *Sample) Debiased() bool { return len(s.Verbs) > 0 && !conjoinedNames.MatchString(s.Caption) }
+
+// The subsets that a sample's own content puts it in.
+const (
+	InteractiveSubset = "interactive"
+	DebiasedSubset    = "debiased"
+)
+
+// Subsets lists those that the sample is in.
+func (s *Sample) Subsets() []string {
+	subsets := []string{}
+	if s.Interactive() {
+		subsets = append(subsets, InteractiveSubset)
+	}
+	if s.Debiased() {
+		subsets = append(subsets, DebiasedSubset)
+	}
+	return subsets
+}
+
+// Face is a box's face, or nil.
+func (s *Sample) Face(box int) *geom.Face {
+	if box >= len(s.Faces) {
+		return nil
+	}
+	return s.Faces[box]
+}
 
 // MentionOrder lists the people by their first mention.
 func (s *Sample) MentionOrder() []int {

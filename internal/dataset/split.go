@@ -13,10 +13,14 @@ const (
 	Unscorable = "held_out_but_trivial_or_unlinked"
 )
 
-// A Candidate is what splitting needs to know of a sample.
+// A Candidate is what choosing and splitting need to know of a sample.
 type Candidate struct {
 	Identities []string
-	Scorable   bool // it has a link, and is not trivial
+	Scorable   bool   // it has a link, and is not trivial
+	Confirmed  bool   // reviewers have confirmed one of its links
+	Excluded   string // why the selection leaves it out, if it does
+	Genders    []string
+	Rank       uint64
 }
 
 // Sides maps identities to the split that they belong to.

@@ -71,7 +71,7 @@ func TestFewSamplesAreLostEvenWithPeopleWhoAppearWithEveryone(t *testing.T) {
 func TestTooFewPeopleAllTrain(t *testing.T) {
 	samples := make([]Candidate, 100)
 	for i := range samples {
-		samples[i] = Candidate{[]string{"a", "b"}[i%2:], true}
+		samples[i] = Candidate{Identities: []string{"a", "b"}[i%2:], Scorable: true}
 	}
 	outcomes, heldOut := Partition(samples, nil, 0)
 	assert.Equal(t, map[string]int{Train: 100}, tally(outcomes))

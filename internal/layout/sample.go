@@ -103,7 +103,7 @@ func alignMasks(s *dataset.Sample) error {
 
 // measure computes what a sidecar would say, as far as the release allows.
 func (r *Release) measure(ctx context.Context, s *dataset.Sample, detections []detection) error {
-	s.HasVerb = caption.HasVerb(s.Caption)
+	s.Verbs = caption.Verbs(s.Caption)
 	var m *photo.Image
 	for i, d := range detections {
 		box, ok := d.faceBox()

@@ -36,15 +36,15 @@ type Link struct {
 	Margin   float64 `json:"margin"`
 }
 
-// far stands for the distance where there is no face or no reference; no two faces are that unlike.
-const far = 2.0
+// Far stands for the distance where there is no face or no reference; no two faces are that unlike.
+const Far = 2.0
 
 // Match links people, each given as their reference embeddings, to boxes, each given as its face or nil.
 func Match(people [][][]float32, faces []*geom.Face, settings Settings) []Link {
 	distances := make([][]float64, len(people))
 	for person, references := range people {
 		for _, face := range faces {
-			distances[person] = append(distances[person], nearest(references, face))
+			distances[person] = append(distances[person], Nearest(references, face))
 		}
 	}
 	// Beyond the threshold all pairs are equally wrong, so a hopeless name cannot push another off its face.
@@ -67,7 +67,7 @@ func Match(people [][][]float32, faces []*geom.Face, settings Settings) []Link {
 
 // rival is the distance of the best other reading of a link: another face for the name, or another name for the face.
 func rival(distances [][]float64, person, box int) float64 {
-	best := far
+	best := Far
 	for other, row := range distances {
 		if other != person {
 			best = min(best, row[box])
@@ -81,8 +81,9 @@ func rival(distances [][]float64, person, box int) float64 {
 	return best
 }
 
-func nearest(references [][]float32, face *geom.Face) float64 {
-	best := far
+// Nearest is the distance from a face to the best of the references.
+func Nearest(references [][]float32, face *geom.Face) float64 {
+	best := Far
 	if face != nil {
 		for _, reference := range references {
 			best = min(best, Distance(reference, face.Embedding))
@@ -129,7 +130,7 @@ func Absent(people [][][]float32, faces []*geom.Face, links []Link, settings Set
 		ruledOut := len(references) > 0
 		for box, face := range faces {
 			taken := slices.ContainsFunc(links, func(l Link) bool { return l.Box == box && l.Person != person })
-			ruledOut = ruledOut && (taken || face != nil && nearest(references, face) > settings.Threshold+clearly)
+			ruledOut = ruledOut && (taken || face != nil && Nearest(references, face) > settings.Threshold+clearly)
 		}
 		if ruledOut {
 			absent = append(absent, person)

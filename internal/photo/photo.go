@@ -74,15 +74,30 @@ func Size(file []byte) (width, height int, err error) {
 }
 
 // Decode turns a file upright and flattens it onto white, at no more than WorkingSide pixels a side.
-func Decode(file []byte) (*Image, error) {
+func Decode(file []byte) (*Image, error) { return DecodeWithin(file, WorkingSide) }
+
+// DecodeWithin is Decode with another longest side.
+func DecodeWithin(file []byte, side int) (*Image, error) {
 	if _, _, err := Size(file); err != nil {
 		return nil, err
 	}
-	decoded := take(C.photo_decode(unsafe.Pointer(&file[0]), C.size_t(len(file)), WorkingSide))
+	decoded := take(C.photo_decode(unsafe.Pointer(&file[0]), C.size_t(len(file)), C.int(side)))
 	if decoded == nil {
 		return nil, ErrUnreadable
 	}
 	return decoded, nil
+}
+
+// DecodedSize is the size that Decode gives. Only a photo that would shrink is decoded to learn it.
+func DecodedSize(file []byte) (width, height int, err error) {
+	if width, height, err = Size(file); max(width, height) <= WorkingSide {
+		return width, height, err
+	}
+	m, err := Decode(file)
+	if err != nil {
+		return 0, 0, err
+	}
+	return m.Width, m.Height, nil
 }
 
 // Resize scales a region of the image to the given size.

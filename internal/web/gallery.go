@@ -1,0 +1,144 @@
+package web
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"waldo/internal/caption"
+	"waldo/internal/catalog"
+	"waldo/internal/dataset"
+	"waldo/internal/drop"
+	"waldo/internal/link"
+	"waldo/internal/review"
+)
+
+const galleryPage = 24
+
+func (s site) gallery(r *request) error {
+	version, err := s.newest(r)
+	if err != nil {
+		return err
+	}
+	query := r.URL.Query()
+	if strings.ContainsRune(query.Get("show")+query.Get("split")+query.Get("person"), 0) {
+		return errBadRequest
+	}
+	filter := catalog.Filter{Version: version.ID, Split: query.Get("split"), Person: strings.TrimSpace(query.Get("person")), After: number(query.Get("after"))}
+	switch show := query.Get("show"); show {
+	case "linked", "unlinked":
+		filter.Linked = new(show == "linked")
+	case "failed":
+		filter.Failed = true
+	default:
+		filter.Dropped = drop.Reason(show)
+	}
+	files, err := s.Catalog.Browse(r.Context(), r.collection.ID, filter, galleryPage+1)
+	if err != nil {
+		return err
+	}
+	page := fields{"Show": query.Get("show"), "Filter": filter, "Reasons": drop.Explanations, "Splits": dataset.Splits}
+	if len(files) > galleryPage {
+		files = files[:galleryPage]
+		query.Set("after", fmt.Sprint(files[galleryPage-1].ID))
+		page["Next"] = r.base() + "/gallery?" + query.Encode()
+	}
+	figures := make([]figure, len(files))
+	for i, file := range files {
+		figures[i] = fileFigure(r.base(), file)
+	}
+	page["Figures"] = figures
+	return r.show("gallery", page)
+}
+
+type explainedPerson struct{ Name, Class, Outcome string }
+
+func (s site) file(r *request) error {
+	version, err := s.newest(r)
+	if err != nil {
+		return err
+	}
+	file, err := s.Catalog.File(r.Context(), r.collection.ID, number(r.PathValue("file")), version.ID)
+	if err != nil {
+		return err
+	}
+	reviews, err := s.Catalog.Reviews(r.Context(), r.collection.ID, []string{file.Image})
+	if err != nil {
+		return err
+	}
+	var people []explainedPerson
+	for i, person := range file.People {
+		portraits, err := s.Catalog.Portraits(r.Context(), r.collection.ID, person.Identity)
+		if err != nil {
+			return err
+		}
+		explained := explainedPerson{person.Name, "named", whyUnlinked(file, i, portraits)}
+		if at := slices.IndexFunc(file.Links, func(l link.Link) bool { return l.Person == i }); at >= 0 {
+			explained.Class, explained.Outcome = colour(i), howLinked(file.Links[at], reviews.Of(file.Claim(file.Links[at])))
+		}
+		people = append(people, explained)
+	}
+	return r.show("file", fields{
+		"File": file, "Figure": fileFigure(r.base(), file), "People": people, "Outcome": outcome(file, version),
+		"Description": caption.PlainText(file.Description),
+	})
+}
+
+func outcome(file catalog.File, version catalog.Version) string {
+	for _, e := range drop.Explanations {
+		if e.Reason == file.Dropped {
+			return fmt.Sprintf("Dropped at the %s stage: %s.", e.Stage, e.Meaning)
+		}
+	}
+	switch {
+	case file.Failure != "":
+		return "Set aside after a failure: " + file.Failure
+	case file.Stage != catalog.Annotated:
+		return "Waiting: it has been " + string(file.Stage) + "."
+	case file.Split != nil:
+		return fmt.Sprintf("Kept: the caption names someone and the photo shows someone. It is in the %s split of %s.", *file.Split, version)
+	default:
+		return "Kept: the caption names someone and the photo shows someone. It is in no split of the newest version."
+	}
+}
+
+func howLinked(l link.Link, verdicts review.Verdicts) string {
+	text := fmt.Sprintf("Linked at a distance of %.2f, ahead of the next-best reading by %.2f.", l.Distance, l.Margin)
+	switch {
+	case verdicts.Rejected():
+		return text + " A reviewer rejected it, so no later version has it."
+	case verdicts.Confirmed():
+		return text + " Two reviewers confirmed it."
+	default:
+		return text
+	}
+}
+
+func whyUnlinked(file catalog.File, person int, portraits []catalog.Portrait) string {
+	var references [][]float32
+	for _, portrait := range portraits {
+		if portrait.Embedding != nil {
+			references = append(references, portrait.Embedding)
+		}
+	}
+	nearest, faces := link.Far, 0
+	for _, face := range file.Faces {
+		if face != nil {
+			nearest, faces = min(nearest, link.Nearest(references, face)), faces+1
+		}
+	}
+	switch {
+	case file.Dropped != "" || file.Stage != catalog.Annotated:
+		return "Not compared with any face."
+	case faces == 0:
+		return "Not linked: no face was found in the photo."
+	case slices.Contains(file.Absent, person):
+		return "Not linked: every face is clearly someone else's."
+	case len(portraits) == 0:
+		return "Not linked: there is no portrait, and other photos of this person gave no match."
+	case len(references) == 0:
+		return fmt.Sprintf("Not linked: the portrait could not be used (%s).", portraits[0].Dropped)
+	default:
+		return fmt.Sprintf("Not linked: the nearest face is at %.2f, which is past the threshold or too close a call.", nearest)
+	}
+}
