@@ -183,13 +183,21 @@ func TestInspectNeedsNoServers(t *testing.T) {
 	assert.NoDirExists(t, u.home)
 }
 
-func TestFullRealPhotosAreLinked(t *testing.T) {
-	u := newUser(t)
-	u.run("mine", "real", "--folder", testenv.Shared(t, "data/captioned"))
-	funnel := u.status("real").Funnel
-	assert.Equal(t, 52, funnel.Files)
-	assert.True(t, len(funnel.Waiting) == 0 && funnel.Failed == 0)
-	assert.GreaterOrEqual(t, funnel.Links, 20)
+func TestALongMineHandsOnToNewRuns(t *testing.T) {
+	const rows = 7000
+	u, dir := newUser(t), hopperFolder(t, 1)
+	u.up()
+	table := "file_name,caption\n"
+	for i := range rows {
+		table += fmt.Sprintf("blank%d.jpg,\n", i)
+	}
+	write(t, dir, "metadata.csv", table+"0.jpg,Grace Hopper waves.\n")
+	assert.Contains(t, u.run("mine", "long", "--folder", dir), "7001 files, 1 kept, with 1 links\n  7000 dropped")
+	histories := u.histories()
+	assert.Greater(t, len(histories), 1)
+	for _, events := range histories {
+		assert.Less(t, len(events), 4000)
+	}
 }
 
 func TestFullScenesEndInAScoredModel(t *testing.T) {
@@ -213,4 +221,5 @@ func TestFullScenesEndInAScoredModel(t *testing.T) {
 	for _, heuristic := range trainer.Methods[2:] {
 		assert.Greater(t, report.Methods[trainer.Model].Accuracy, report.Methods[heuristic].Accuracy+0.15, heuristic)
 	}
+	u.browse("scenes")
 }

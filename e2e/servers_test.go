@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -53,10 +52,7 @@ func TestServersLiveAsLongAsTheirLastUser(t *testing.T) {
 func TestANewerSchemaIsRefused(t *testing.T) {
 	u := newUser(t)
 	u.up("--queues", "")
-	database, err := pgx.Connect(t.Context(), u.endpoints()["WALDO_POSTGRES_URL"])
+	_, err := u.database().Exec(t.Context(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)`)
 	require.NoError(t, err)
-	_, err = database.Exec(t.Context(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)`)
-	require.NoError(t, err)
-	require.NoError(t, database.Close(t.Context()))
 	assert.Contains(t, u.fail(1, "status"), "upgrade waldo")
 }

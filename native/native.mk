@@ -41,7 +41,11 @@ native: $(NATIVE)/lib/$(BRIDGE)
 $(TOOLS)/.complete: | prerequisites
 	@native/install tools $(TOOLS)
 
-tools: $(TOOLS)/.complete
+$(TOOLS)/.pip-$(call digest,bench/requirements.txt): | $(TOOLS)/.complete
+	@$(TOOLS)/bin/python -m pip install --quiet --root-user-action ignore --requirement bench/requirements.txt
+	@touch $@
+
+tools: $(TOOLS)/.pip-$(call digest,bench/requirements.txt)
 
 # The same binary runs on any libtorch whose bridge comes first on the library path.
 TORCH ?= $(WALDO_CACHE)/cuda-$(call digest,native/cuda.txt)
