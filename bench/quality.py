@@ -158,7 +158,7 @@ def captioned(shared: Path, _: argparse.Namespace) -> Iterator[Row]:
         row = rows[truth["file_name"]]
         boxes = {fold(p["name"]): row["boxes"][p["box"]] for p in row["people"] if p["box"] is not None}
         for person in truth["people"]:
-            box = boxes.get(fold(person["name"]), boxes.get(fold(person["mention"])))
+            box = boxes.get(fold(person["name"]), boxes.get(fold(person.get("mention", ""))))
             counts = bool(person["pictured"] and person["has_portrait"])
             wanted, linked = wanted + counts, linked + (counts and box is not None)
             if box and (

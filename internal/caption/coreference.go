@@ -116,13 +116,15 @@ func (p phrase) claimRepeats(clusters []*cluster) {
 		}
 	}
 	for _, c := range clusters {
-		for _, n := range c.allNames() {
+		for _, n := range slices.DeleteFunc(c.allNames(), func(n name) bool { return len(n.words) == 1 && c.identity == nil }) {
 			claim(c, p.occurrences(n.words))
 		}
 	}
 	for _, c := range clusters {
-		// A surname that begins another name, as in "the Jonas Brothers", is not the person's.
-		claim(c, slices.DeleteFunc(p.occurrences([]string{c.names[0].surname()}), p.beforeProperNoun))
+		for _, n := range c.names {
+			// A surname that begins another name, as in "the Jonas Brothers", is not the person's.
+			claim(c, slices.DeleteFunc(p.occurrences([]string{n.surname()}), p.beforeProperNoun))
+		}
 	}
 }
 

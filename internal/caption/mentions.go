@@ -103,7 +103,7 @@ func (p phrase) nextToProperNoun(m mention) bool {
 
 func (p phrase) beforeProperNoun(m mention) bool {
 	next := p.at(m.last + 1)
-	return p.gap(m.last) == " " && next.capitalised() && !months[next.folded] && !stopWords[next.folded]
+	return (p.gap(m.last) == " " || p.gap(m.last) == "-") && next.capitalised() && !months[next.folded] && !stopWords[next.folded]
 }
 
 // join mends names that the tagger cut at an initial, a hyphen, a particle or a quoted nickname.

@@ -102,7 +102,7 @@ func (f *Folder) People() ([]Person, error) {
 	position := map[string]int{}
 	columns := table.Columns{Required: []string{"file_name", "name"}, Optional: []string{"aliases"}}
 	err := table.Read(f.portraits, columns, func(row table.Row) error {
-		name := strings.Join(strings.Fields(row.Cells["name"]), " ")
+		name := strings.Join(strings.Fields(caption.PlainText(row.Cells["name"])), " ")
 		if len(caption.Words(name)) == 0 {
 			return fmt.Errorf("%s line %d: the name is empty", filepath.Base(f.portraits), row.Line)
 		}

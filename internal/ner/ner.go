@@ -19,8 +19,11 @@ const (
 	labels       = 9
 )
 
-// A missed name leaks and a wrong mask costs a word, so less than even odds make a person.
-const personOdds = 0.3
+// A run of words is a name if each may be part of one, and together they are likely to be.
+const (
+	possibleOdds = 0.1
+	likelyOdds   = 0.5
+)
 
 // A pass holds about this many tokens: enough for fast matrix products, and few enough to stay in cache.
 const passTokens = 512
@@ -122,28 +125,40 @@ func (t *Tagger) logits(s *torch.Scope, windows []window) torch.Tensor {
 func group(words []bert.Word, odds []float32) []caption.Entity {
 	var entities []caption.Entity
 	previous := outside
-	for i, word := range words {
-		label := choose(odds[i*labels : (i+1)*labels])
+	for i, label := range choose(odds[:len(words)*labels]) {
 		continues := label != outside && label%2 == 0 && (previous == label || previous == label-1)
 		switch {
 		case continues:
-			entities[len(entities)-1].End = word.End
+			entities[len(entities)-1].End = words[i].End
 		case label != outside:
 			person := label == beginPerson || label == insidePerson
-			entities = append(entities, caption.Entity{Start: word.Start, End: word.End, Person: person})
+			entities = append(entities, caption.Entity{Start: words[i].Start, End: words[i].End, Person: person})
 		}
 		previous = label
 	}
 	return entities
 }
 
-func choose(odds []float32) int {
-	switch {
-	case odds[beginPerson]+odds[insidePerson] < personOdds:
-		return slices.Index(odds, slices.Max(odds))
-	case odds[beginPerson] > odds[insidePerson]:
-		return beginPerson
-	default:
-		return insidePerson
+// choose labels each word. A doubtful word beside a name is taken into it, since half a name gives the rest away.
+func choose(odds []float32) []int {
+	var chosen []int
+	var run []int
+	var evidence float32
+	for word := range slices.Chunk(odds, labels) {
+		person, others := word[beginPerson]+word[insidePerson], slices.Clone(word)
+		others[beginPerson], others[insidePerson] = 0, 0
+		chosen = append(chosen, slices.Index(others, slices.Max(others)))
+		switch {
+		case person < possibleOdds:
+			run, evidence = nil, 0
+		case word[beginPerson] > word[insidePerson]:
+			run, evidence = append(run, beginPerson), evidence+person
+		default:
+			run, evidence = append(run, insidePerson), evidence+person
+		}
+		if evidence >= likelyOdds {
+			copy(chosen[len(chosen)-len(run):], run)
+		}
 	}
+	return chosen
 }

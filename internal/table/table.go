@@ -11,6 +11,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -66,6 +67,8 @@ func Text(path string) ([]byte, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	content = bytes.ReplaceAll(bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	// A table pasted from Markdown keeps its fences.
+	content = bytes.TrimSuffix(bytes.TrimRight(openingFence.ReplaceAll(content, []byte("\n")), "\n"), []byte("\n```"))
 	number := 0
 	for line := range bytes.Lines(content) {
 		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
@@ -74,6 +77,8 @@ func Text(path string) ([]byte, error) {
 	}
 	return content, nil
 }
+
+var openingFence = regexp.MustCompile("^```\\w*\n")
 
 var nameSeparators = strings.NewReplacer(" ", "_", "-", "_")
 

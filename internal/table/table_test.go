@@ -30,6 +30,7 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 		"file_name,caption\na.jpg,\"Zoë, \"\"left\"\"\"":                            "m.csv",
 		"\ufeffFile Name;CAPTION;Notes\r\n\r\n a.jpg ;Zoë, \"left\";x\r\n;;\r\n":    "m.csv",
 		"sep=\t\rMy photos, 2020\r\rcaption\tfilename\rZoë, \"left\"\ta.jpg\t\r":    "m.csv",
+		"```csv\nfile_name;caption\na.jpg;Zoë, \"left\"\n```\n":                     "m.csv",
 		"file_name|caption\nfile_name|caption\na.jpg|Zoë, \"left\"\n":               "m.csv",
 		"\n{\"File_Name\": \"a.jpg\", \"caption\": \"Zoë, \\\"left\\\"\"}\r\n{}\n ": "m.JSONL",
 	} {
