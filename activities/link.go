@@ -2,7 +2,10 @@ package activities
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"log/slog"
 	"slices"
 
 	"waldo/internal/catalog"
@@ -56,14 +59,16 @@ func (a *Annotator) embedPortraits(ctx context.Context, collection int64, identi
 	}
 	for _, portrait := range portraits {
 		content, err := a.Blobs.Get(ctx, portrait.Image)
-		if err != nil {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		main, err := a.Models.Portrait(content)
 		switch portrait.Dropped = verdict(err); {
 		case portrait.Dropped != "":
 		case err != nil:
-			return err
+			// It stays unseen, so the next mine tries it again.
+			slog.Warn("a portrait could not be read", "portrait", portrait.ID, "error", err)
+			continue
 		case main == nil:
 			portrait.Dropped = drop.NoMainFace
 		default:

@@ -31,9 +31,9 @@ func WithJob(ctx context.Context, t *Trainer, run catalog.Run, use func(trainer.
 	}
 	defer os.RemoveAll(scratch)
 	return use(trainer.Job{
-		Request: run.Request, Dataset: version.String(), Hub: t.Models.Hub,
+		Request: run.Request, Dataset: version.String(), Features: version.Manifest.Extractor, Hub: t.Models.Hub,
 		Data: trainer.Data{
-			Source: dataset.Stored{Manifest: version.Manifest, Objects: t.Blobs}, Extract: t.Models.Features, Scratch: scratch,
+			Source: dataset.Stored{Manifest: version.Manifest, Objects: t.Blobs}, Extract: t.Models.Features, Cache: t.Blobs,
 		},
 		Checkpoints: blob.Folder{Store: t.Blobs, Prefix: run.Prefix, Scratch: scratch},
 		Report:      func(progress trainer.Progress) { report(ctx, progress) },

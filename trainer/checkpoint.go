@@ -32,7 +32,7 @@ type Checkpoints interface {
 	Fetch(ctx context.Context, name string) (path string, err error)
 }
 
-// Folder keeps checkpoints in a local folder.
+// Folder keeps checkpoints, or any other files, in a local folder.
 type Folder string
 
 // Save replaces a file whole, or not at all.
@@ -45,6 +45,16 @@ func (f Folder) Fetch(_ context.Context, name string) (string, error) {
 	path := filepath.Join(string(f), name)
 	_, err := os.Stat(path)
 	return path, err
+}
+
+// Get reads a file.
+func (f Folder) Get(_ context.Context, name string) ([]byte, error) {
+	return os.ReadFile(filepath.Join(string(f), name))
+}
+
+// Write replaces a file whole, or not at all.
+func (f Folder) Write(_ context.Context, name string, content []byte) error {
+	return atomicfile.WriteBytes(filepath.Join(string(f), name), content)
 }
 
 // A Record is what a checkpoint says of its run.

@@ -2,14 +2,13 @@ package trainer
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
 
-	"waldo/internal/atomicfile"
 	"waldo/internal/dataset"
+	"waldo/internal/detect"
 	"waldo/internal/geom"
 	"waldo/internal/photo"
 )
@@ -22,15 +21,15 @@ func (d Data) features(ctx context.Context, sample *dataset.Sample, change augme
 	if sample.FeaturesKey != "" {
 		return d.Source.Object(ctx, sample.FeaturesKey)
 	}
-	kept := filepath.Join(d.Scratch, strconv.FormatUint(dataset.Rank(0, sample.ID), 16)+".f16")
-	if features, err := os.ReadFile(kept); err == nil {
-		return features, nil
+	key := fmt.Sprintf("computed/%x", sha256.Sum256(fmt.Append(nil, detect.Version, sample.ImageKey, sample.Boxes)))
+	if features, err := d.Cache.Get(ctx, key); !missing(err) {
+		return features, err
 	}
 	features, err := d.extract(ctx, sample, change)
 	if err != nil {
 		return nil, err
 	}
-	return features, atomicfile.WriteBytes(kept, features)
+	return features, d.Cache.Write(ctx, key, features)
 }
 
 func (d Data) extract(ctx context.Context, sample *dataset.Sample, change augmentation) ([]byte, error) {

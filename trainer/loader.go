@@ -22,8 +22,14 @@ type Extractor func(ctx context.Context, m *photo.Image, boxes []geom.Box) ([]by
 type Data struct {
 	Source  dataset.Source
 	Extract Extractor
-	// Scratch is a folder where computed features are kept, so that each is computed once.
-	Scratch string
+	Cache   Cache
+}
+
+// A Cache keeps computed features, so that each is computed once.
+type Cache interface {
+	// Get gives fs.ErrNotExist for a key that has not been written.
+	Get(ctx context.Context, key string) ([]byte, error)
+	Write(ctx context.Context, key string, content []byte) error
 }
 
 // shard loads samples with the features that a run uses. A seed other than zero applies the run's augmentations.

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"waldo/internal/dataset"
-	"waldo/internal/detect"
 	"waldo/internal/hub"
 	"waldo/internal/torch"
 )
@@ -23,6 +22,7 @@ type Job struct {
 	Request     Request
 	Data        Data
 	Dataset     string // names the data in the checkpoints
+	Features    string // names what made its features
 	Checkpoints Checkpoints
 	Hub         hub.Hub
 	Report      func(Progress) // called after each step
@@ -33,12 +33,15 @@ type Job struct {
 
 // Progress is how far a run has come.
 type Progress struct {
-	Step      int           `json:"step"`
-	Steps     int           `json:"steps"`
-	Loss      float64       `json:"loss"`
-	Samples   int           `json:"samples"` // in the latest step
-	Remaining time.Duration `json:"remaining"`
+	Step        int     `json:"step"`
+	Steps       int     `json:"steps"`
+	Loss        float64 `json:"loss"`
+	Samples     int     `json:"samples"` // in the latest step
+	SecondsLeft int     `json:"seconds_left"`
 }
+
+// Left is how long the rest of the run should take.
+func (p Progress) Left() time.Duration { return time.Duration(p.SecondsLeft) * time.Second }
 
 // run is a job in memory.
 type run struct {
@@ -87,7 +90,11 @@ func Train(ctx context.Context, job Job) (Record, error) {
 			// However slow storage is, saving takes a twentieth of the time at most.
 			nextSave = time.Now().Add(max(job.SaveEvery, 20*time.Since(now)))
 		}
-		progress.Remaining = time.Since(started) / time.Duration(record.Step-firstStep) * time.Duration(c.Steps-record.Step)
+		// The first step waits for data, so the pace is taken from those after it.
+		if record.Step == firstStep+1 {
+			started = time.Now()
+		}
+		progress.SecondsLeft = int(time.Since(started).Seconds() / float64(max(record.Step-firstStep-1, 1)) * float64(c.Steps-record.Step))
 		job.Report(progress)
 	}
 	return *record, nil
@@ -125,7 +132,7 @@ func (r *run) begin(ctx context.Context) error {
 	if !missing(err) {
 		return err
 	}
-	record := Record{Format: checkpointFormat, Config: c, Dataset: r.Dataset, Features: detect.Version}
+	record := Record{Format: checkpointFormat, Config: c, Dataset: r.Dataset, Features: r.Features}
 	return withStartingWeights(ctx, r.Hub, c, func(weights torch.Source) error { return build(record, weights) })
 }
 

@@ -132,7 +132,7 @@ func TestFeaturesAreComputedOnceAndOnlyIfUsed(t *testing.T) {
 		map[string][]byte{"image": testenv.PersonPicture(0)},
 	}
 	var seen []*photo.Image
-	data := Data{Source: source, Scratch: t.TempDir(), Extract: func(_ context.Context, m *photo.Image, _ []geom.Box) ([]byte, error) {
+	data := Data{Source: source, Cache: Folder(t.TempDir()), Extract: func(_ context.Context, m *photo.Image, _ []geom.Box) ([]byte, error) {
 		seen = append(seen, m)
 		return make([]byte, 4096), nil
 	}}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,6 +17,7 @@ import (
 	"waldo/internal/detect"
 	"waldo/internal/layout"
 	"waldo/internal/services"
+	"waldo/trainer"
 )
 
 func (a *app) importCommand() *cobra.Command {
@@ -50,7 +50,7 @@ func (a *app) importCommand() *cobra.Command {
 
 // openRelease reads a folder, or an s3:// address on the configured S3.
 func (a *app) openRelease(ctx context.Context, location string) (*layout.Release, error) {
-	var files layout.Files = localFiles(location)
+	var files layout.Files = trainer.Folder(location)
 	if strings.HasPrefix(location, "s3://") {
 		store, err := a.openAddress(ctx, a.servers.S3, location)
 		if err != nil {
@@ -78,10 +78,4 @@ func (a *app) openAddress(ctx context.Context, s3 blob.Config, address string) (
 	server.Path = "/" + strings.TrimPrefix(address, "s3://")
 	settings.S3.URL = server.String()
 	return settings.OpenBlobs(ctx)
-}
-
-type localFiles string
-
-func (dir localFiles) Get(_ context.Context, path string) ([]byte, error) {
-	return os.ReadFile(filepath.Join(string(dir), path))
 }

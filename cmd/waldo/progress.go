@@ -68,7 +68,7 @@ func (m *meter) showTraining(p trainer.Progress) {
 	if p.Step < min(settled, p.Steps) {
 		return
 	}
-	left := p.Remaining.Round(time.Second)
+	left := p.Left()
 	if m.title != "training" {
 		m.note(fmt.Sprintf("Training for %d steps; about %s to go.", p.Steps, left))
 	}

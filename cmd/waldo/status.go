@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -113,7 +112,7 @@ func (c collectionStatus) print() {
 	for _, now := range c.Running {
 		state := "running"
 		if p := now.Training; p != nil {
-			state = fmt.Sprintf("at step %d of %d, loss %.3f, %s left", p.Step, p.Steps, p.Loss, p.Remaining.Round(time.Second))
+			state = fmt.Sprintf("at step %d of %d, loss %.3f, %s left", p.Step, p.Steps, p.Loss, p.Left())
 		} else if now.Paused {
 			state = "paused"
 		}

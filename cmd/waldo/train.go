@@ -13,6 +13,7 @@ import (
 
 	"waldo/internal/catalog"
 	"waldo/internal/dataset"
+	"waldo/internal/detect"
 	"waldo/internal/services"
 	"waldo/trainer"
 	"waldo/workflows"
@@ -129,8 +130,9 @@ func (a *app) trainFrom(ctx context.Context, from, out string, request trainer.R
 	var m meter
 	defer m.close()
 	job := trainer.Job{
-		Request: request, Dataset: release.Fingerprint(), Checkpoints: trainer.Folder(out), Hub: a.hub, Report: m.showTraining,
-		Data: trainer.Data{Source: release, Extract: a.models.Features, Scratch: filepath.Join(out, "features", release.Fingerprint())},
+		Request: request, Dataset: release.Fingerprint(), Features: detect.Version,
+		Checkpoints: trainer.Folder(out), Hub: a.hub, Report: m.showTraining,
+		Data: trainer.Data{Source: release, Extract: a.models.Features, Cache: trainer.Folder(filepath.Join(out, release.Fingerprint()))},
 	}
 	if err := os.MkdirAll(out, 0o777); err != nil {
 		return err

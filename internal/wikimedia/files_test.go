@@ -1,6 +1,7 @@
 package wikimedia
 
 import (
+	"encoding/json"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -86,4 +87,21 @@ func TestPortraitsAreNeverOriginals(t *testing.T) {
 	assert.Regexp(t, `/thumb/\d+/500/`, addresses[0])
 	assert.Regexp(t, `/thumb/\d+/330/`, addresses[1])
 	assert.Equal(t, []string{"", ""}, addresses[2:])
+}
+
+func TestFileStates(t *testing.T) {
+	const photo = `"mediatype": "BITMAP", "mime": "image/jpeg", "url": "original"`
+	for fields, want := range map[string]File{
+		`"imagerepository": ""`:                                 {Dropped: drop.MissingImage},
+		`"imageinfo": [{"filemissing": true}]`:                  {Dropped: drop.MissingImage},
+		`"imageinfo": [{"filehidden": ""}]`:                     {Dropped: drop.MissingImage},
+		`"imageinfo": [{` + photo + `, "thumberror": "no"}]`:    {URL: "original"},
+		`"imageinfo": [{` + photo + `, "thumburl": "smaller"}]`: {URL: "smaller"},
+	} {
+		var p page
+		require.NoError(t, json.Unmarshal([]byte("{"+fields+"}"), &p))
+		assert.Equal(t, want, p.file(), fields)
+	}
+	moved := result{pages: []*page{{Title: "File:New.jpg"}}, renamed: map[string]string{"File:old.jpg": "File:Old.jpg", "File:Old.jpg": "File:New.jpg"}}
+	assert.Same(t, moved.pages[0], moved.find("File:old.jpg"))
 }
