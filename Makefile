@@ -1,7 +1,9 @@
 .DEFAULT_GOAL := build
 include native/native.mk
 
-.PHONY: build run test test-full lint quality
+.PHONY: build run test test-full lint quality install
+
+PREFIX ?= $(HOME)/.local
 
 # With CONTACT set, `make run` mines these categories. They are NASA astronauts, whose photos are in the public domain.
 STARTER := Eileen Collins|Peggy Whitson|Sunita Williams|Christina Koch|Jessica Meir|Leland Melvin|Scott Kelly|Mae Jemison
@@ -37,3 +39,7 @@ lint: native tools
 
 quality: build tools
 	$(TOOLS)/bin/python -B bench/quality.py
+
+# The binary needs only the libraries in WALDO_CACHE, so it outlives the checkout.
+install: build
+	install -D bin/waldo $(DESTDIR)$(PREFIX)/bin/waldo

@@ -200,6 +200,30 @@ func TestALongMineHandsOnToNewRuns(t *testing.T) {
 	}
 }
 
+func TestFullPhotosThatAgreeStandInForAPortrait(t *testing.T) {
+	people, err := filepath.Glob(testenv.Shared(t, "data/faces/lfw/*"))
+	require.NoError(t, err)
+	var photos []string
+	for _, person := range people {
+		if own, _ := filepath.Glob(filepath.Join(person, "*.jpg")); len(own) > len(photos) {
+			photos = own
+		}
+	}
+	// The last photo is of someone else, under the same name.
+	files := map[string]string{"metadata.csv": "file_name,caption\n"}
+	for i, path := range photos[:5] {
+		files[fmt.Sprint(i, ".jpg")] = string(testenv.Read(t, path))
+	}
+	files["5.jpg"] = string(testenv.PersonPicture(0))
+	for i := range 6 {
+		files["metadata.csv"] += fmt.Sprint(i, ".jpg,Peter Nelson speaks to reporters.\n")
+	}
+	u := newUser(t)
+	u.run("mine", "album", "--folder", testenv.Folder(t, files))
+	assert.GreaterOrEqual(t, u.status("album").Funnel.Links, 3)
+	assert.Nil(t, u.bySource("album")["5.jpg"].People[0].Box)
+}
+
 func TestFullScenesEndInAScoredModel(t *testing.T) {
 	u, dir := newUser(t), filepath.Join(t.TempDir(), "scenes")
 	testenv.Python(t, nil, testenv.Shared(t, "tools/scenes.py"), dir, "--count", "300")
