@@ -83,13 +83,13 @@ type parquetFiles struct{ selfListing }
 type parquetRow struct {
 	annotations
 	Image struct {
-		Bytes []byte `parquet:"bytes"`
-		Path  string `parquet:"path"`
-	} `parquet:"image"`
+		Bytes []byte `parquet:"bytes,optional"`
+		Path  string `parquet:"path,optional"`
+	} `parquet:"image,optional"`
 	Features []byte `parquet:"features"`
 }
 
-// This tells Hugging Face Datasets to decode the image column.
+// This tells Hugging Face Datasets to decode the image column, provided that all its parts are optional.
 const imageFeature = `{"info": {"features": {"image": {"_type": "Image"}}}}`
 
 func (parquetFiles) shard(ctx context.Context, to Destination, name shardName, items iterItems) error {
