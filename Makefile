@@ -20,8 +20,8 @@ run: build
 ifdef CONTACT
 	@WALDO_CATEGORY='$(STARTER)' bin/waldo run starter --contact "$$CONTACT" --limit 120 --preset small --steps 40
 else
-	@bin/waldo sample $(CURDIR)/bin/sample
-	@bin/waldo run sample --folder $(CURDIR)/bin/sample --preset small
+	@bin/waldo sample $(WALDO_CACHE)/sample
+	@bin/waldo run sample --folder $(WALDO_CACHE)/sample --preset small
 	@echo 'That was the built-in sample. `make run CONTACT=you@example.org` mines real photos from Commons.'
 endif
 

@@ -46,19 +46,13 @@ func (t *Trainer) Train(ctx context.Context, id int64) error {
 	if err != nil {
 		return err
 	}
-	if run.Record == nil {
-		err = WithJob(ctx, t, run, func(job trainer.Job) error {
-			record, err := trainer.Train(ctx, job)
-			if err != nil {
-				return err
-			}
-			return t.Catalog.SaveRecord(ctx, id, record)
-		})
+	return WithJob(ctx, t, run, func(job trainer.Job) error {
+		record, err := trainer.Train(ctx, job)
 		if err != nil {
 			return err
 		}
-	}
-	return t.Blobs.Delete(ctx, run.Prefix+"/"+trainer.ResumeFile)
+		return t.Catalog.SaveRecord(ctx, id, record)
+	})
 }
 
 // Score evaluates a run's best model on the held-out splits.

@@ -18,7 +18,8 @@ import (
 const (
 	// ModelFile holds the weights that did best on validation.
 	ModelFile = "model.safetensors"
-	// ResumeFile holds the latest weights, and all else that is needed to go on from them.
+	// ResumeFile holds the latest weights, and all else that is needed to go on from them. Once the run has
+	// finished, it holds only the record.
 	ResumeFile = "resume.safetensors"
 )
 

@@ -57,8 +57,8 @@ func Train(ctx context.Context, job Job) (Record, error) {
 	defer cancel()
 	r := &run{Job: job}
 	defer r.close()
-	if err := r.begin(ctx); err != nil {
-		return Record{}, err
+	if finished, err := r.begin(ctx); err != nil || r.linker == nil {
+		return finished, err
 	}
 	record := &r.linker.Record
 	c := record.Config
@@ -97,17 +97,19 @@ func Train(ctx context.Context, job Job) (Record, error) {
 		progress.SecondsLeft = int(time.Since(started).Seconds() / float64(max(record.Step-firstStep-1, 1)) * float64(c.Steps-record.Step))
 		job.Report(progress)
 	}
-	return *record, nil
+	// The record alone marks the run as finished, and frees the optimizer's space.
+	return *record, record.save(ctx, job.Checkpoints, ResumeFile, r.linker.options)
 }
 
 func computeOptions() torch.Options {
 	return torch.Options{Device: torch.BestDevice(), Threads: runtime.GOMAXPROCS(0)}
 }
 
-// begin makes the model and optimizer, from the latest checkpoint or from the start.
-func (r *run) begin(ctx context.Context) error {
+// begin makes the model and optimizer, from the latest checkpoint or from the start. For a run that has finished it
+// makes neither, and gives the record.
+func (r *run) begin(ctx context.Context) (finished Record, err error) {
 	if err := r.Request.Check(); err != nil {
-		return fmt.Errorf("%w: %w", ErrUntrainable, err)
+		return finished, fmt.Errorf("%w: %w", ErrUntrainable, err)
 	}
 	_, samples := r.Data.Source.Size(dataset.Train)
 	c := Configure(r.Request, samples)
@@ -123,17 +125,21 @@ func (r *run) begin(ctx context.Context) error {
 			r.optimizer = newOptimizer(s, r.linker.model, saved)
 		})
 	}
-	err := readCheckpoint(ctx, r.Checkpoints, ResumeFile, func(record Record, weights torch.Source) error {
+	err = readCheckpoint(ctx, r.Checkpoints, ResumeFile, func(record Record, weights torch.Source) error {
 		if !reflect.DeepEqual(record.Config, c) || record.Dataset != r.Dataset {
 			return fmt.Errorf("%w: the checkpoint there is of a run with other settings or data", ErrUntrainable)
+		}
+		if record.Step == c.Steps {
+			finished = record
+			return nil
 		}
 		return build(record, weights)
 	})
 	if !missing(err) {
-		return err
+		return finished, err
 	}
 	record := Record{Format: checkpointFormat, Config: c, Dataset: r.Dataset, Features: r.Features}
-	return withStartingWeights(ctx, r.Hub, c, func(weights torch.Source) error { return build(record, weights) })
+	return finished, withStartingWeights(ctx, r.Hub, c, func(weights torch.Source) error { return build(record, weights) })
 }
 
 func withStartingWeights(ctx context.Context, from hub.Hub, c Config, use func(torch.Source) error) error {

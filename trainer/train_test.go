@@ -65,6 +65,13 @@ func TestAnInterruptedRunEndsOnTheSameWeights(t *testing.T) {
 	require.NoError(t, err)
 	assert.Greater(t, steps[3], 1, "it went on from a checkpoint")
 	assert.Equal(t, model(undisturbed), model(job))
+
+	steps = nil
+	record, err := Train(t.Context(), job)
+	require.NoError(t, err)
+	assert.True(t, steps == nil && record.Step == 6, "a finished run is left as it is")
+	_, err = Train(t.Context(), other)
+	assert.ErrorContains(t, err, "other settings")
 }
 
 func TestStopsWithTheCause(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -67,9 +68,10 @@ func summarise(ctx context.Context, s *services.Services, collection catalog.Col
 	}
 	fmt.Println("Next:")
 	printTable(
-		[]string{"waldo samples " + collection.Name, "every file, with its names, links and split"},
-		[]string{"waldo link PHOTO CAPTION --model " + collection.Name, "try the model"},
-		[]string{"waldo up", "keep the servers and the Temporal UI running"},
+		[]string{os.Args[0] + " samples " + collection.Name, "every file, with its names, links and split"},
+		[]string{os.Args[0] + " link PHOTO CAPTION --model " + collection.Name, "try the model"},
+		[]string{os.Args[0] + " serve", "the same in a browser"},
+		[]string{os.Args[0] + " up", "keep the servers and the Temporal UI running"},
 	)
 	return nil
 }

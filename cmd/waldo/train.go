@@ -147,5 +147,5 @@ func (a *app) trainFrom(ctx context.Context, from, out string, request trainer.R
 	}
 	m.close()
 	printModel(request.Label(), filepath.Join(out, trainer.ModelFile), record, reports)
-	return os.RemoveAll(filepath.Join(out, trainer.ResumeFile))
+	return nil
 }
