@@ -87,10 +87,8 @@ func BenchmarkLargeCollection(b *testing.B) {
 				started := time.Now()
 				status, _ := fetch(b, http.DefaultClient, http.MethodGet, base+page, func(r *http.Request) { r.Header.Set("Cookie", "waldo_reviewer=first") })
 				require.Equal(b, http.StatusOK, status, page)
-				if took := time.Since(started); took > slowest {
-					slowest = took
-					b.Log(page, took)
-				}
+				slowest = max(slowest, time.Since(started))
+				b.Log(page, time.Since(started))
 			}
 			b.ReportMetric(float64(slowest.Milliseconds()), "slowest-page-ms")
 		})

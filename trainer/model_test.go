@@ -40,6 +40,26 @@ func TestEachLossMovesTheEncoder(t *testing.T) {
 	}))
 }
 
+func TestBFloat16GivesNearlyTheSameLosses(t *testing.T) {
+	l := startingLinker(t, Request{Preset: "small", Transport: true})
+	l.model.Encoder.Dropout = 1e-4
+	b := mixedBatch(t, l)
+	var values [2][]float32
+	for i, mixed := range []bool{false, true} {
+		require.NoError(t, torch.Run(torch.Options{Training: true, BFloat16: mixed}, func(s *torch.Scope) {
+			optimizer := newOptimizer(s, l.model, torch.NoTensors)
+			defer optimizer.State.Close()
+			total := s.Zeros(1)
+			for _, term := range losses(s, l.Record.Config, b, l.model.forward(s, b)) {
+				values[i], total = append(values[i], term.value.Values()...), total.Add(term.value)
+			}
+			total.Backward()
+			values[i] = append(values[i], float32(math.Log(optimizer.Step(s, 1, 0))))
+		}))
+	}
+	assert.InDeltaSlice(t, values[0], values[1], 0.15)
+}
+
 func TestTheOrderOfPeopleAndOfTheBatchChangesNothing(t *testing.T) {
 	l := startingLinker(t, Request{Preset: "small"})
 	examples := mixedBatch(t, l).examples

@@ -24,12 +24,24 @@ type meter struct {
 	printed time.Time
 }
 
+func onTerminal() bool { return term.IsTerminal(int(os.Stderr.Fd())) }
+
+// overBar is standard error for log lines. On a terminal each first wipes the bar, which is then drawn again below it.
+type overBar struct{}
+
+func (overBar) Write(line []byte) (int, error) {
+	if onTerminal() {
+		fmt.Fprint(os.Stderr, "\r\x1b[K")
+	}
+	return os.Stderr.Write(line)
+}
+
 func (m *meter) show(title string, done, total int, detail string) {
 	if title != m.title {
 		m.close()
 		m.title = title
 	}
-	if !term.IsTerminal(int(os.Stderr.Fd())) {
+	if !onTerminal() {
 		if time.Since(m.printed) > 10*time.Second {
 			fmt.Fprintf(os.Stderr, "%s %d/%d %s\n", title, done, total, detail)
 			m.printed = time.Now()
@@ -48,12 +60,7 @@ func (m *meter) show(title string, done, total int, detail string) {
 }
 
 // note prints a line that stays.
-func (m *meter) note(text string) {
-	if m.bar != nil {
-		_ = m.bar.Clear()
-	}
-	fmt.Fprintln(os.Stderr, text)
-}
+func note(text string) { fmt.Fprintln(overBar{}, text) }
 
 func (m *meter) close() {
 	if m.bar != nil {
@@ -70,7 +77,7 @@ func (m *meter) showTraining(p trainer.Progress) {
 	}
 	left := p.Left()
 	if m.title != "training" {
-		m.note(fmt.Sprintf("Training for %d steps; about %s to go.", p.Steps, left))
+		note(fmt.Sprintf("Training for %d steps; about %s to go.", p.Steps, left))
 	}
 	m.show("training", p.Step, p.Steps, fmt.Sprintf("loss %.3f, %s left", p.Loss, left))
 }
@@ -156,7 +163,7 @@ func watch(ctx context.Context, s *services.Services, j job) (stop func()) {
 				for _, wait := range now.Waits {
 					if !told[wait] {
 						told[wait] = true
-						m.note("Waiting: " + wait)
+						note("Waiting: " + wait)
 					}
 				}
 				m.showStanding(ctx, s, j.collection, now)

@@ -77,7 +77,7 @@ func (a *app) setUp(command *cobra.Command, _ []string) error {
 	if a.verbose {
 		level = slog.LevelDebug
 	}
-	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level})))
+	slog.SetDefault(slog.New(slog.NewTextHandler(overBar{}, &slog.HandlerOptions{Level: level})))
 	a.models, a.parsed = analysis.NewModels(a.hub), true
 	return nil
 }
