@@ -35,7 +35,9 @@ test-full: native tools
 lint: native tools
 	$(GO_ENV) $(TOOLS)/bin/golangci-lint run ./...
 	$(GO) tool workflowcheck ./workflows
-	cd bench && $(TOOLS)/bin/ruff check . && $(TOOLS)/bin/ruff format --check . && $(TOOLS)/bin/mypy .
+	cd bench && $(TOOLS)/bin/ruff check --config pyproject.toml . ../e2e
+	cd bench && $(TOOLS)/bin/ruff format --check --config pyproject.toml . ../e2e
+	cd bench && $(TOOLS)/bin/mypy .
 
 quality: build tools
 	$(TOOLS)/bin/python -B bench/quality.py

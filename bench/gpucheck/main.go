@@ -53,8 +53,7 @@ func normal(s *torch.Scope, seed int, scale float64, shape ...int) torch.Tensor 
 
 func train(options torch.Options, layers int, dropout float64, steps int, each func(output torch.Tensor)) {
 	var store torch.Store
-	defer store.Close()
-	weights := func(s *torch.Scope, name string) (torch.Tensor, bool) {
+	weights := func(s *torch.Scope, name string) (torch.Tensor, bool) { //nolint:unparam // It is a torch.Source.
 		shape := bert.Shape(name)
 		if len(shape) == 2 {
 			return normal(s, len(store.Names()), 0.02, shape...), true
@@ -64,6 +63,7 @@ func train(options torch.Options, layers int, dropout float64, steps int, each f
 		return s.Zeros(shape...), true
 	}
 	err := torch.Run(options, func(s *torch.Scope) {
+		defer store.Close()
 		encoder := bert.NewEncoder(layers, dropout)
 		store.Load(s, weights, "", &encoder)
 		optimizer := torch.AdamW{Beta1: 0.9, Beta2: 0.98, Epsilon: 1e-6, MaxNorm: 5}
