@@ -39,7 +39,7 @@ type Known struct {
 // Input is a description as its source gives it.
 type Input struct {
 	Description string // plain text or HTML
-	Artist      string // plain text; a credit to this name is removed
+	Artist      string // a credit to this name is removed
 	Known       []Known
 }
 

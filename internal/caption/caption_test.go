@@ -92,6 +92,8 @@ func TestIdentities(t *testing.T) {
 	} {
 		assert.Equal(t, want, cast(annotate(marked, known...)))
 	}
+	known[0].Aliases, known[5].Aliases = []string{"President Obama"}, []string{"The Boss"}
+	assert.Equal(t, "Q1=Obama", cast(annotate("President <Obama> meets the boss", known...)))
 	assert.Equal(t, "Viktor Orbán", annotate("Orban waves", known...).People[0].Name)
 }
 

@@ -68,7 +68,7 @@ func Clean(description, artist string) string {
 
 // withoutArtist removes the artist's name where it is a signature. Elsewhere it may be a subject's, as in a selfie.
 func withoutArtist(text, artist string) string {
-	artist = oneLine(artist)
+	artist = oneLine(PlainText(artist))
 	if artist == "" || len(artist) > 200 || !strings.Contains(text, artist) {
 		return text
 	}

@@ -29,7 +29,7 @@ func (p phrase) cluster(mentions []mention, known identities) []*cluster {
 	var clusters []*cluster
 	for _, m := range mentions {
 		n := p.nameAt(m)
-		own := &cluster{identity: known.resolve(n), wife: !n.full() && wifeTitles[p.at(m.first-1).folded]}
+		own := &cluster{identity: known.resolve(p.at(m.first-1).folded, n), wife: !n.full() && wifeTitles[p.at(m.first-1).folded]}
 		candidates := slices.DeleteFunc(slices.Clone(clusters), func(c *cluster) bool { return !c.spells(n, own.wife) })
 		if len(candidates) == 0 {
 			candidates = slices.DeleteFunc(slices.Clone(clusters), func(c *cluster) bool { return !p.mayBe(c, m, own) })
@@ -85,7 +85,7 @@ func identifyShortName(n name, own *cluster, others []*cluster, known identities
 	// "Ronald Reagan and his wife Nancy" leaves out a shared surname.
 	for _, other := range others {
 		if id == nil && other.names[0].full() {
-			id = known.resolve(name{words: append(slices.Clone(n.words), other.names[0].surname())})
+			id = known.resolve("", name{words: append(slices.Clone(n.words), other.names[0].surname())})
 		}
 	}
 	if own.wife || slices.ContainsFunc(others, func(c *cluster) bool { return c.identity == id }) {

@@ -78,7 +78,7 @@ func (p phrase) occurrences(words []string) []mention {
 	for first := 0; first+len(words) <= len(p.words); first++ {
 		m := mention{first, first + len(words) - 1}
 		if slices.EqualFunc(p.words[first:m.last+1], words, func(w word, folded string) bool { return w.folded == folded }) &&
-			len(p.splitAtPunctuation(m)) == 1 && (len(words) > 1 || p.standsAsName(m)) {
+			len(p.splitAtPunctuation(m)) == 1 && (len(words) > 1 && !stopWords[words[0]] || p.standsAsName(m)) {
 			found = append(found, m)
 		}
 	}

@@ -87,6 +87,8 @@ func sameGivenName(a, b string) bool {
 type identity struct {
 	Known
 	forms []name
+	// titled are aliases such as "President Obama". They tell who is meant, and the title stays outside the mask.
+	titled []name
 }
 
 type identities []*identity
@@ -96,7 +98,10 @@ func newIdentities(known []Known) identities {
 	for _, person := range known {
 		id := &identity{Known: person}
 		for _, text := range append([]string{person.Name}, person.Aliases...) {
-			if form := parseName(text); len(form.words) > 0 {
+			switch form := parseName(text); {
+			case len(form.words) == 2 && titles[form.words[0]] && len(id.forms) > 0 && form.surname() == id.forms[0].surname():
+				id.titled = append(id.titled, form)
+			case len(form.words) > 0:
 				id.forms = append(id.forms, form)
 			}
 		}
@@ -111,8 +116,12 @@ func (all identities) matching(test func(form name) bool) identities {
 	return slices.DeleteFunc(slices.Clone(all), func(id *identity) bool { return !slices.ContainsFunc(id.forms, test) })
 }
 
-// resolve finds who a name is. It gives nil rather than guess between two.
-func (all identities) resolve(n name) *identity {
+// resolve finds who a name is, given the word before it. It gives nil rather than guess between two.
+func (all identities) resolve(before string, n name) *identity {
+	withTitle := name{words: append([]string{before}, n.words...)}
+	if titled := slices.DeleteFunc(slices.Clone(all), func(id *identity) bool { return !slices.ContainsFunc(id.titled, withTitle.equal) }); len(titled) == 1 {
+		return titled[0]
+	}
 	candidates := all.matching(func(form name) bool { return endsWith(form.words, n.words) })
 	if n.full() {
 		if candidates = all.matching(n.equal); len(candidates) == 0 {
