@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"slices"
 
+	"waldo/internal/analysis"
 	"waldo/internal/catalog"
 	"waldo/internal/drop"
 	"waldo/internal/face"
@@ -62,9 +63,11 @@ func (a *Annotator) embedPortraits(ctx context.Context, collection int64, identi
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		main, err := a.Models.Portrait(content)
+		main, err := a.Models.Portrait(ctx, content)
 		switch portrait.Dropped = verdict(err); {
 		case portrait.Dropped != "":
+		case errors.Is(err, analysis.ErrNotLoaded):
+			return err
 		case err != nil:
 			// It stays unseen, so the next mine tries it again.
 			slog.Warn("a portrait could not be read", "portrait", portrait.ID, "error", err)

@@ -1,87 +1,158 @@
-"""The linker of the paper's section 5, in PyTorch on Transformers' BERT, with padded batches."""
+"""The linker in PyTorch, on Transformers' BERT with padded batches: the paper's head, and waldo's guided one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import BertConfig, BertModel
+from torch.nn.utils.rnn import pad_sequence
+from transformers import BertModel
 
-WIDTH, FEATURES = 768, 2048
+WIDTH, FEATURES, STANDING, TURNS, NOBODY = 768, 2048, 28, 9, -1
+Batch = dict[str, Tensor]
 
 
 @dataclass
 class Sample:
     tokens: list[int]
-    mentions: list[list[int]]  # each person's positions among the tokens
+    owners: list[int]  # the person whom each token names, or NOBODY
     boxes: list[list[float]]
-    features: list[float]
     links: dict[str, int]
-    background: list[int]
-    swapped: bool
+    features: list[float] = field(default_factory=list)
+    background: list[int] = field(default_factory=list)
+    absent: list[int] = field(default_factory=list)
+    swapped: bool = False
+
+
+def standings(corners: Tensor) -> Tensor:
+    """Place each box among the others by six measures. These samples have no faces, which leaves three zeros."""
+    middle, area = (corners[:, 0] + corners[:, 2]) / 2, (corners[:, 2:] - corners[:, :2]).prod(1)
+    keys = torch.stack([middle, -middle, -area, (middle - 0.5).abs(), corners[:, 1], -corners[:, 3]], 1)
+    rank = keys.argsort(dim=0, stable=True).argsort(dim=0)
+    along = (keys - keys.amin(0)) / (keys.amax(0) - keys.amin(0)).clamp(min=1e-6)
+    ranks = torch.stack([rank == 0, rank == 1, 2 * rank / max(len(keys) - 1, 1) - 1, 2 * along - 1], 2).flatten(1)
+    return torch.cat([ranks, torch.tensor([[1 / len(keys), 0, 0, 0]]).expand(len(keys), -1)], 1)
+
+
+def tensors(sample: Sample, guided: bool) -> Batch:
+    order = list(dict.fromkeys(owner for owner in sample.owners if owner != NOBODY))
+    speakers = list(sample.owners)
+    for i in range(1, len(speakers) - 1):
+        speakers[i] = speakers[i - 1] if speakers[i] == NOBODY else speakers[i]
+    pooled = (torch.tensor(speakers if guided else sample.owners)[:, None] == torch.arange(len(order))).float()
+    corners = torch.tensor(sample.boxes, dtype=torch.float64)[:, :4]
+    size = corners[:, 2:] - corners[:, :2]
+    truth, rule = torch.zeros(2, len(order), len(corners))
+    present, unnamed = torch.zeros(len(order)), torch.zeros(len(corners))
+    for person, box in sample.links.items():
+        truth[int(person), box], present[int(person)] = 1, float(not sample.swapped)
+    present[sample.absent] = -1
+    if sample.background and sample.links:
+        unnamed[sample.background], unnamed[list(sample.links.values())] = 1, -1
+    trivial = truth.numel() == 1
+    largest = size.prod(1).argsort(descending=True, stable=True)[: len(order)]
+    rule[order[: len(largest)], largest[corners[largest, 0].argsort(stable=True)]] = float(not trivial)
+    return {
+        "tokens": torch.tensor(sample.tokens),
+        "turns": torch.tensor([0 if s == NOBODY else min(order.index(s) + 1, TURNS - 1) for s in speakers]),
+        "pooling": pooled / pooled.sum(0),
+        "place": torch.cat([corners, size, size.prod(1, keepdim=True)], 1).float(),
+        "standing": standings(corners).float(),
+        "look": torch.tensor(sample.features).reshape(len(corners), -1),
+        "pairs": torch.ones_like(truth),
+        "truth": truth * (not trivial),
+        "match": torch.full_like(truth, trivial * (1 - 2 * sample.swapped)),
+        "rule": rule,
+        "present": present,
+        "unnamed": unnamed,
+    }
+
+
+def collate(samples: list[Sample], guided: bool) -> Batch:
+    rows = [tensors(sample, guided) for sample in samples]
+    batch = {key: torch.nested.nested_tensor([row[key] for row in rows]) for key in rows[0] if rows[0][key].numel()}
+    batch = {key: nested.to_padded_tensor(0) for key, nested in batch.items()}
+    # As in UNITER, each sample's boxes move up to its words, so that it is padded only once.
+    words, boxes = batch["tokens"].shape[1], batch["place"].shape[1]
+    places = [torch.cat([torch.arange(len(s.tokens)), words + torch.arange(len(s.boxes))]) for s in samples]
+    batch["gather"] = pad_sequence(places, batch_first=True)
+    batch["real"] = pad_sequence([torch.ones_like(p, dtype=torch.bool) for p in places], batch_first=True)
+    first_box = torch.tensor([[len(s.tokens)] for s in samples])
+    batch["box_rows"] = (first_box + torch.arange(boxes)).clamp(max=batch["real"].shape[1] - 1)
+    return batch
 
 
 class BoxEmbeddings(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, guided: bool, visual: bool) -> None:
         super().__init__()
-        self.img_linear = nn.Linear(FEATURES, WIDTH)
+        self.img_linear = nn.Linear(FEATURES, WIDTH) if visual else None
+        self.img_layer_norm = nn.LayerNorm(WIDTH, eps=1e-12) if visual else None
         self.pos_linear = nn.Linear(7, WIDTH)
-        self.img_layer_norm = nn.LayerNorm(WIDTH, eps=1e-12)
+        self.standing_linear = nn.Linear(STANDING, WIDTH) if guided else None
         self.pos_layer_norm = nn.LayerNorm(WIDTH, eps=1e-12)
         self.LayerNorm = nn.LayerNorm(WIDTH, eps=1e-12)
 
-    def forward(self, sample: Sample, box_type: Tensor) -> Tensor:
-        corners = torch.tensor(sample.boxes)[:, :4]
-        size = corners[:, 2:] - corners[:, :2]
-        place = torch.cat([corners, size, size.prod(1, keepdim=True)], 1)
-        look = torch.tensor(sample.features).reshape(-1, FEATURES)
-        embedded: Tensor = self.LayerNorm(
-            self.img_layer_norm(self.img_linear(look)) + self.pos_layer_norm(self.pos_linear(place)) + box_type
-        )
+    def forward(self, batch: Batch, x: Tensor) -> Tensor:
+        where = self.pos_linear(batch["place"])
+        if self.standing_linear:
+            where = where + self.standing_linear(batch["standing"])
+        if self.img_linear and self.img_layer_norm:
+            x = x + self.img_layer_norm(self.img_linear(batch["look"]))
+        embedded: Tensor = self.LayerNorm(x + self.pos_layer_norm(where))
         return embedded
+
+
+class Guide(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.turn = nn.Embedding.from_pretrained(torch.zeros(TURNS, WIDTH), freeze=False)  # type: ignore[no-untyped-call]
+        self.log_scale = nn.Parameter(torch.tensor([10.0]).log())
+        self.prior = nn.Parameter(torch.tensor([0.3]))
+        self.pictured = nn.Linear(WIDTH, 1)
+        nn.init.zeros_(self.pictured.weight)
+        nn.init.constant_(self.pictured.bias, 2)
 
 
 class Linker(nn.Module):
     null_name: Tensor
 
-    def __init__(self, layers: int) -> None:
+    def __init__(self, bert: BertModel, guided: bool, visual: bool) -> None:
         super().__init__()
-        config = BertConfig(vocab_size=28996, num_hidden_layers=layers)  # type: ignore[no-untyped-call]
-        bert = BertModel(config, add_pooling_layer=False)  # type: ignore[no-untyped-call]
         self.embeddings, self.encoder = bert.embeddings, bert.encoder
-        self.img_embeddings = BoxEmbeddings()
+        self.dropout, self.embeddings.dropout = self.embeddings.dropout, nn.Dropout(0)
+        self.img_embeddings = BoxEmbeddings(guided, visual).apply(bert._init_weights)
+        self.guide = Guide() if guided else None
         self.register_buffer("null_name", torch.randn(WIDTH))
 
-    def encode(self, samples: list[Sample]) -> Tensor:
-        box_type = self.embeddings.token_type_embeddings.weight[1]
-        rows = [
-            torch.cat([self.embeddings(torch.tensor([s.tokens]))[0], self.img_embeddings(s, box_type)]) for s in samples
-        ]
-        padded = nn.utils.rnn.pad_sequence(rows, batch_first=True)
-        real = torch.arange(padded.shape[1]) < torch.tensor([[len(row)] for row in rows])
-        hidden: Tensor = self.encoder(padded, attention_mask=real[:, None, None, :]).last_hidden_state
-        return hidden
+    def encode(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        words = self.embeddings(batch["tokens"])
+        if self.guide:
+            words = words + self.guide.turn(batch["turns"])
+        boxes = self.img_embeddings(batch, self.embeddings.token_type_embeddings.weight[1])
+        x = self.dropout(torch.cat([words, boxes], 1).take_along_dim(batch["gather"][..., None], 1))
+        mask = torch.where(batch["real"], 0.0, -1e9)[:, None, None, :]
+        hidden = self.encoder(x, attention_mask=mask).last_hidden_state.float()
+        names = batch["pooling"].mT @ hidden[:, : words.shape[1]]
+        return names.float(), hidden.take_along_dim(batch["box_rows"][..., None], 1)
 
-    def forward(self, samples: list[Sample]) -> tuple[list[Tensor], dict[str, Tensor]]:
-        similarities = []
-        terms: dict[str, list[Tensor]] = {"intra": [], "inter": [], "null": []}
-        for sample, hidden in zip(samples, self.encode(samples), strict=True):
-            names = torch.stack([hidden[positions].mean(0) for positions in sample.mentions])
-            boxes = hidden[len(sample.tokens) :][: len(sample.boxes)]
-            similarity = functional.cosine_similarity(names[:, None], boxes[None], dim=2)
-            similarities.append(similarity)
-            if similarity.numel() == 1:
-                terms["inter"].append(binary_cross_entropy(similarity[0, 0], not sample.swapped))
-                continue
-            for person, box in sample.links.items():
-                over_boxes, over_names = similarity.log_softmax(1), similarity.log_softmax(0)
-                terms["intra"].append(-over_boxes[int(person), box] - over_names[int(person), box])
-            if sample.background and sample.links:
-                unnamed = functional.cosine_similarity(boxes, self.null_name[None])
-                terms["null"] += [binary_cross_entropy(unnamed[box], True) for box in sample.background]
-                terms["null"] += [binary_cross_entropy(unnamed[box], False) for box in sample.links.values()]
-        return similarities, {name: torch.stack(values).mean() for name, values in terms.items() if values}
-
-
-def binary_cross_entropy(logit: Tensor, truth: bool) -> Tensor:
-    return functional.binary_cross_entropy_with_logits(logit, torch.tensor(float(truth)))
+    def forward(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
+        """Give each sample's names × boxes logits, and the losses that the batch has material for."""
+        names, boxes = self.encode(batch)
+        boxes = functional.normalize(boxes, dim=2)
+        links = (functional.normalize(names, dim=2) @ boxes.mT).float()
+        unnamed = boxes @ functional.normalize(self.null_name, dim=0)
+        binary = {}
+        if self.guide:
+            scale = self.guide.log_scale.exp()
+            links, unnamed = links * scale + batch["rule"] * self.guide.prior, unnamed * scale
+            binary["presence"] = self.guide.pictured(names)[..., 0], batch["present"]
+        binary |= {"inter": (links, batch["match"]), "null": (unnamed, batch["unnamed"])}
+        losses = {
+            name: -functional.logsigmoid((logits.float() * signs)[signs != 0]).mean()
+            for name, (logits, signs) in binary.items()
+            if signs.any()
+        }
+        links = links.masked_fill(batch["pairs"] == 0, -1e9)
+        if batch["truth"].any():
+            losses["intra"] = -(links.log_softmax(1) + links.log_softmax(2))[batch["truth"] != 0].mean()
+        return links, losses

@@ -1,20 +1,29 @@
 """What Transformers and PyTorch compute, for the Go tests to compare with.
 
-Usage: reference.py ner|detr|linker|uniter, with a JSON question on standard input.
+Usage: reference.py ner|detr|dlib|linker|uniter, with a JSON question on standard input.
 """
 
 import base64
 import json
 import sys
+from pathlib import Path
 from typing import Any
 
+import dlib
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from safetensors.torch import load_file, save_file
-from transformers import AutoModelForTokenClassification, AutoTokenizer, DetrForObjectDetection, DetrImageProcessor
+from transformers import AutoModelForTokenClassification, AutoTokenizer, BertConfig, BertModel, DetrForObjectDetection, DetrImageProcessor
 
-from linker import Linker, Sample
+from linker import Linker, Sample, collate
 
 Message = dict[str, Any]
+
+
+def pixels_of(question: Message) -> NDArray[np.uint8]:
+    pixels = np.frombuffer(bytearray(base64.b64decode(question["Pixels"])), np.uint8)
+    return pixels.reshape(question["Height"], question["Width"], 3)
 
 
 def ner(question: Message) -> list[Message]:
@@ -36,9 +45,7 @@ def detr(question: Message) -> Message:
     """Run the detector on pixels that are already at the size it should see."""
     name, revision = question["Name"], question["Revision"]
     model = DetrForObjectDetection.from_pretrained(name, revision=revision, use_pretrained_backbone=False).eval()
-    pixels = torch.frombuffer(bytearray(base64.b64decode(question["Pixels"])), dtype=torch.uint8)
-    image = pixels.reshape(question["Height"], question["Width"], 3).numpy()
-    inputs = DetrImageProcessor(do_resize=False)(images=image, return_tensors="pt")
+    inputs = DetrImageProcessor(do_resize=False)(images=pixels_of(question), return_tensors="pt")
     outputs = model(**inputs)
     grid = model.model.backbone(inputs.pixel_values, inputs.pixel_mask)[0][-1][0]
     return {
@@ -48,16 +55,31 @@ def detr(question: Message) -> Message:
     }
 
 
+def faces(question: Message) -> Message:
+    """Find the one face with dlib's CNN, and embed it."""
+    models = Path(question["Models"])
+    image = pixels_of(question)
+    (found,) = dlib.cnn_face_detection_model_v1(str(models / "mmod_human_face_detector.dat"))(image, 0)
+    shape = dlib.shape_predictor(str(models / "shape_predictor_5_face_landmarks.dat"))(image, found.rect)
+    embedder = dlib.face_recognition_model_v1(str(models / "dlib_face_recognition_resnet_model_v1.dat"))
+    return {
+        "Window": [found.rect.left(), found.rect.top(), found.rect.right(), found.rect.bottom()],
+        "Score": found.confidence,
+        "Embedding": list(embedder.compute_face_descriptor(image, shape)),
+    }
+
+
 def linker(question: Message) -> Message:
-    """Give the paper's similarities and losses, and save the gradients of their sum."""
-    model = Linker(question["Layers"]).eval()
+    """Give the link logits and the losses, and save the gradients of their sum."""
+    config = BertConfig(vocab_size=28996, num_hidden_layers=question["Layers"])  # type: ignore[no-untyped-call]
+    model = Linker(BertModel(config), question["Guided"], visual=True).eval()  # type: ignore[no-untyped-call]
     model.load_state_dict(load_file(question["Weights"]))
-    samples = [Sample(**sample) for sample in question["Samples"]]
-    similarities, losses = model(samples)
+    batch = collate([Sample(**sample) for sample in question["Samples"]], question["Guided"])
+    links, losses = model(batch)
     torch.stack(list(losses.values())).sum().backward()  # type: ignore[no-untyped-call]
     save_file({name: p.grad for name, p in model.named_parameters() if p.grad is not None}, question["Gradients"])
     return {
-        "Similarities": [matrix.tolist() for matrix in similarities],
+        "Similarities": links[batch["pairs"] != 0].tolist(),
         "Losses": {name: loss.item() for name, loss in losses.items()},
     }
 
@@ -75,5 +97,5 @@ def uniter(question: Message) -> Message:
 
 
 if __name__ == "__main__":
-    answer = {"ner": ner, "detr": detr, "linker": linker, "uniter": uniter}[sys.argv[1]]
+    answer = {"ner": ner, "detr": detr, "dlib": faces, "linker": linker, "uniter": uniter}[sys.argv[1]]
     json.dump(answer(json.load(sys.stdin)), sys.stdout)

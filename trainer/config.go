@@ -44,6 +44,7 @@ type Request struct {
 	Without   []string `json:"without,omitempty"`
 	Augment   []string `json:"augment,omitempty"`
 	Transport bool     `json:"transport,omitempty"` // add the optimal-transport loss
+	Float32   bool     `json:"float32,omitempty"`   // round no matrix product
 	UNITER    string   `json:"uniter,omitempty"`    // the path of a checkpoint to start from, in place of BERT
 }
 
@@ -92,6 +93,7 @@ func (r Request) Label() string {
 	add(len(r.Without) > 0, "no-", strings.Join(r.Without, "-"))
 	add(len(r.Augment) > 0, strings.Join(r.Augment, "-"))
 	add(r.Transport, transport)
+	add(r.Float32, "float32")
 	add(r.UNITER != "", "uniter")
 	return strings.Join(words, "-")
 }

@@ -1,6 +1,7 @@
 package trainer
 
 import (
+	"maps"
 	"math"
 	"math/rand/v2"
 	"path/filepath"
@@ -40,13 +41,13 @@ func TestEachLossMovesTheEncoder(t *testing.T) {
 	}))
 }
 
-func TestBFloat16GivesNearlyTheSameLosses(t *testing.T) {
+func TestMixedPrecisionGivesNearlyTheSameLosses(t *testing.T) {
 	l := startingLinker(t, Request{Preset: "small", Transport: true})
 	l.model.Encoder.Dropout = 1e-4
 	b := mixedBatch(t, l)
 	var values [2][]float32
 	for i, mixed := range []bool{false, true} {
-		require.NoError(t, torch.Run(torch.Options{Training: true, BFloat16: mixed}, func(s *torch.Scope) {
+		require.NoError(t, torch.Run(torch.Options{Training: true, Mixed: mixed}, func(s *torch.Scope) {
 			optimizer := newOptimizer(s, l.model, torch.NoTensors)
 			defer optimizer.State.Close()
 			total := s.Zeros(1)
@@ -128,39 +129,45 @@ func saveWeights(t *testing.T, l *Linker) string {
 }
 
 func TestFullSameLossesAndGradientsAsPyTorch(t *testing.T) {
-	l := startingLinker(t, Request{Preset: "small", Head: "paper"})
+	for _, head := range Heads {
+		t.Run(head, func(t *testing.T) { compareWithPyTorch(t, startingLinker(t, Request{Preset: "small", Head: head})) })
+	}
+}
+
+func compareWithPyTorch(t *testing.T, l *Linker) {
+	t.Helper()
 	l.model.config.TrainWords = true
 	b := mixedBatch(t, l)
 	var samples []map[string]any
 	require.NoError(t, torch.Run(torch.Options{}, func(s *torch.Scope) {
 		for _, e := range b.examples {
-			mentions := make([][]int, len(e.People))
-			for position, owner := range e.owners {
-				if owner != nobody {
-					mentions[owner] = append(mentions[owner], position)
-				}
-			}
+			links := map[int]int{}
+			maps.Copy(links, e.Links)
 			samples = append(samples, map[string]any{
-				"tokens": e.tokens, "mentions": mentions, "boxes": e.Boxes, "features": s.Halves(e.Features, len(e.Features)/2).Values(),
-				"links": e.Links, "background": e.Background, "swapped": e.swapped,
+				"tokens": e.tokens, "owners": e.owners, "boxes": e.Boxes, "features": s.Halves(e.Features, len(e.Features)/2).Values(),
+				"links": links, "background": append([]int{}, e.Background...), "swapped": e.swapped,
 			})
 		}
 	}))
 	gradients := filepath.Join(t.TempDir(), "gradients")
 	want := testenv.Reference[struct {
-		Similarities [][][]float32
+		Similarities []float32
 		Losses       map[string]float64
-	}](t, "linker", map[string]any{"Layers": l.Record.Config.Layers, "Weights": saveWeights(t, l), "Samples": samples, "Gradients": gradients})
+	}](t, "linker", map[string]any{
+		"Layers": l.Record.Config.Layers, "Guided": l.Record.Config.guided(), "Weights": saveWeights(t, l), "Samples": samples, "Gradients": gradients,
+	})
 
 	require.NoError(t, torch.WithWeights(gradients, torch.Options{Training: true}, func(s *torch.Scope, reference torch.Source) {
 		optimizer := newOptimizer(s, l.model, torch.NoTensors)
 		defer optimizer.State.Close()
 		out, total := l.model.forward(s, b), s.Zeros(1)
-		for i, matrix := range want.Similarities {
-			assert.InDeltaSlice(t, slices.Concat(matrix...), slices.Concat(b.block(out.links.Values(), i)...), 1e-4)
+		var similarities []float32
+		for i := range b.examples {
+			similarities = append(similarities, slices.Concat(b.block(out.links.Values(), i)...)...)
 		}
+		assert.InDeltaSlice(t, want.Similarities, similarities, 1e-4)
 		terms := losses(s, l.Record.Config, b, out)
-		assert.Len(t, terms, 3)
+		assert.Len(t, terms, len(want.Losses))
 		for _, term := range terms {
 			assert.InDelta(t, want.Losses[term.name], term.value.Values()[0], 1e-4, term.name)
 			total = total.Add(term.value)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"math"
 	"reflect"
 	"runtime"
@@ -77,6 +78,7 @@ func Train(ctx context.Context, job Job) (Record, error) {
 		if err != nil {
 			return Record{}, err
 		}
+		slog.Debug("trained", "step", progress.Step, "samples", progress.Samples, "loss", progress.Loss)
 		record.LossSum += progress.Loss
 		if record.Step%c.ValidateEvery == 0 || record.Step == c.Steps {
 			if err := r.validate(ctx); err != nil {
@@ -178,7 +180,7 @@ func (r *run) step(from *stream) (Progress, error) {
 		return progress, err
 	}
 	options := r.linker.options
-	options.Training, options.BFloat16 = true, options.Device.HasBFloat16()
+	options.Training, options.Mixed = true, !c.Float32
 	terms, norm := map[string]float64{}, 0.0
 	err = torch.Run(options, func(s *torch.Scope) {
 		// Seeding each step leaves no random state to save.

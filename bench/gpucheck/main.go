@@ -32,11 +32,11 @@ func main() {
 	}
 	fmt.Printf("after two steps, %s differs from cpu by at most %.2g\n", options.Device, difference)
 
-	options.BFloat16 = options.Device.HasBFloat16()
+	options.Mixed = true
 	var times []time.Time
 	train(options, bert.Depth, 0.1, *steps+2, func(torch.Tensor) { times = append(times, time.Now()) })
 	rate := float64(*steps*sequences) / times[len(times)-1].Sub(times[1]).Seconds()
-	fmt.Printf("waldo on %s (bfloat16: %t): %.1f samples a second\n", options.Device, options.BFloat16, rate)
+	fmt.Printf("waldo on %s: %.1f samples a second\n", options.Device, rate)
 	if !(difference < 1e-2) {
 		log.Fatal("the devices disagree")
 	}

@@ -35,6 +35,7 @@ func (f *trainFlags) add(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&r.Without, "without", nil, "leave out any of "+list(trainer.Ablations))
 	flags.StringSliceVar(&r.Augment, "augment", nil, "vary the samples by any of "+list(trainer.Augmentations))
 	flags.BoolVar(&r.Transport, "transport", false, "add the optimal-transport loss")
+	flags.BoolVar(&r.Float32, "float32", false, "train in full precision, which takes about twice as long")
 	flags.StringVar(&r.UNITER, "uniter", "", "start from this UNITER checkpoint, which the worker must be able to read")
 }
 

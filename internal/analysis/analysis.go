@@ -32,14 +32,13 @@ type Models struct {
 	Hub      hub.Hub
 	tagger   lazy[ner.Tagger]
 	detector lazy[detect.Detector]
-	faces    *face.Finder
+	faces    lazy[face.Finder]
 	cores    chan struct{}
 }
 
 // NewModels loads nothing yet.
 func NewModels(from hub.Hub) *Models {
-	cores := runtime.GOMAXPROCS(0)
-	return &Models{Hub: from, faces: face.NewFinder(cores), cores: make(chan struct{}, cores)}
+	return &Models{Hub: from, cores: make(chan struct{}, runtime.GOMAXPROCS(0))}
 }
 
 // lazy is a model that is loaded once, or again after a failure.
@@ -104,6 +103,10 @@ func (m *Models) Features(ctx context.Context, image *photo.Image, boxes []geom.
 	return detector.Features(image, boxes)
 }
 
+func (m *Models) finder(ctx context.Context) (*face.Finder, error) {
+	return m.faces.get(ctx, m.Hub, func(context.Context, hub.Hub) (*face.Finder, error) { return face.Load() })
+}
+
 // A Photo is all that the models find in an image.
 type Photo struct {
 	Image *photo.Image
@@ -117,8 +120,12 @@ func (m *Models) Photo(ctx context.Context, file []byte) (p Photo, err error) {
 	if p.Image, p.People, err = m.People(ctx, file); err != nil {
 		return p, err
 	}
+	finder, err := m.finder(ctx)
+	if err != nil {
+		return p, err
+	}
 	defer m.takeCore()()
-	if p.Faces, err = m.faces.InBoxes(p.Image, p.Boxes); err != nil {
+	if p.Faces, err = finder.InBoxes(p.Image, p.Boxes); err != nil {
 		return p, err
 	}
 	p.Signature, err = duplicate.Sign(p.Image)
@@ -126,11 +133,15 @@ func (m *Models) Photo(ctx context.Context, file []byte) (p Photo, err error) {
 }
 
 // Portrait finds the main face of an image file, or nil.
-func (m *Models) Portrait(file []byte) (*geom.Face, error) {
+func (m *Models) Portrait(ctx context.Context, file []byte) (*geom.Face, error) {
+	finder, err := m.finder(ctx)
+	if err != nil {
+		return nil, err
+	}
 	defer m.takeCore()()
 	image, err := photo.Decode(file)
 	if err != nil {
 		return nil, err
 	}
-	return m.faces.InPortrait(image)
+	return finder.InPortrait(image)
 }

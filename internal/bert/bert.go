@@ -14,7 +14,6 @@ const (
 	Depth     = 12
 	Positions = 512
 	Epsilon   = 1e-12
-	heads     = 12
 )
 
 // Checkpoint reads a source whose layer norms may use the original names, gamma and beta.
@@ -78,10 +77,10 @@ func NewEncoder(layers int, dropout float64) Encoder { return Encoder{make([]blo
 // last block's work on the others.
 func (e *Encoder) Forward(x torch.Tensor, lengths, wanted []int) torch.Tensor {
 	s := x.Scope()
-	layout := newLayout(s, lengths)
+	sequences := s.Sequences(lengths)
 	return torch.Fold(x, len(e.Blocks), func(i int, x torch.Tensor) torch.Tensor {
 		b := &e.Blocks[i]
-		context := b.attend(x, layout, e.Dropout)
+		context := sequences.Attend(b.Query.Forward(x), b.Key.Forward(x), b.Value.Forward(x), e.Dropout)
 		if i == len(e.Blocks)-1 {
 			rows := s.Indices(wanted)
 			x, context = x.Rows(rows), context.Rows(rows)
@@ -101,37 +100,7 @@ type block struct {
 	Norm    torch.LayerNorm `weights:"output.LayerNorm"`
 }
 
-func (b *block) attend(x torch.Tensor, l layout, dropout float64) torch.Tensor {
-	query, key, value := l.pad(b.Query.Forward(x)), l.pad(b.Key.Forward(x)), l.pad(b.Value.Forward(x))
-	return l.unpad(torch.Attend(query, key, value, heads, &l.mask, dropout))
-}
-
 func (b *block) transform(x, context torch.Tensor, dropout float64) torch.Tensor {
 	x = b.MixNorm.Forward(x.Add(b.Mix.Forward(context).Dropout(dropout)), Epsilon)
 	return b.Norm.Forward(x.Add(b.Down.Forward(b.Up.Then(torch.GELU, x)).Dropout(dropout)), Epsilon)
 }
-
-// A layout moves between packed rows and the padded grid that attention alone needs.
-type layout struct {
-	count            int
-	toGrid, fromGrid torch.Tensor
-	mask             torch.Tensor
-}
-
-func newLayout(s *torch.Scope, lengths []int) layout {
-	const hidden = -1e9
-	longest := slices.Max(lengths)
-	toGrid := make([]int, len(lengths)*longest)
-	mask := slices.Repeat([]float32{hidden}, len(toGrid))
-	var fromGrid []int
-	for sequence, length := range lengths {
-		for cell := sequence * longest; cell < sequence*longest+length; cell++ {
-			toGrid[cell], mask[cell] = len(fromGrid), 0
-			fromGrid = append(fromGrid, cell)
-		}
-	}
-	return layout{len(lengths), s.Indices(toGrid), s.Indices(fromGrid), s.Floats(mask, len(lengths), 1, 1, longest)}
-}
-
-func (l layout) pad(x torch.Tensor) torch.Tensor   { return x.Rows(l.toGrid).Reshape(l.count, -1, Width) }
-func (l layout) unpad(x torch.Tensor) torch.Tensor { return x.Reshape(-1, Width).Rows(l.fromGrid) }

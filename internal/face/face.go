@@ -1,116 +1,103 @@
-// Package face finds each person's face and describes it with dlib's 128-number embedding.
+// Package face finds each person's face and describes it. The models are dlib's, and its two networks run on libtorch.
 package face
 
-// #cgo LDFLAGS: -lomp
-// void omp_set_num_threads(int);
-import "C"
-
 import (
-	"fmt"
+	"errors"
 	"image"
 	"math"
-	"runtime"
-
-	dlib "github.com/Kagami/go-face"
+	"slices"
 
 	"waldo/internal/geom"
-	"waldo/internal/native"
 	"waldo/internal/photo"
+	"waldo/internal/torch"
 )
 
 // Version changes whenever the same photo could get other faces.
-const Version = "dlib-resnet-v1 search=1"
+const Version = "dlib-resnet-v1 search=2"
 
 // A Finder is safe for concurrent use. Each call computes on one thread.
 type Finder struct {
-	// dlib runs each stage under a mutex, so every caller needs a recognizer of its own. Nil is one not loaded yet.
-	recognizers chan *dlib.Recognizer
+	detector detector
+	aligner  aligner
+	embedder embedder
+	options  torch.Options
+	store    torch.Store
 }
 
-// NewFinder serves a number of callers at once.
-func NewFinder(callers int) *Finder {
-	f := &Finder{make(chan *dlib.Recognizer, callers)}
-	for range callers {
-		f.recognizers <- nil
+// Load reads the models that set-up installed.
+func Load() (f *Finder, err error) {
+	f = &Finder{options: torch.Options{Device: torch.BestDevice()}}
+	f.aligner, err = loadAligner()
+	return f, errors.Join(err,
+		readNetwork("mmod_human_face_detector.dat", f.options, &f.store, f.detector.read),
+		readNetwork("dlib_face_recognition_resnet_model_v1.dat", f.options, &f.store, f.embedder.read))
+}
+
+// A view is a region of a photo, enlarged or shrunk.
+type view struct {
+	*photo.Image
+	region geom.Box
+}
+
+func look(m *photo.Image, region image.Rectangle, factor float64) (view, error) {
+	region = region.Intersect(m.Bounds())
+	scaled, err := m.Scale(region, factor)
+	w, h := float64(m.Width), float64(m.Height)
+	return view{scaled, geom.Box{
+		X1: float64(region.Min.X) / w, Y1: float64(region.Min.Y) / h, X2: float64(region.Max.X) / w, Y2: float64(region.Max.Y) / h,
+	}}, err
+}
+
+func (v view) toPhoto(p image.Point) (x, y float64) {
+	return v.region.X1 + float64(p.X)*v.region.Width()/float64(v.Width), v.region.Y1 + float64(p.Y)*v.region.Height()/float64(v.Height)
+}
+
+func (v view) fromPhoto(x, y float64) image.Point {
+	return image.Pt(int(math.Round((x-v.region.X1)/v.region.Width()*float64(v.Width))), int(math.Round((y-v.region.Y1)/v.region.Height()*float64(v.Height))))
+}
+
+// search adds the faces of about a size, in pixels, that lie in a region. Of two windows on one face it keeps the
+// surer. Their scores are the detector's, and they may reach outside the photo.
+func (f *Finder) search(m *photo.Image, region image.Rectangle, size float64, found []geom.Box) ([]geom.Box, error) {
+	const sameFaceIoU = 0.25
+	v, err := look(m, region, window/size)
+	if err != nil || min(v.Width, v.Height) < window/2 {
+		return found, err
 	}
-	return f
+	var sightings []sighting
+	err = torch.Run(f.options, func(s *torch.Scope) { sightings = f.detector.find(s, v.Image, 0) })
+	for _, seen := range sightings {
+		box := geom.Box{Score: float64(seen.score)}
+		box.X1, box.Y1 = v.toPhoto(seen.window.Min)
+		box.X2, box.Y2 = v.toPhoto(seen.window.Max)
+		if same := slices.IndexFunc(found, func(other geom.Box) bool { return box.IoU(other) > sameFaceIoU }); same < 0 {
+			found = append(found, box)
+		} else if box.Score > found[same].Score {
+			found[same] = box
+		}
+	}
+	return found, err
 }
 
-// A look is one attempt at a region: how wide it is made, and which detector reads it.
-type look struct {
-	pixels int
-	cnn    bool
-}
-
-// search finds the faces in a region of a photo.
-func (f *Finder) search(m *photo.Image, region image.Rectangle, how look) ([]geom.Face, error) {
-	view, err := m.Scale(region, float64(how.pixels)/float64(max(region.Dx(), region.Dy())))
+// describe measures the face in a window.
+func (f *Finder) describe(m *photo.Image, box geom.Box) (*geom.Face, error) {
+	// A window of this many pixels gives a chip with little resampling.
+	const side = 112
+	size := box.Width() * float64(m.Width)
+	v, err := look(m, box.Pixels(m.Width, m.Height).Inset(-int(0.7*size)), side/size)
 	if err != nil {
 		return nil, err
 	}
-	// Neither detector sees a face in less than this, and the CNN fails on it.
-	const narrowest = 48
-	if min(view.Width, view.Height) < narrowest {
-		return nil, nil
+	points, chip := f.aligner.align(v.Image, image.Rectangle{v.fromPhoto(box.X1, box.Y1), v.fromPhoto(box.X2, box.Y2)})
+	box.Score = 1
+	face := &geom.Face{Box: box.Clipped()}
+	for i, point := range points {
+		x, y := v.toPhoto(point)
+		face.Landmarks[i] = [2]float32{float32(x), float32(y)}
 	}
-	found, err := f.recognize(view, how.cnn)
-	if err != nil {
+	face.Yaw, face.Roll = pose(points)
+	if face.Sharpness, err = m.Sharpness(face.Box); err != nil {
 		return nil, err
 	}
-	place := func(p image.Point) (x, y float64) {
-		return (float64(region.Min.X) + float64(p.X*region.Dx())/float64(view.Width)) / float64(m.Width),
-			(float64(region.Min.Y) + float64(p.Y*region.Dy())/float64(view.Height)) / float64(m.Height)
-	}
-	var faces []geom.Face
-	for _, d := range found {
-		face := geom.Face{Embedding: d.Descriptor[:]}
-		face.Box.X1, face.Box.Y1 = place(d.Rectangle.Min)
-		face.Box.X2, face.Box.Y2 = place(d.Rectangle.Max)
-		face.Box.Score = 1
-		face.Box = face.Box.Clipped()
-		for i, point := range d.Shapes {
-			x, y := place(point)
-			face.Landmarks[i] = [2]float32{float32(x), float32(y)}
-		}
-		face.Yaw, face.Roll = pose(d.Shapes)
-		if face.Box.Area() > 0 {
-			faces = append(faces, face)
-		}
-	}
-	return faces, nil
-}
-
-func (f *Finder) recognize(view *photo.Image, cnn bool) (faces []dlib.Face, err error) {
-	// go-face takes nothing but JPEG.
-	encoded, err := view.JPEG(95)
-	if err != nil {
-		return nil, err
-	}
-	recognizer := <-f.recognizers
-	defer func() { f.recognizers <- recognizer }()
-	if recognizer == nil {
-		if recognizer, err = dlib.NewRecognizer(native.DataDir()); err != nil {
-			return nil, fmt.Errorf("load the face models in %s: %w", native.DataDir(), err)
-		}
-	}
-	// BLAS takes its thread count from the calling thread.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	C.omp_set_num_threads(1)
-	if cnn {
-		return recognizer.RecognizeCNN(encoded)
-	}
-	return recognizer.Recognize(encoded)
-}
-
-// pose estimates the head's turn and tilt in degrees, from the eye corners and the base of the nose.
-func pose(points []image.Point) (yaw, roll float32) {
-	// The base of the nose stands about this far in front of the eye corners, in units of their distance.
-	const noseDepth = 0.35
-	right, left, nose := points[0], points[2], points[4]
-	dx, dy := float64(right.X-left.X), float64(right.Y-left.Y)
-	span := math.Max(dx*dx+dy*dy, 1)
-	offset := (float64(nose.X-left.X)*dx+float64(nose.Y-left.Y)*dy)/span - 0.5
-	degrees := func(radians float64) float32 { return float32(math.Round(radians * 180 / math.Pi)) }
-	return degrees(math.Atan(offset / noseDepth)), degrees(math.Atan2(dy, dx))
+	return face, torch.Run(f.options, func(s *torch.Scope) { face.Embedding = f.embedder.describe(s, chip) })
 }

@@ -10,55 +10,63 @@ import (
 	"waldo/internal/photo"
 )
 
-// Both detectors need a face of about 80 pixels. The looks go from cheap to dear, until one finds the person's own.
-var headLooks = []look{{pixels: 240}, {pixels: 440}, {pixels: 200, cnn: true}, {pixels: 340, cnn: true}}
+// A face is searched for at these shares of its person's breadth, from the likeliest on, until one fits. Only
+// prominent people are worth the unlikely ones.
+var faceShares = []float64{0.42, 0.3, 0.58, 0.22, 0.8, 0.16}
 
 const (
-	narrowestHead = 24  // pixels; a face in less cannot be recognised
-	sameFaceIoU   = 0.3 // the detectors frame one face differently
-	ownFaceMisfit = 0.8
+	smallestFace  = 10 // pixels; nobody can be recognised from less
+	likelyShares  = 3
+	ownFaceMisfit = 0.5
+	sureScore     = 0.5
 	impossible    = 1e3
 )
 
 // InBoxes finds the face of each person, or nil. No face goes to two boxes.
-func (f *Finder) InBoxes(m *photo.Image, people []geom.Box) ([]*geom.Face, error) {
-	var found []geom.Face
+func (f *Finder) InBoxes(m *photo.Image, people []geom.Box) (faces []*geom.Face, err error) {
+	var found []geom.Box
 	owners := slices.Repeat([]int{assign.None}, len(people))
-	for _, how := range headLooks {
+	for turn, faceShare := range faceShares {
 		for i, person := range people {
-			region := headRegion(person.Pixels(m.Width, m.Height)).Intersect(m.Bounds())
-			settled := owners[i] != assign.None && misfit(person, found[owners[i]].Box) < ownFaceMisfit
-			if settled || how.cnn && !prominent(person, people) || min(region.Dx(), region.Dy()) < narrowestHead {
+			body := person.Pixels(m.Width, m.Height)
+			size := faceShare * float64(min(body.Dx(), body.Dy()))
+			if settled(i, people, found, owners) || size < smallestFace || turn >= likelyShares && !prominent(person, people) {
 				continue
 			}
-			faces, err := f.search(m, region, how)
-			if err != nil {
+			if found, err = f.search(m, headRegion(body, size), size, found); err != nil {
 				return nil, err
-			}
-			for _, face := range faces {
-				if !slices.ContainsFunc(found, func(other geom.Face) bool { return face.Box.IoU(other.Box) > sameFaceIoU }) {
-					found = append(found, face)
-				}
 			}
 		}
 		owners = share(people, found)
 	}
 
-	faces := make([]*geom.Face, len(people))
+	faces = make([]*geom.Face, len(people))
 	for i, owner := range owners {
 		if owner == assign.None {
 			continue
 		}
-		faces[i] = &found[owner]
-		var err error
-		if faces[i].Sharpness, err = m.Sharpness(faces[i].Box); err != nil {
+		if faces[i], err = f.describe(m, found[owner]); err != nil {
 			return nil, err
 		}
 	}
 	return faces, nil
 }
 
-// prominent reports whether a person is among the few largest. Captions seldom name the rest, who are not worth the CNN.
+// settled reports whether a person has a sure face that fits them, and fits nobody who is still without one.
+func settled(person int, people, faces []geom.Box, owners []int) bool {
+	if owners[person] == assign.None {
+		return false
+	}
+	face := faces[owners[person]]
+	for other, owner := range owners {
+		if owner == assign.None && misfit(people[other], face) < ownFaceMisfit {
+			return false
+		}
+	}
+	return face.Score > sureScore && misfit(people[person], face) < ownFaceMisfit
+}
+
+// prominent reports whether a person is among the few largest. Captions seldom name the rest.
 func prominent(person geom.Box, people []geom.Box) bool {
 	const most = 4
 	larger := 0
@@ -73,16 +81,15 @@ func prominent(person geom.Box, people []geom.Box) bool {
 	return larger < most
 }
 
-// headRegion is the top of a person, with a margin for a box that clips the head.
-func headRegion(person image.Rectangle) image.Rectangle {
-	margin := min(person.Dx(), person.Dy()) / 10
-	person.Max.Y = person.Min.Y + min(person.Dy(), person.Dx()*5/4)
-	return person.Inset(-margin)
+// headRegion is where a person's face of a size can be, under a hat or a raised hand too.
+func headRegion(person image.Rectangle, size float64) image.Rectangle {
+	person.Max.Y = person.Min.Y + min(person.Dy(), int(2.2*size))
+	return person.Inset(-int(size / 8))
 }
 
 // share gives each person the index of a face, or assign.None.
-func share(people []geom.Box, faces []geom.Face) []int {
-	cost := func(person, face int) float64 { return misfit(people[person], faces[face].Box) }
+func share(people []geom.Box, faces []geom.Box) []int {
+	cost := func(person, face int) float64 { return misfit(people[person], faces[face]) }
 	owners := assign.Cheapest(len(people), len(faces), cost)
 	for person, face := range owners {
 		if face != assign.None && cost(person, face) >= impossible {
@@ -94,7 +101,7 @@ func share(people []geom.Box, faces []geom.Face) []int {
 
 // misfit grows as a face strays from where a person's head should be, or from the size that it should have.
 func misfit(person, face geom.Box) float64 {
-	if face.Overlap(person) < 0.7*face.Area() {
+	if face.Overlap(person) <= 0.7*face.Clipped().Area() {
 		return impossible
 	}
 	faceX, faceY := face.Center()

@@ -42,7 +42,7 @@ func (o *AdamW) Step(s *Scope, step int, rate float64) float64 {
 		fail("the optimizer has nothing to train")
 	}
 	s.autocast(false)
-	defer s.autocast(s.options.BFloat16)
+	defer s.autocast(s.options.Mixed)
 	rates := make([]C.double, len(o.paces))
 	for i, pace := range o.paces {
 		rates[i] = C.double(pace * rate)

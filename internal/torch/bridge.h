@@ -6,15 +6,16 @@ extern "C" {
 #endif
 
 void waldo_set_threads(int threads);
-int waldo_has_bfloat16(void);
-void waldo_set_autocast(int cuda, int enabled);
+void waldo_set_autocast(int enabled);
 void waldo_seed(int64_t seed);
 
 // gotch's own GELU leaks a string on every call.
 void *waldo_gelu(void *input);
 
-// A CPU dropout mask, already scaled, that gets four decisions from each random number.
-void *waldo_dropout_mask(void *input, double probability);
+// CPU operations with gradients: see bridge/kernels.h and bridge/product.h.
+void *waldo_dropout(void *input, double probability);
+void *waldo_attend(void *query, void *key, void *value, void *lengths, double dropout);
+void *waldo_rounded_linear(void *input, void *weight, void *bias);
 
 // Inference layers on oneDNN, with weights laid out once and the activation fused in.
 void *waldo_pack_conv(void *weight, void *input, int64_t stride, int64_t padding);

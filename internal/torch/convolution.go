@@ -11,7 +11,7 @@ import (
 	"github.com/sugarme/gotch/libtch"
 )
 
-// A Convolution is an inference-only square convolution with its batch norm folded in.
+// A Convolution is an inference-only square convolution.
 type Convolution struct {
 	weight, bias    Param
 	stride, padding int
@@ -22,18 +22,24 @@ type Convolution struct {
 	bySize  map[[2]int]Param
 }
 
-// LoadConvolution reads a convolution and the batch norm after it.
-func (store *Store) LoadConvolution(s *Scope, source Source, name, norm string, stride int) *Convolution {
-	const epsilon = 1e-5
-	c := &Convolution{stride: stride, bySize: map[[2]int]Param{}}
+// AddConvolution keeps a convolution's weights, which are [out, in, side, side], under a new name.
+func (store *Store) AddConvolution(name string, weight, bias Tensor, stride, padding int) *Convolution {
+	c := &Convolution{
+		weight: store.Add(name+".weight", weight), bias: store.Add(name+".bias", bias),
+		stride: stride, padding: padding, bySize: map[[2]int]Param{},
+	}
 	store.convolutions = append(store.convolutions, c)
+	return c
+}
+
+// LoadConvolution reads a convolution, and folds in the batch norm after it.
+func (store *Store) LoadConvolution(s *Scope, source Source, name, norm string, stride int) (c *Convolution) {
+	const epsilon = 1e-5
 	s.Discard(func() {
 		read := func(name string) Tensor { return source.mustRead(s, name) }
 		scale := read(norm + ".weight").Mul(read(norm + ".running_var").Shift(epsilon).Rsqrt())
 		weight := read(name + ".weight").Mul(scale.Reshape(-1, 1, 1, 1))
-		c.padding = weight.Shape()[3] / 2
-		c.weight = store.Add(name+".weight", weight)
-		c.bias = store.Add(name+".bias", read(norm+".bias").Sub(read(norm+".running_mean").Mul(scale)))
+		c = store.AddConvolution(name, weight, read(norm+".bias").Sub(read(norm+".running_mean").Mul(scale)), stride, weight.Shape()[3]/2)
 	})
 	return c
 }

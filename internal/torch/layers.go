@@ -5,7 +5,11 @@ package torch
 // static void *linear(void *x, void *w, void *b, int activation) { return waldo_linear(x, w, b, activations[activation]); }
 import "C"
 
-import "github.com/sugarme/gotch/libtch"
+import (
+	"slices"
+
+	"github.com/sugarme/gotch/libtch"
+)
 
 // Activation follows a layer. On a frozen CPU model it runs in the same pass.
 type Activation int
@@ -32,8 +36,7 @@ func (l *Linear) Then(activation Activation, x Tensor) Tensor {
 	if l.packed {
 		return x.scope.ownRaw(C.linear(x.raw(), l.Weight.raw(), l.Bias.raw(), C.int(activation)))
 	}
-	y := x.scope.op(func(o out) { libtch.AtgLinear(o, x.c(), l.Weight.c(), l.Bias.c()) })
-	switch activation {
+	switch y := l.affine(x); activation {
 	case ReLU:
 		return y.ReLU()
 	case GELU:
@@ -41,6 +44,16 @@ func (l *Linear) Then(activation Activation, x Tensor) Tensor {
 	default:
 		return y
 	}
+}
+
+func (l *Linear) affine(x Tensor) Tensor {
+	// Rounding errors average out only over many numbers, and only there is time to be saved.
+	const wide = 256
+	s := x.scope
+	if s.options.Mixed && s.options.Device == CPU && slices.Min(s.Use(l.Weight).Shape()) >= wide {
+		return s.ownRaw(C.waldo_rounded_linear(x.raw(), l.Weight.raw(), l.Bias.raw()))
+	}
+	return s.op(func(o out) { libtch.AtgLinear(o, x.c(), l.Weight.c(), l.Bias.c()) })
 }
 
 func (l *Linear) freeze(s *Scope) {

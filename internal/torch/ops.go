@@ -125,13 +125,17 @@ func Concat(dimension int, first Tensor, rest ...Tensor) Tensor {
 
 // Dropout zeroes elements at random in a training scope, and does nothing in any other.
 func (t Tensor) Dropout(probability float64) Tensor {
-	if !t.scope.options.Training || probability == 0 {
+	if t.scope.dropout(probability) == 0 {
 		return t
 	}
 	if t.scope.options.Device == CPU {
-		return t.Mul(t.scope.ownRaw(C.waldo_dropout_mask(t.raw(), C.double(probability))))
+		return t.scope.ownRaw(C.waldo_dropout(t.raw(), C.double(probability)))
 	}
 	return t.scope.op(func(o out) { libtch.AtgDropout(o, t.c(), probability, 1) })
+}
+
+func (s *Scope) dropout(probability float64) float64 {
+	return probability * float64(bit(s.options.Training))
 }
 
 // MaxPool takes the largest value in each square window of an image batch.
@@ -141,24 +145,19 @@ func (t Tensor) MaxPool(size, stride, padding int) Tensor {
 	})
 }
 
-// Attend is multi-head scaled dot-product attention over [batch, length, width] tensors. The mask, if not nil, is
-// added to the scores.
-func Attend(query, key, value Tensor, heads int, mask *Tensor, dropout float64) Tensor {
-	s := query.scope
-	if !s.options.Training {
-		dropout = 0
-	}
-	if mask == nil {
-		// gotch cannot leave the mask out.
-		mask = new(s.Zeros(1, 1, 1, key.Shape()[1]))
-	}
-	split := func(x Tensor) libtch.Ctensor {
-		shape := x.Shape()
-		return x.Reshape(shape[0], shape[1], heads, -1).Permute(0, 2, 1, 3).c()
-	}
-	q, k, v := split(query), split(key), split(value)
-	mixed := s.op(func(o out) { libtch.AtgScaledDotProductAttention(o, q, k, v, mask.c(), dropout, 0, 0, 1) })
-	return mixed.Permute(0, 2, 1, 3).Reshape(query.Shape()...)
+// AveragePool takes the mean of each square tile of an image batch.
+func (t Tensor) AveragePool(size int) Tensor {
+	return t.scope.op(func(o out) { libtch.AtgAvgPool2d(o, t.c(), twice(size), 2, twice(size), 2, twice(0), 2, 0, 1, 0, 1) })
+}
+
+// Pad adds channels, rows and columns of zeros after those of an image batch.
+func (t Tensor) Pad(channels, rows, columns int) Tensor {
+	return t.scope.op(func(o out) { libtch.AtgConstantPadNd(o, t.c(), longs([]int{0, columns, 0, rows, 0, channels}), 6) })
+}
+
+// Flip reverses a dimension.
+func (t Tensor) Flip(dimension int) Tensor {
+	return t.scope.op(func(o out) { libtch.AtgFlip(o, t.c(), []int64{int64(dimension)}, 1) })
 }
 
 func twice(value int) []int64 { return []int64{int64(value), int64(value)} }

@@ -36,9 +36,6 @@ func BestDevice() Device {
 
 func (d Device) String() string { return [...]string{"cpu", "cuda"}[d] }
 
-// HasBFloat16 reports whether mixed precision is faster than float32 on the device.
-func (d Device) HasBFloat16() bool { return d == CUDA || C.waldo_has_bfloat16() != 0 }
-
 // gotchIndex is gotch's numbering: -1 for the CPU, then the GPUs from 0.
 func (d Device) gotchIndex() int32 { return int32(d) - 1 }
 
@@ -47,7 +44,7 @@ type Options struct {
 	Device   Device
 	Threads  int  // CPU threads for each operation; zero means one
 	Training bool // record gradients and apply dropout
-	BFloat16 bool // run matrix products in bfloat16
+	Mixed    bool // round the factors of large products: to bfloat16 on a GPU, and to 8-bit integers on a CPU
 }
 
 // A Scope owns tensors. Only the function given to [Run] may use it.
@@ -75,7 +72,7 @@ func Run(options Options, compute func(*Scope)) error {
 		}()
 		C.waldo_set_threads(C.int(max(options.Threads, 1)))
 		libtch.AtGradSetEnabled(bit(options.Training))
-		s.autocast(options.BFloat16)
+		s.autocast(options.Mixed)
 		compute(s)
 	})
 	switch problem := outcome.(type) {
@@ -120,7 +117,7 @@ func (s *Scope) Discard(compute func()) {
 func (s *Scope) Seed(seed int64) { C.waldo_seed(C.int64_t(seed)) }
 
 func (s *Scope) autocast(enabled bool) {
-	C.waldo_set_autocast(C.int(s.options.Device), C.int(bit(enabled)))
+	C.waldo_set_autocast(C.int(bit(enabled && s.options.Device == CUDA)))
 }
 
 func (s *Scope) freeFrom(mark int) {

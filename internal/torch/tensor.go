@@ -127,7 +127,7 @@ func (t Tensor) copyTo(data []byte, k kind) {
 func (t Tensor) Backward() {
 	// Gradients take their types from the forward pass; autocast must not cast them again.
 	t.scope.autocast(false)
-	defer t.scope.autocast(t.scope.options.BFloat16)
+	defer t.scope.autocast(t.scope.options.Mixed)
 	libtch.AtBackward(t.c(), 0, 0)
 	check()
 }

@@ -64,7 +64,7 @@ func TestAdamWFollowsItsEquations(t *testing.T) {
 	for _, mixed := range []bool{false, true} {
 		var store Store
 		o := AdamW{Beta1: 0.9, Beta2: 0.98, Epsilon: 1e-6, MaxNorm: 1}
-		require.NoError(t, Run(Options{Training: true, BFloat16: mixed}, func(s *Scope) {
+		require.NoError(t, Run(Options{Training: true, Mixed: mixed}, func(s *Scope) {
 			p := store.Add("p", s.Floats([]float32{1, -2}, 1, 2))
 			o.Train(s, "p", p, 2, 0.1, NoTensors)
 			s.Use(p).MatMul(s.Floats([]float32{3, -4}, 2, 1)).Sum().Backward()

@@ -10,10 +10,10 @@ template <class... A> std::tuple<Tensor, Tensor> _scaled_mm_out(A &&...) { throw
 
 #include "torch_api.cpp"
 
-#include <ATen/cpu/Utils.h>
 #include <malloc.h>
 
 #include "../bridge.h"
+#include "autograd.h"
 
 extern "C" void omp_set_num_threads(int);
 
@@ -47,12 +47,9 @@ void waldo_set_threads(int threads) {
   omp_set_num_threads(threads);
 }
 
-int waldo_has_bfloat16(void) { return at::cpu::is_avx512_bf16_supported(); }
-
-void waldo_set_autocast(int cuda, int enabled) {
-  auto device = cuda ? at::kCUDA : at::kCPU;
-  at::autocast::set_autocast_dtype(device, at::kBFloat16);
-  at::autocast::set_autocast_enabled(device, enabled);
+void waldo_set_autocast(int enabled) {
+  at::autocast::set_autocast_dtype(at::kCUDA, at::kBFloat16);
+  at::autocast::set_autocast_enabled(at::kCUDA, enabled);
   at::autocast::clear_cache();
 }
 
@@ -63,16 +60,19 @@ void *waldo_gelu(void *input) {
   return nullptr;
 }
 
-void *waldo_dropout_mask(void *input, double probability) {
-  try {
-    auto &x = held(input);
-    auto draws = at::empty({(x.numel() + 3) / 4}, at::kLong).random_(INT64_MIN, std::optional<int64_t>()).view(at::kShort);
-    auto kept = draws.narrow(0, 0, x.numel()).view(x.sizes()).ge(std::lround(INT16_MIN + 65536 * probability));
-    return new at::Tensor(kept.view(at::kByte).to(x.scalar_type()).mul_(1 / (1 - probability)));
-  } catch (const std::exception &e) {
-    torch_last_err = strdup(e.what());
-    return nullptr;
-  }
+void *waldo_dropout(void *input, double probability) {
+  PROTECT(return new at::Tensor(operations::Dropout::apply(held(input), probability));)
+  return nullptr;
+}
+
+void *waldo_attend(void *query, void *key, void *value, void *lengths, double dropout) {
+  PROTECT(return new at::Tensor(operations::Attention::apply(held(query), held(key), held(value), held(lengths), dropout));)
+  return nullptr;
+}
+
+void *waldo_rounded_linear(void *input, void *weight, void *bias) {
+  PROTECT(return new at::Tensor(operations::RoundedLinear::apply(held(input), held(weight), held(bias)));)
+  return nullptr;
 }
 
 void *waldo_pack_conv(void *weight, void *input, int64_t stride, int64_t padding) {

@@ -1,0 +1,141 @@
+"""Mine a folder source with Transformers, dlib and SciPy. Prints a JSON line a photo, as `waldo samples` does."""
+
+import argparse
+import json
+import multiprocessing
+import os
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import dlib
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+from scipy.optimize import linear_sum_assignment
+from transformers import AutoImageProcessor, ResNetModel, pipeline
+
+Row = dict[str, Any]
+Vector = NDArray[np.float64]
+THRESHOLD, PERSON_SCORE, ENLARGED_SIDE, CHUNK = 0.6, 0.8, 2000, 2
+
+
+def read_lines(path: Path) -> list[Row]:
+    return [json.loads(line) for line in path.read_text().split("\n") if line]
+
+
+class Miner:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.folder: Path = options.folder
+        self.out: Path = options.out
+        self.tuned: bool = options.tuned
+        # Without the instructions for it, bfloat16 is many times slower than float32.
+        self.mixed = self.tuned and torch.cpu._is_avx512_bf16_supported()
+        self.tagger = pipeline("token-classification", "dslim/bert-base-NER", aggregation_strategy="first")
+        self.detector = pipeline(
+            "object-detection", "facebook/detr-resnet-50", model_kwargs={"use_pretrained_backbone": False}
+        )
+        self.prepare = AutoImageProcessor.from_pretrained("microsoft/resnet-50", use_fast=self.tuned)  # type: ignore[no-untyped-call]
+        self.resnet = ResNetModel.from_pretrained("microsoft/resnet-50").eval()
+        if self.tuned:
+            for model in self.detector.model, self.resnet:
+                model.to(memory_format=torch.channels_last)  # type: ignore[call-arg]
+        self.find_faces = dlib.get_frontal_face_detector()
+        self.landmarks = dlib.shape_predictor(str(options.face_models / "shape_predictor_5_face_landmarks.dat"))
+        self.embedder = dlib.face_recognition_model_v1(
+            str(options.face_models / "dlib_face_recognition_resnet_model_v1.dat")
+        )
+        self.portraits = {row["name"]: row["file_name"] for row in read_lines(self.folder / "portraits.jsonl")}
+        self.reference = cache(self.embed_portrait)
+
+    def open(self, name: str) -> Image.Image:
+        return ImageOps.exif_transpose(Image.open(self.folder / name)).convert("RGB")
+
+    def embed(self, pixels: NDArray[np.uint8], face: dlib.rectangle) -> Vector:
+        return np.array(self.embedder.compute_face_descriptor(pixels, self.landmarks(pixels, face)))
+
+    def embed_portrait(self, name: str) -> Vector | None:
+        pixels = np.array(self.open(self.portraits[name]))
+        faces = self.find_faces(pixels, 0) or self.find_faces(pixels, 1)
+        return self.embed(pixels, max(faces, key=lambda face: face.area())) if faces else None
+
+    def identify(self, entities: list[Row]) -> list[str]:
+        """Give each person once, under a portrait's name where only one fits."""
+        names = sorted({e["word"] for e in entities if e["entity_group"] == "PER"}, key=len, reverse=True)
+        people: list[str] = []
+        for words in (name.split() for name in names):
+            if len(words) > 1 or not any(words[0] in person.split() for person in people):
+                fits = [k for k in self.portraits if k.split()[-1] == words[-1] and words[0] in k.split()]
+                people.append(fits[0] if len(fits) == 1 else " ".join(words))
+        return list(dict.fromkeys(people))
+
+    def faces_by_box(self, image: Image.Image, boxes: list[list[float]]) -> Iterator[tuple[int, Vector]]:
+        factor = ENLARGED_SIDE / max(image.size)
+        pixels = np.array(image.resize((round(image.width * factor), round(image.height * factor))))
+        for face in self.find_faces(pixels, 0):
+            x, y = face.center().x / pixels.shape[1], face.center().y / pixels.shape[0]
+            around = [i for i, b in enumerate(boxes) if b[0] <= x <= b[2] and b[1] <= y <= b[3]]
+            if around:
+                head = min(around, key=lambda i: abs((boxes[i][0] + boxes[i][2]) / 2 - x) + y - boxes[i][1])
+                yield head, self.embed(pixels, face)
+
+    def link(self, people: list[str], faces: list[tuple[int, Vector]]) -> dict[str, int]:
+        known = {p: known for p in people if p in self.portraits and (known := self.reference(p)) is not None}
+        if not known or not faces:
+            return {}
+        distances = np.array([[np.linalg.norm(one - face) for _, face in faces] for one in known.values()])
+        pairs = zip(*linear_sum_assignment(distances), strict=True)
+        return {list(known)[i]: faces[j][0] for i, j in pairs if distances[i, j] <= THRESHOLD}
+
+    def annotate(self, row: Row, entities: list[Row]) -> Row:
+        image = self.open(row["file_name"])
+        found = [d for d in self.detector(image, threshold=PERSON_SCORE) if d["label"] == "person"]
+        corners = [tuple(d["box"][edge] for edge in ("xmin", "ymin", "xmax", "ymax")) for d in found]
+        boxes = [[value / image.size[i % 2] for i, value in enumerate(corner)] for corner in corners]
+        if corners:
+            crops = self.prepare([image.crop(c).resize((256, 256)) for c in corners], return_tensors="pt").pixel_values
+            features = self.resnet(crops).pooler_output.flatten(1)
+            np.save(self.out / row["file_name"].replace("/", "_"), features.half().numpy())
+        people = self.identify(entities)
+        links = self.link(people, list(self.faces_by_box(image, boxes)))
+        return {"source": row["file_name"], "boxes": boxes, "people": [{"name": p, "box": links.get(p)} for p in people]}
+
+    def mine(self, rows: list[Row]) -> list[Row]:
+        with torch.inference_mode() if self.tuned else torch.no_grad():  # noqa: SIM117
+            with torch.autocast("cpu", torch.bfloat16, enabled=self.mixed):
+                tagged = self.tagger([row["caption"] for row in rows], batch_size=len(rows) if self.tuned else 1)
+                return [self.annotate(row, entities) for row, entities in zip(rows, tagged, strict=True)]
+
+
+miner: Miner
+
+
+def mine_chunk(rows: list[Row]) -> list[Row]:
+    return miner.mine(rows)
+
+
+def main() -> None:
+    global miner
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--face-models", type=Path, required=True)
+    parser.add_argument("--out", type=Path, required=True, help="the folder for box features")
+    parser.add_argument("--tuned", action="store_true")
+    options = parser.parse_args()
+    rows = read_lines(options.folder / "metadata.jsonl")
+    if options.tuned:
+        # A process a core beats threads, since dlib's face search uses only one. Photos go singly: a batch is padded.
+        torch.set_num_threads(1)
+        miner = Miner(options)
+        with multiprocessing.get_context("fork").Pool(len(os.sched_getaffinity(0))) as pool:
+            chunks = pool.map(mine_chunk, [rows[i : i + CHUNK] for i in range(0, len(rows), CHUNK)], chunksize=1)
+    else:
+        chunks = [Miner(options).mine(rows)]
+    for chunk in chunks:
+        print(*map(json.dumps, chunk), sep="\n")
+
+
+if __name__ == "__main__":
+    main()
