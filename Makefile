@@ -1,7 +1,7 @@
 .DEFAULT_GOAL := build
 include native/native.mk
 
-.PHONY: build run test test-full lint quality install
+.PHONY: build run test test-full lint quality bench install
 
 PREFIX ?= $(HOME)/.local
 
@@ -41,6 +41,12 @@ lint: native tools
 
 quality: build tools
 	$(TOOLS)/bin/python -B bench/quality.py
+
+# ONLY names some parts; bench/speed.py lists them.
+OUT ?= bin/bench.json
+bench: build tools $(IMG2DATASET)
+	@$(GO) build -o bin/bench-site ./bench/site
+	$(TOOLS)/bin/python -B bench/speed.py --out $(OUT) --face-models $(NATIVE)/share/waldo --img2dataset $(IMG2DATASET) $(ONLY)
 
 # The binary needs only the libraries in WALDO_CACHE, so it outlives the checkout.
 install: build

@@ -68,10 +68,16 @@ def tensors(sample: Sample, guided: bool) -> Batch:
     }
 
 
+def padded(parts: list[Tensor]) -> Tensor:
+    width = max(part.shape[-1] for part in parts)
+    if parts[0].dim() == 2:
+        parts = [functional.pad(part, (0, width - part.shape[1])) for part in parts]
+    return pad_sequence(parts, batch_first=True)
+
+
 def collate(samples: list[Sample], guided: bool) -> Batch:
     rows = [tensors(sample, guided) for sample in samples]
-    batch = {key: torch.nested.nested_tensor([row[key] for row in rows]) for key in rows[0] if rows[0][key].numel()}
-    batch = {key: nested.to_padded_tensor(0) for key, nested in batch.items()}
+    batch = {key: padded([row[key] for row in rows]) for key in rows[0]}
     # As in UNITER, each sample's boxes move up to its words, so that it is padded only once.
     words, boxes = batch["tokens"].shape[1], batch["place"].shape[1]
     places = [torch.cat([torch.arange(len(s.tokens)), words + torch.arange(len(s.boxes))]) for s in samples]

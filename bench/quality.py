@@ -8,23 +8,18 @@ import json
 import os
 import random
 import re
-import shutil
-import subprocess
 import sys
-import tempfile
 import unicodedata
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
-Row = dict[str, Any]
+from measure import WALDO, Row, new_home, run, take_testdata
+
 Box = list[float]
-WALDO = Path(__file__).resolve().parent.parent / "bin" / "waldo"
 
 
 def waldo(*arguments: str | Path, stdin: str = "") -> list[Row]:
-    done = subprocess.run([WALDO, *arguments], input=stdin, stdout=subprocess.PIPE, text=True, check=True)
-    return [json.loads(line) for line in done.stdout.split("\n") if line.startswith("{")]
+    return run(WALDO, *arguments, stdin=stdin).rows
 
 
 def read_lines(path: Path) -> list[Row]:
@@ -116,7 +111,7 @@ def centre(box: Box) -> tuple[float, float]:
 
 def score_scenes(rows: dict[str, Row], folder: Path) -> Row:
     pictured = links = right = 0
-    for truth in read_lines(folder / "truth.jsonl"):
+    for truth in (truth for truth in read_lines(folder / "truth.jsonl") if truth["file_name"] in rows):
         row, tiles = rows[truth["file_name"]], {fold(name): tile for name, tile in truth["pictured"].items()}
         pictured += len(tiles)
         for person in (person for person in row["people"] if person["box"] is not None):
@@ -127,11 +122,13 @@ def score_scenes(rows: dict[str, Row], folder: Path) -> Row:
     return {"links_right": share(right, links), "pictured_names_linked": share(right, pictured)}
 
 
+def make_scenes(shared: Path, folder: Path, count: int, seed: int) -> Path:
+    run(sys.executable, shared / "tools/scenes.py", folder, f"--count={count}", f"--seed={seed}")
+    return folder
+
+
 def scenes(shared: Path, options: argparse.Namespace) -> Iterator[Row]:
-    folder = Path(os.environ["WALDO_HOME"]) / "scenes"
-    shutil.rmtree(folder, ignore_errors=True)
-    generate = [shared / "tools/scenes.py", folder, f"--count={options.scenes}", f"--seed={options.seed}"]
-    subprocess.run([sys.executable, *map(str, generate)], check=True)
+    folder = make_scenes(shared, Path(os.environ["WALDO_HOME"]).with_name("scenes"), options.scenes, options.seed)
     yield {"portraits": "all", **score_scenes(mine("scenes", folder), folder)}
     portraits = (folder / "portraits.jsonl").read_text().splitlines(keepends=True)
     (folder / "portraits.jsonl").write_text("".join(random.Random(options.seed).sample(portraits, len(portraits) // 2)))
@@ -149,9 +146,7 @@ def contradicts(position: str, box: Box, boxes: list[Box]) -> bool:
     return len(peers) > 2 and x in (peers[0], peers[-1])
 
 
-def captioned(shared: Path, _: argparse.Namespace) -> Iterator[Row]:
-    folder = shared / "data/captioned"
-    rows = mine("captioned", folder)
+def captioned_links(rows: dict[str, Row], folder: Path) -> Row:
     wanted = linked = 0
     wrong: list[str] = []
     for truth in read_lines(folder / "truth.jsonl"):
@@ -167,7 +162,11 @@ def captioned(shared: Path, _: argparse.Namespace) -> Iterator[Row]:
                 and contradicts(person["position"], box, row["boxes"])
             ):
                 wrong.append(f"{truth['file_name']}: {person['name']}")
-    yield {"pictured_names_linked": share(linked, wanted), "absent_or_misplaced": wrong}
+    return {"pictured_names_linked": share(linked, wanted), "absent_or_misplaced": wrong}
+
+
+def captioned(shared: Path, _: argparse.Namespace) -> Iterator[Row]:
+    yield captioned_links(mine("captioned", shared / "data/captioned"), shared / "data/captioned")
 
 
 MEASUREMENTS: list[Callable[[Path, argparse.Namespace], Iterator[Row]]] = [
@@ -185,13 +184,11 @@ def main() -> None:
     parser.add_argument("--scenes", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=2027)
     options = parser.parse_args()
-    if not os.environ.get("WALDO_TESTDATA"):
-        parser.error("set WALDO_TESTDATA to the folder that holds data/ and tools/")
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["WALDO_HOME"] = home
+    shared = take_testdata()
+    with new_home():
         for measure in MEASUREMENTS:
             if not options.only or measure.__name__ in options.only:
-                for result in measure(Path(os.environ["WALDO_TESTDATA"]).resolve(), options):
+                for result in measure(shared, options):
                     print(json.dumps({"data": measure.__name__, **result}), flush=True)
 
 

@@ -17,8 +17,11 @@ BRIDGE := libwaldotorch-$(call digest,internal/torch/bridge.h internal/torch/bri
 export CGO_ENABLED := 1
 export CGO_CPPFLAGS := -isystem $(NATIVE)/include -isystem $(NATIVE)/include/glib-2.0 \
 	-isystem $(NATIVE)/lib/glib-2.0/include
-export CGO_LDFLAGS := -L$(NATIVE)/lib -L$(NATIVE)/stubs -Wl,-rpath,$(NATIVE)/lib -lwaldotorch
-export GOFLAGS += -ldflags=-X=waldo/internal/native.prefix=$(NATIVE)
+# The bridge is opened when a model is first needed, so its symbols are left to be found then.
+export CGO_LDFLAGS := -L$(NATIVE)/lib -L$(NATIVE)/stubs -Wl,-rpath,$(NATIVE)/lib \
+	-Wl,--as-needed,--export-dynamic,--unresolved-symbols=ignore-in-object-files,-z,lazy
+LINKED_NAMES = -X=waldo/internal/native.prefix=$(1) -X=waldo/internal/torch.bridge=$(BRIDGE)
+export GOFLAGS += "-ldflags=$(call LINKED_NAMES,$(NATIVE))"
 export WALDO_CXX ?= $(CXX)
 GO_ENV := CXX=$(NATIVE)/bin/waldo-cxx
 GO := $(GO_ENV) go
@@ -34,9 +37,7 @@ $(NATIVE)/.complete: | prerequisites
 $(NATIVE)/lib/$(BRIDGE): | $(NATIVE)/.complete
 	@native/install bridge $@ $(NATIVE)
 
-# A binary records the bridge's full name, so it keeps its own when another checkout moves this link.
 native: $(NATIVE)/lib/$(BRIDGE)
-	@ln -sf $(BRIDGE) $(NATIVE)/lib/libwaldotorch.so
 
 $(TOOLS)/.complete: | prerequisites
 	@native/install tools $(TOOLS)
@@ -46,6 +47,12 @@ $(TOOLS)/.pip-$(call digest,bench/requirements.txt): | $(TOOLS)/.complete
 	@touch $@
 
 tools: $(TOOLS)/.pip-$(call digest,bench/requirements.txt)
+
+# It needs an older webdataset than the tests do.
+IMG2DATASET := $(TOOLS)/img2dataset-$(call digest,bench/img2dataset.txt)/bin/img2dataset
+$(IMG2DATASET): | $(TOOLS)/.complete
+	@$(TOOLS)/bin/python -m venv $(dir $(@D))
+	@$(@D)/python -m pip install --quiet --requirement bench/img2dataset.txt
 
 # The same binary runs on any libtorch whose bridge comes first on the library path.
 TORCH ?= $(WALDO_CACHE)/cuda-$(call digest,native/cuda.txt)

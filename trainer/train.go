@@ -38,6 +38,7 @@ type Progress struct {
 	Steps       int     `json:"steps"`
 	Loss        float64 `json:"loss"`
 	Samples     int     `json:"samples"` // in the latest step
+	Tokens      int     `json:"tokens"`  // their words and boxes
 	SecondsLeft int     `json:"seconds_left"`
 }
 
@@ -78,7 +79,7 @@ func Train(ctx context.Context, job Job) (Record, error) {
 		if err != nil {
 			return Record{}, err
 		}
-		slog.Debug("trained", "step", progress.Step, "samples", progress.Samples, "loss", progress.Loss)
+		slog.Debug("trained", "step", progress.Step, "samples", progress.Samples, "tokens", progress.Tokens, "loss", progress.Loss)
 		record.LossSum += progress.Loss
 		if record.Step%c.ValidateEvery == 0 || record.Step == c.Steps {
 			if err := r.validate(ctx); err != nil {
@@ -194,7 +195,9 @@ func (r *run) step(from *stream) (Progress, error) {
 				}
 				total.Scale(1 / float64(len(batches))).Backward()
 			})
-			progress.Samples += len(b.examples)
+			for _, e := range b.examples {
+				progress.Samples, progress.Tokens = progress.Samples+1, progress.Tokens+e.length()
+			}
 		}
 		norm = r.optimizer.Step(s, record.Step, c.learningRate(record.Step))
 	})

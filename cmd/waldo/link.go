@@ -86,10 +86,10 @@ func (a *app) link(ctx context.Context, path, text, model string) (*photo.Image,
 		return nil, linked{}, fmt.Errorf("%s: %w", path, err)
 	}
 	var (
-		found    analysis.Photo
-		captions []caption.Caption
-		linker   *trainer.Linker
-		group    errgroup.Group
+		found  analysis.Photo
+		c      caption.Caption
+		linker *trainer.Linker
+		group  errgroup.Group
 	)
 	group.Go(func() (err error) {
 		if found, err = a.models.Photo(ctx, content); err != nil {
@@ -98,7 +98,7 @@ func (a *app) link(ctx context.Context, path, text, model string) (*photo.Image,
 		return nil
 	})
 	group.Go(func() (err error) {
-		captions, err = a.models.Captions(ctx, []caption.Input{{Description: text}})
+		c, err = a.models.OnlyCaption(ctx, text)
 		return err
 	})
 	group.Go(func() (err error) {
@@ -108,7 +108,6 @@ func (a *app) link(ctx context.Context, path, text, model string) (*photo.Image,
 	if err := group.Wait(); err != nil {
 		return nil, linked{}, err
 	}
-	c := captions[0]
 	if len(c.People) == 0 {
 		return nil, linked{}, fmt.Errorf("no name was found in the caption (%s)", c.Dropped)
 	}

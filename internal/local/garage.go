@@ -7,7 +7,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"time"
 
 	"waldo/internal/blob"
 )
@@ -40,8 +39,7 @@ func (s *servers) startGarage(ctx context.Context, rpcPort, port int) error {
 		return err
 	}
 	garage := func(arguments ...string) program {
-		// Garage waits ten seconds for any open connection, though all that it has acknowledged is on disk.
-		return program{name: "garage", arguments: append([]string{"--config", config}, arguments...), grace: time.Second}
+		return program{name: "garage", arguments: append([]string{"--config", config}, arguments...), grace: briefly}
 	}
 	s.endpoints.S3 = blob.Config{
 		URL: fmt.Sprintf("http://127.0.0.1:%d/%s", port, bucket), Region: "garage",

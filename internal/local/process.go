@@ -28,6 +28,9 @@ type program struct {
 	grace time.Duration
 }
 
+// Temporal and Garage take seconds to drain, though nobody is connected and all that they have acknowledged is on disk.
+const briefly = 100 * time.Millisecond
+
 func logPath(home, name string) string { return filepath.Join(home, "logs", name+".log") }
 
 func openLog(home, name string) (*os.File, error) {

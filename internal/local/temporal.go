@@ -13,7 +13,7 @@ import (
 )
 
 func (s *servers) startTemporal(ctx context.Context, port, uiPort int) error {
-	p := program{name: "temporal", arguments: []string{
+	p := program{name: "temporal", grace: briefly, arguments: []string{
 		"server", "start-dev", "--ip=127.0.0.1", "--port", strconv.Itoa(port), "--ui-port", strconv.Itoa(uiPort),
 		"--db-filename", filepath.Join(s.data, "temporal.db"), "--sqlite-pragma=journal_mode=WAL",
 		"--log-level=error", "--disable-config-file",

@@ -25,9 +25,11 @@ type AdamW struct {
 // them, and start at zero otherwise.
 func (o *AdamW) Train(s *Scope, name string, p Param, pace, decay float64, saved Source) {
 	s.Discard(func() {
+		// What a source gives may be read-only.
+		p.replace(s.Use(p).unary(libtch.AtgDetach).Scale(1))
 		s.op(func(result out) { libtch.AtgSetRequiresGrad(result, p.c(), 1) })
 		source := saved.Or(func(s *Scope, _ string) (Tensor, bool) { return s.Zeros(s.Use(p).Shape()...), true })
-		moment := func(name string) Param { return o.State.Add(name, source.mustRead(s, name)) }
+		moment := func(name string) Param { return o.State.Add(name, source.mustRead(s, name).Scale(1)) }
 		o.weights = append(o.weights, p)
 		o.means = append(o.means, moment("adamw.mean."+name))
 		o.variances = append(o.variances, moment("adamw.variance."+name))

@@ -9,6 +9,9 @@ void waldo_set_threads(int threads);
 void waldo_set_autocast(int enabled);
 void waldo_seed(int64_t seed);
 
+// Part of an open file as a read-only vector of bytes, which stays valid after the file is closed or replaced.
+void *waldo_map(int file, int64_t start, int64_t size);
+
 // gotch's own GELU leaks a string on every call.
 void *waldo_gelu(void *input);
 

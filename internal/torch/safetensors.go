@@ -1,19 +1,25 @@
 package torch
 
+// #include "bridge.h"
+import "C"
+
 import (
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"syscall"
+	"unsafe"
 
 	"github.com/nlpodyssey/safetensors"
+	"github.com/sugarme/gotch/libtch"
 )
 
 // Weights are the tensors of a safetensors file.
 type Weights struct {
 	Metadata map[string]string
 	tensors  safetensors.SafeTensors
+	file     *os.File
 	mapping  []byte
 }
 
@@ -23,15 +29,13 @@ func OpenWeights(path string) (*Weights, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
+	w := &Weights{file: file}
 	info, err := file.Stat()
-	if err != nil {
-		return nil, err
+	if err == nil {
+		w.mapping, err = syscall.Mmap(int(file.Fd()), 0, int(info.Size()), syscall.PROT_READ, syscall.MAP_PRIVATE)
 	}
-	w := &Weights{}
-	w.mapping, err = syscall.Mmap(int(file.Fd()), 0, int(info.Size()), syscall.PROT_READ, syscall.MAP_PRIVATE)
 	if err != nil {
-		return nil, fmt.Errorf("map %s: %w", path, err)
+		return nil, errors.Join(fmt.Errorf("map %s: %w", path, err), file.Close())
 	}
 	_, header, err := safetensors.ReadMetadata(w.mapping)
 	if err == nil {
@@ -44,14 +48,14 @@ func OpenWeights(path string) (*Weights, error) {
 	return w, nil
 }
 
-// Close releases the file. Tensors that were read from it are copies, and stay valid.
-func (w *Weights) Close() error { return syscall.Munmap(w.mapping) }
+// Close releases the file. Tensors that were read from it stay valid.
+func (w *Weights) Close() error { return errors.Join(syscall.Munmap(w.mapping), w.file.Close()) }
 
 var floatKinds = map[safetensors.DType]kind{
 	safetensors.F32: kindFloat32, safetensors.F16: kindFloat16, safetensors.BF16: kindBFloat16,
 }
 
-// Read is a [Source] of float32 tensors.
+// Read is a [Source] of float32 tensors. Where it can it gives the pages of the file itself, which cannot be written.
 func (w *Weights) Read(s *Scope, name string) (Tensor, bool) {
 	view, ok := w.tensors.Tensor(name)
 	if !ok {
@@ -65,7 +69,13 @@ func (w *Weights) Read(s *Scope, name string) (Tensor, bool) {
 	for _, size := range view.Shape() {
 		shape = append(shape, int(size))
 	}
-	return s.fromBytes(view.Data(), k, shape).Float(), true
+	data := view.Data()
+	start := uintptr(unsafe.Pointer(unsafe.SliceData(data))) - uintptr(unsafe.Pointer(&w.mapping[0]))
+	if s.options.Device != CPU || len(data) == 0 || start%4 != 0 {
+		return s.fromBytes(data, k, shape).Float(), true
+	}
+	pages := s.ownRaw(C.waldo_map(C.int(w.file.Fd()), C.int64_t(start), C.int64_t(len(data))))
+	return s.op(func(o out) { libtch.AtgViewDtype(o, pages.c(), int32(k)) }).Reshape(shape...).Float(), true
 }
 
 // WriteWeights saves the stores' parameters as one safetensors file, copying one tensor at a time.

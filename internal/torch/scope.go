@@ -28,7 +28,7 @@ const (
 
 // BestDevice is CUDA when libtorch can reach a GPU, and the CPU otherwise.
 func BestDevice() Device {
-	if libtch.AtcCudaIsAvailable() {
+	if Load() == nil && libtch.AtcCudaIsAvailable() {
 		return CUDA
 	}
 	return CPU
@@ -62,6 +62,9 @@ func fail(format string, arguments ...any) {
 
 // Run calls compute in a new scope.
 func Run(options Options, compute func(*Scope)) error {
+	if err := Load(); err != nil {
+		return err
+	}
 	var outcome any
 	onModelThread(func() {
 		s := &Scope{options: options}

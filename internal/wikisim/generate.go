@@ -40,7 +40,7 @@ func Generate(people, files int, seed uint64, pictures Pictures) (*Wiki, map[int
 		}
 	}
 	for person := range people {
-		name := generatedName(person)
+		name := GeneratedName(person)
 		portrait := w.Photo(name+" portrait.jpg", "", func() []byte { return pictures.Person(files + person) })
 		w.Person(fmt.Sprint("Q", 1000+person), name, portrait.Name)
 		for number := person * files / people; number < (person+1)*files/people; number++ {
@@ -76,8 +76,8 @@ func (w *Wiki) generateFile(random *rand.Rand, person string, number int, fate F
 	return f
 }
 
-// generatedName spells a number as a name, so that any number of people have different ones.
-func generatedName(number int) string {
+// GeneratedName spells a number as a name, so that any number of people have different ones.
+func GeneratedName(number int) string {
 	given := []string{"Anna", "Peter", "Maria", "David", "Laura", "Martin", "Sofia", "Daniel"}
 	syllables := []string{"ber", "dal", "fen", "gar", "hol", "kin", "lor", "mar", "nor", "sten"}
 	surname := ""

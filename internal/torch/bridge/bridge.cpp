@@ -11,11 +11,14 @@ template <class... A> std::tuple<Tensor, Tensor> _scaled_mm_out(A &&...) { throw
 #include "torch_api.cpp"
 
 #include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "../bridge.h"
 #include "autograd.h"
 
 extern "C" void omp_set_num_threads(int);
+extern "C" void kmp_set_blocktime(int) __attribute__((weak));
 
 namespace {
 
@@ -45,6 +48,8 @@ void waldo_set_threads(int threads) {
   // libtorch resets a thread's count on its first parallel operation, so let that happen first.
   at::internal::lazy_init_num_threads();
   omp_set_num_threads(threads);
+  // LLVM's idle threads would spin for 200 ms, on cores that the servers and other models need.
+  if (kmp_set_blocktime) kmp_set_blocktime(1);
 }
 
 void waldo_set_autocast(int enabled) {
@@ -54,6 +59,16 @@ void waldo_set_autocast(int enabled) {
 }
 
 void waldo_seed(int64_t seed) { torch::manual_seed(seed); }
+
+void *waldo_map(int file, int64_t start, int64_t size) {
+  const int64_t lead = start % getpagesize(), length = lead + size + 1;
+  char *pages = static_cast<char *>(mmap(nullptr, length, PROT_READ, MAP_PRIVATE, file, start - lead));
+  if (pages == MAP_FAILED) {
+    torch_last_err = strdup(strerror(errno));
+    return nullptr;
+  }
+  return new at::Tensor(at::from_blob(pages + lead, {size}, [=](void *) { munmap(pages, length); }, at::kByte));
+}
 
 void *waldo_gelu(void *input) {
   PROTECT(return new at::Tensor(at::gelu(held(input)));)

@@ -14,7 +14,7 @@ struct Dropout {
     uint32_t x = position * 0x9e3779b1u + seed;
     x = (x ^ x >> 16) * 0x85ebca6bu;
     x = (x ^ x >> 13) * 0xc2b2ae35u;
-    return int32_t(x >> 8) < int32_t(probability * (1 << 24)) ? 0 : 1 / (1 - probability);
+    return (int32_t(x >> 8) >= int32_t(probability * (1 << 24))) * (1 / (1 - probability));
   }
 
   void apply(const float *from, float *to, int64_t count) const;

@@ -1,0 +1,237 @@
+"""Time waldo beside its Python peers, in turns, and write the figures as JSON. docs/performance.md has the method."""
+
+import argparse
+import json
+import os
+import random
+import re
+import statistics
+import subprocess
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from datetime import datetime
+from pathlib import Path
+
+from measure import BENCH, WALDO, Row, cpu_seconds_so_far, new_home, run, serving, take_testdata
+from quality import captioned_links, make_scenes, read_lines, score_scenes
+
+ROUNDS = 3
+PEERS = {"stock": [], "tuned": ["--tuned"]}
+
+
+def ratio(rounds: Iterable[Row], peer: str, ours: str = "waldo") -> float:
+    return round(statistics.median(float(one[ours] / one[peer]) for one in rounds), 2)
+
+
+def write_source(folder: Path, photos: list[Row], portraits: list[Row]) -> None:
+    folder.mkdir()
+    for table, rows in ("metadata", photos), ("portraits", portraits):
+        for row in rows:
+            (folder / row["file_name"]).parent.mkdir(exist_ok=True)
+            (folder / row["file_name"]).write_bytes(row["path"].read_bytes())
+        lines = (json.dumps({key: value for key, value in row.items() if key != "path"}) + "\n" for row in rows)
+        (folder / f"{table}.jsonl").write_text("".join(lines))
+
+
+def table(folder: Path, name: str) -> list[Row]:
+    return [row | {"path": folder / row["file_name"]} for row in read_lines(folder / f"{name}.jsonl")]
+
+
+def mining(options: argparse.Namespace, work: Path) -> Row:
+    """Each round takes a third of the captioned photos, of some of COCO's, and of some scenes."""
+    real, scenes = options.shared / "data/captioned", make_scenes(options.shared, work / "scenes", 21, options.seed)
+    coco = [
+        {"file_name": f"coco/{path.name}", "path": path, "caption": "Anna Berg talks with Peter Holm before the event."}
+        for path in random.Random(options.seed).sample(sorted((options.shared / "data/persons/images").iterdir()), 15)
+    ]
+    photos = table(real, "metadata") + coco + table(scenes, "metadata")
+    portraits = list({row["name"]: row for row in table(scenes, "portraits") + table(real, "portraits")}.values())
+    found: dict[str, dict[str, Row]] = {side: {} for side in ["waldo", *PEERS]}
+    rounds = []
+    # Nobody is timed while downloading weights.
+    write_source(work / "warm", photos[:1], portraits)
+    peer_mine = [sys.executable, BENCH / "peer_mine.py", "--face-models", options.face_models, "--out", work]
+    run(WALDO, "mine", "warm", "--folder", work / "warm")
+    run(*peer_mine, work / "warm")
+    for turn in range(ROUNDS):
+        with new_home() as folder:
+            source, chosen = folder / "source", photos[turn::ROUNDS]
+            write_source(source, chosen, portraits)
+            seconds = {"waldo": run(WALDO, "mine", "photos", "--folder", source).seconds}
+            found["waldo"] |= {row["source"]: row for row in run(WALDO, "samples", "photos", "--json").rows}
+            for peer, flags in PEERS.items():
+                done = run(*peer_mine, source, *flags)
+                seconds[peer] = done.seconds
+                found[peer] |= {row["source"]: row for row in done.rows}
+        rounds.append({side: round(len(chosen) / took, 3) for side, took in seconds.items()})
+    return {
+        "ratios": {f"mine_vs_{peer}": ratio(rounds, peer) for peer in PEERS},
+        "photos_a_second": rounds,
+        "photos": len(photos),
+        "dropped_before_the_detector": sum(row["dropped"] not in (None, "no_people") for row in found["waldo"].values()),
+        "links": {
+            side: {"captioned": captioned_links(rows, real), "scenes": score_scenes(rows, scenes)}
+            for side, rows in found.items()
+        },
+    }
+
+
+def pace(steps: list[Row], amount: str) -> float:
+    """Leave out the first step, which waits for the model and the data."""
+    return float(sum(step[amount] for step in steps[1:]) / (steps[-1]["time"] - steps[0]["time"]))
+
+
+def training(options: argparse.Namespace, work: Path) -> Row:
+    """The first round trains for long enough to compare accuracy; the others only add timings."""
+    release = work / "refcoco"
+    run(sys.executable, options.shared / "tools/refcoco.py", release, f"--seed={options.seed}")
+    rounds, accuracy = [], {}
+    with new_home():
+        run(WALDO, "import", "people", release)
+        for turn, steps in enumerate([options.steps] + [4] * (ROUNDS - 1)):
+            length = ["--steps", steps, "--seed", turn]
+            log = run(WALDO, "train", "people", "--without", "visual", "--verbose", *length).stderr
+            ours = [
+                {"time": datetime.fromisoformat(time).timestamp(), "samples": int(samples), "tokens": int(tokens)}
+                for time, samples, tokens in re.findall(r"time=(\S+) .*msg=trained .*samples=(\d+) tokens=(\d+)", log)
+            ]
+            size = round(statistics.mean(step["samples"] for step in ours))
+            rates = {"waldo": pace(ours, "samples")}
+            if turn == 0:
+                report = run(WALDO, "eval", "people", "--split", "val", "--json").rows[0]
+                accuracy = {"links": report["links"], "waldo": report["methods"]["model"]}
+            for peer, flags in PEERS.items():
+                flags = flags + ["--validate"] * (turn == 0)
+                rows = run(sys.executable, BENCH / "peer_train.py", release, "--samples", size, *length, *flags).rows
+                if turn == 0:
+                    accuracy[peer] = rows.pop()
+                # A few batches of one length each are no fair draw, so their pace is taken at the mean length.
+                rates[peer] = pace(rows, "tokens") * pace(ours, "samples") / pace(ours, "tokens")
+            rounds.append({side: round(rate, 2) for side, rate in rates.items()})
+    return {
+        "ratios": {f"train_vs_{peer}": ratio(rounds, peer) for peer in PEERS},
+        "samples_a_second": rounds,
+        "validation": {"steps": options.steps, **accuracy},
+    }
+
+
+def fetching(options: argparse.Namespace, work: Path) -> Row:
+    """img2dataset is handed a finished list, so waldo has read the captions before its turn."""
+    photos = sorted((options.shared / "data/persons/images").iterdir())
+    site = [str(BENCH.parent / "bin/bench-site"), f"-files={options.files}", *map(str, photos)]
+    rounds = []
+    with subprocess.Popen(site, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        assert server.stdout
+        commons, wikidata, *images = iter(server.stdout.readline, "\n")
+        (work / "images.txt").write_text("".join(images))
+        source = ["--all", "--no-limits", "--contact", "bench@example.org"]
+        source += ["--commons-url", commons.strip(), "--wikidata-url", wikidata.strip()]
+        peer = [options.img2dataset, work / "images.txt", "--output_format=webdataset", "--resize_mode=no"]
+        peer += [f"--processes_count={len(os.sched_getaffinity(0))}", "--thread_count=8", "--user_agent_token=bench"]
+        peer += [f"--number_sample_per_shard={options.files // 2}"]
+        for _ in range(ROUNDS):
+            with new_home() as folder:
+                reading = run(WALDO, "mine", "site", *source, "--until", "captions").cpu_seconds
+                spent = {"waldo": run(WALDO, "mine", "site", *source, "--until", "download").cpu_seconds}
+                spent["waldo_with_captions"] = spent["waldo"] + reading
+                assert run(WALDO, "status", "site", "--json").rows[0]["funnel"]["waiting"] == {"stored": options.files}
+                for name, flags in ("img2dataset", []), ("img2dataset_unchecked", ["--disable_all_reencoding=True"]):
+                    spent[name] = run(*peer, f"--output_folder={folder / name}", *flags).cpu_seconds
+                    stored = sum(json.loads(p.read_text())["successes"] for p in (folder / name).glob("*_stats.json"))
+                    assert stored == options.files
+            rounds.append({side: round(options.files / seconds, 1) for side, seconds in spent.items()})
+    return {
+        "ratios": {"fetch_vs_img2dataset": ratio(rounds, "img2dataset")},
+        "with_listing_and_captions": ratio(rounds, "img2dataset", "waldo_with_captions"),
+        "against_no_decoding": ratio(rounds, "img2dataset_unchecked"),
+        "images_a_cpu_second": rounds,
+    }
+
+
+def scaling(options: argparse.Namespace, work: Path) -> Row:
+    """The servers and the first worker are held to one core, and the second worker to another."""
+    count, cores = 120, sorted(os.sched_getaffinity(0))[:2]
+    scenes = make_scenes(options.shared, work / "scenes", count, options.seed)
+    rates, shares = [], []
+    with new_home(), ExitStack() as running:
+        servers = running.enter_context(serving("taskset", "-c", cores[0], WALDO, "up", "--queues", ""))
+        workers = []
+        for core in cores:
+            workers.append(running.enter_context(serving("taskset", "-c", core, WALDO, "worker")))
+            run(WALDO, "mine", f"warm{core}", "--folder", scenes, "--limit", 12)
+            before = cpu_seconds_so_far(servers), sum(map(cpu_seconds_so_far, workers))
+            done = run("taskset", "-c", cores[0], WALDO, "mine", f"timed{core}", "--folder", scenes)
+            served = cpu_seconds_so_far(servers) - before[0]
+            rates.append(count / done.seconds)
+            shares.append(served / (served + sum(map(cpu_seconds_so_far, workers)) - before[1] + done.cpu_seconds))
+    return {
+        "photos_a_second": [round(rate, 2) for rate in rates],
+        "two_workers_vs_one": round(rates[1] / rates[0], 2),
+        "servers_share_of_cpu": round(max(shares), 3),
+    }
+
+
+def commands(options: argparse.Namespace, work: Path) -> Row:
+    """Give the median seconds of short commands, with a model of BERT-base's size."""
+
+    def timed(*arguments: object) -> float:
+        return round(statistics.median(run(WALDO, *arguments).seconds for _ in range(5)), 3)
+
+    photo = min((options.shared / "data/persons/images").iterdir())
+    link = ["link", photo, "Anna Berg (left) talks with Peter Holm before the event.", "--model"]
+    with new_home():
+        run(WALDO, "sample", work / "sample")
+        run(WALDO, "run", "sample", "--folder", work / "sample", "--steps", 1)
+        run(WALDO, "export", "sample", "--format", "waldo", "--out", work / "export")
+        run(WALDO, "train", "--from", work / "export", "--out", work / "model", "--steps", 1)
+        seconds = {"link_folder": timed(*link, work / "model"), "link_starting_servers": timed(*link, "sample")}
+        seconds["status_starting_servers"] = timed("status")
+        with serving(WALDO, "up"):
+            return seconds | {"link": timed(*link, "sample"), "status": timed("status")}
+
+
+def memory(options: argparse.Namespace, work: Path) -> Row:
+    """Give the peak of the process that mines, and the quality of its links."""
+    scenes, figures = make_scenes(options.shared, work / "scenes", 5000, options.seed), {}
+    for count in 500, 5000:
+        with new_home():
+            done = run(WALDO, "mine", "scenes", "--folder", scenes, "--limit", count)
+            rows = {row["source"]: row for row in run(WALDO, "samples", "scenes", "--json").rows}
+        speed = {"megabytes": round(done.peak_megabytes), "photos_a_second": round(count / done.seconds, 2)}
+        figures[str(count)] = speed | score_scenes(rows, scenes)
+    return figures
+
+
+USUAL: list[Callable[[argparse.Namespace, Path], Row]] = [mining, training, fetching, scaling, commands]
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in [*USUAL, memory]}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="*", help=f"some of {', '.join(parts)} (default: all but memory)")
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--face-models", type=Path, required=True)
+    parser.add_argument("--img2dataset", type=Path, required=True)
+    parser.add_argument("--seed", type=int, default=7)
+    parser.add_argument("--steps", type=int, default=32, help="of the longest training run")
+    parser.add_argument("--files", type=int, default=2000, help="to fetch")
+    options = parser.parse_args()
+    if unknown := set(options.only) - set(parts):
+        parser.error(f"there is no part named {', '.join(unknown)}")
+    options.shared = take_testdata()
+    # img2dataset's imports would ask the network for news.
+    os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"
+
+    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    figures: Row = {"processor": processor[:1], "cores": len(os.sched_getaffinity(0)), "ratios": {}}
+    for name in options.only or [part.__name__ for part in USUAL]:
+        with new_home() as work:
+            figures[name] = parts[name](options, work)
+        print(name, json.dumps(figures[name]), file=sys.stderr, flush=True)
+        figures["ratios"] |= figures[name].pop("ratios", {})
+        options.out.write_text(json.dumps(figures, indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,31 @@
+package torch
+
+// #cgo LDFLAGS: -ldl
+// #include <dlfcn.h>
+// #include <stdlib.h>
+// static const char *load(const char *name) { return dlopen(name, RTLD_LAZY | RTLD_GLOBAL) ? NULL : dlerror(); }
+import "C"
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"unsafe"
+)
+
+// bridge is the file name of the library that holds gotch's C++ and ours; the Makefile sets it.
+var bridge string
+
+// Load opens libtorch. That takes a fifth of a second, so a command that needs no model never does it.
+var Load = sync.OnceValue(func() error {
+	// Huge pages spare large tensors most of their page faults.
+	if _, chosen := os.LookupEnv("THP_MEM_ALLOC_ENABLE"); !chosen {
+		_ = os.Setenv("THP_MEM_ALLOC_ENABLE", "1")
+	}
+	name := C.CString(bridge)
+	defer C.free(unsafe.Pointer(name))
+	if problem := C.load(name); problem != nil {
+		return fmt.Errorf("load libtorch: %s; build or install waldo again", C.GoString(problem))
+	}
+	return nil
+})
