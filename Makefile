@@ -1,9 +1,10 @@
 .DEFAULT_GOAL := build
 include native/native.mk
 
-.PHONY: build run test test-full lint quality bench install
+.PHONY: build run test test-full lint quality bench chaos histories install dist
 
 PREFIX ?= $(HOME)/.local
+BINARY := bin/waldo
 
 # With CONTACT set, `make run` mines these categories. They are NASA astronauts, whose photos are in the public domain.
 STARTER := Eileen Collins|Peggy Whitson|Sunita Williams|Christina Koch|Jessica Meir|Leland Melvin|Scott Kelly|Mae Jemison
@@ -14,7 +15,7 @@ export WALDO_TESTDATA
 endif
 
 build: native
-	@$(GO) build -o bin/waldo ./cmd/waldo
+	@$(GO) build -o $(BINARY) ./cmd/waldo
 
 run: build
 ifdef CONTACT
@@ -29,8 +30,9 @@ endif
 test: native
 	$(GO) test -p 1 -timeout 30m -skip '^TestFull' ./...
 
+FULL_TEST = WALDO_TEST_FULL=1 WALDO_PYTHON=$(TOOLS)/bin/python $(GO) test
 test-full: native tools
-	WALDO_TEST_FULL=1 WALDO_PYTHON=$(TOOLS)/bin/python $(GO) test -p 1 -timeout 40m -run '^TestFull' ./...
+	$(FULL_TEST) -p 1 -timeout 40m -run '^TestFull' ./...
 
 lint: native tools
 	$(GO_ENV) $(TOOLS)/bin/golangci-lint run ./...
@@ -48,6 +50,23 @@ bench: build tools $(IMG2DATASET)
 	@$(GO) build -o bin/bench-site ./bench/site
 	$(TOOLS)/bin/python -B bench/speed.py --out $(OUT) --face-models $(NATIVE)/share/waldo --img2dataset $(IMG2DATASET) $(ONLY)
 
-# The binary needs only the libraries in WALDO_CACHE, so it outlives the checkout.
-install: build
-	install -D bin/waldo $(DESTDIR)$(PREFIX)/bin/waldo
+FAULTS ?= 100
+SEED ?= 1
+chaos: native tools
+	$(FULL_TEST) -timeout 0 -v -count 1 -run '^TestFullChaos' ./e2e -faults $(FAULTS) -seed $(SEED)
+
+# Adds the histories of this commit's workflows to those that every later one must replay.
+histories: native tools
+	$(FULL_TEST) -count 1 -run '^TestOperators' ./e2e -record $(CURDIR)/workflows/testdata/$$(git rev-parse --short HEAD)
+
+# An installed waldo has libraries of its own, since a cache may be cleared. Root's must be where Postgres's user can read.
+LIBRARIES ?= $(if $(filter 0,$(shell id -u)),/opt/waldo,$(abspath $(PREFIX))/lib/waldo)
+install:
+	@$(MAKE) --no-print-directory build WALDO_CACHE=$(LIBRARIES) BINARY=$(PREFIX)/bin/waldo
+	@native/package extras $(PREFIX)/bin/waldo $(PREFIX)
+	@echo "Installed $(PREFIX)/bin/waldo, with its libraries and servers in $(LIBRARIES)"
+
+dist: build tools
+	@rm -rf bin/staged
+	@$(GO) build -trimpath -ldflags '-s -w $(call LINKED_NAMES,)' -o bin/staged/bin/waldo ./cmd/waldo
+	@PATH=$(TOOLS)/bin:$$PATH native/package conda $(NATIVE) $(BRIDGE) bin/staged dist

@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"waldo/internal/analysis"
@@ -52,8 +53,10 @@ func (c *Crawler) Begin(ctx context.Context, id int64, walk bool) (Outline, erro
 			return outline, err
 		}
 		// A site that is down later is waited for. One that never answers is more likely a wrong address.
-		if err := client.Ping(ctx); err != nil && ctx.Err() == nil {
-			return outline, fmt.Errorf("%w: %w", errBadSource, err)
+		if err := client.Ping(ctx); errors.Is(err, wikimedia.ErrUnanswered) {
+			return outline, fmt.Errorf("%w: %w; check --commons-url, --wikidata-url and the crawl worker's network", errBadSource, err)
+		} else if err != nil {
+			return outline, err
 		}
 	}
 	if walk {

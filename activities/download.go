@@ -128,11 +128,10 @@ func (f fetcher) fetchFile(ctx context.Context, file *catalog.File) error {
 		return err
 	}
 	// The same image may come back under another name.
-	if f.forgotten.HasImage(blob.Key("images", content)) {
+	if file.Image = blob.Key("images", content); f.forgotten.HasImage(file.Image) {
 		return f.Catalog.DeleteFiles(ctx, []int64{file.ID})
 	}
-	file.Image, err = f.Blobs.Put(ctx, "images", content)
-	return err
+	return f.Blobs.PutKeyed(ctx, file.Image, content)
 }
 
 func (f fetcher) troubleWithOneFile(err error) bool {

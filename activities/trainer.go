@@ -9,6 +9,7 @@ import (
 	"waldo/internal/blob"
 	"waldo/internal/catalog"
 	"waldo/internal/dataset"
+	"waldo/internal/metrics"
 	"waldo/trainer"
 )
 
@@ -30,13 +31,18 @@ func WithJob(ctx context.Context, t *Trainer, run catalog.Run, use func(trainer.
 		return err
 	}
 	defer os.RemoveAll(scratch)
+	defer metrics.TrainingLoss.DeleteLabelValues(run.String())
 	return use(trainer.Job{
 		Request: run.Request, Dataset: version.String(), Features: version.Manifest.Extractor, Hub: t.Models.Hub,
 		Data: trainer.Data{
 			Source: dataset.Stored{Manifest: version.Manifest, Objects: t.Blobs}, Extract: t.Models.Features, Cache: t.Blobs,
 		},
 		Checkpoints: blob.Folder{Store: t.Blobs, Prefix: run.Prefix, Scratch: scratch},
-		Report:      func(progress trainer.Progress) { report(ctx, progress) },
+		Report: func(progress trainer.Progress) {
+			report(ctx, progress)
+			metrics.TrainedSamples.WithLabelValues(run.String()).Add(float64(progress.Samples))
+			metrics.TrainingLoss.WithLabelValues(run.String()).Set(progress.Loss)
+		},
 	})
 }
 

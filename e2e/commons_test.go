@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.temporal.io/api/history/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 
@@ -124,30 +125,30 @@ func (u *user) temporal() client.Client {
 	return temporal
 }
 
-// histories gives the events of every run, as text.
-func (u *user) histories() (all [][]string) {
+// histories gives that of every run.
+func (u *user) histories() (all []*history.History) {
 	u.t.Helper()
 	temporal := u.temporal()
 	runs, err := temporal.ListWorkflow(u.t.Context(), &workflowservice.ListWorkflowExecutionsRequest{PageSize: 1000})
 	require.NoError(u.t, err)
 	require.NotEmpty(u.t, runs.GetExecutions())
 	for _, run := range runs.GetExecutions() {
-		var events []string
-		for history := temporal.GetWorkflowHistory(u.t.Context(), run.GetExecution().GetWorkflowId(), run.GetExecution().GetRunId(), false, 0); history.HasNext(); {
-			event, err := history.Next()
+		whole := &history.History{}
+		for events := temporal.GetWorkflowHistory(u.t.Context(), run.GetExecution().GetWorkflowId(), run.GetExecution().GetRunId(), false, 0); events.HasNext(); {
+			event, err := events.Next()
 			require.NoError(u.t, err)
-			events = append(events, event.String())
+			whole.Events = append(whole.Events, event)
 		}
-		all = append(all, events)
+		all = append(all, whole)
 	}
 	return all
 }
 
 func (u *user) requireHistoriesLack(words ...string) {
 	u.t.Helper()
-	for _, event := range slices.Concat(u.histories()...) {
+	for _, whole := range u.histories() {
 		for _, word := range words {
-			require.NotContains(u.t, event, word)
+			require.NotContains(u.t, whole.String(), word)
 		}
 	}
 }

@@ -94,15 +94,22 @@ func (u *user) database() *pgx.Conn {
 	return database
 }
 
+func (u *user) blobs() *blob.Store {
+	u.t.Helper()
+	e := u.endpoints()
+	config := blob.Config{URL: e["WALDO_S3_URL"], Region: e["WALDO_S3_REGION"], AccessKey: e["WALDO_S3_ACCESS_KEY"], SecretKey: e["WALDO_S3_SECRET_KEY"]}
+	store, err := blob.Open(u.t.Context(), config, nil)
+	require.NoError(u.t, err)
+	u.t.Cleanup(store.Close)
+	return store
+}
+
 // everything gives all rows as text, and the keys of all objects.
 func (u *user) everything() (rows string, objects []string) {
 	u.t.Helper()
-	ctx, e := u.t.Context(), u.endpoints()
+	ctx := u.t.Context()
 	require.NoError(u.t, u.database().QueryRow(ctx, `SELECT schema_to_xml('public', true, false, '')::text`).Scan(&rows))
-	store, err := blob.Open(ctx, blob.Config{URL: e["WALDO_S3_URL"], Region: e["WALDO_S3_REGION"], AccessKey: e["WALDO_S3_ACCESS_KEY"], SecretKey: e["WALDO_S3_SECRET_KEY"]}, nil)
-	require.NoError(u.t, err)
-	defer store.Close()
-	require.NoError(u.t, store.List(ctx, "", func(key string, _ time.Time) error { objects = append(objects, key); return nil }))
+	require.NoError(u.t, u.blobs().List(ctx, "", func(key string, _ time.Time) error { objects = append(objects, key); return nil }))
 	return rows, objects
 }
 

@@ -74,10 +74,7 @@ func TestExternalServersWithTLSAndPasswords(t *testing.T) {
 	require.NoError(t, err)
 	s3.Scheme, s3.Host = "https", behindTLS(t, server, s3.Host, false)
 
-	u := newUser(t)
-	for name, value := range endpoints {
-		u.variables = append(u.variables, name+"="+value)
-	}
+	u := operator.client()
 	u.variables = append(u.variables, "WALDO_POSTGRES_URL="+postgres.String(), "WALDO_S3_URL="+s3.String(), "WALDO_TLS_CA="+authority,
 		"WALDO_TEMPORAL_ADDRESS="+behindTLS(t, mutual, endpoints["WALDO_TEMPORAL_ADDRESS"], false),
 		"WALDO_TEMPORAL_CERT="+authority, "WALDO_TEMPORAL_KEY="+filepath.Join(keys, "key.pem"))

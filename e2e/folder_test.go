@@ -34,8 +34,9 @@ func hopperFolder(t *testing.T, count int) string {
 	return testenv.Folder(t, files)
 }
 
-func write(t *testing.T, dir, name, content string) {
+func write(t testing.TB, dir, name, content string) {
 	t.Helper()
+	require.NoError(t, os.MkdirAll(dir, 0o700))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 }
 
@@ -195,8 +196,8 @@ func TestALongMineHandsOnToNewRuns(t *testing.T) {
 	assert.Contains(t, u.run("mine", "long", "--folder", dir), "7001 files, 1 kept, with 1 links\n  7000 dropped")
 	histories := u.histories()
 	assert.Greater(t, len(histories), 1)
-	for _, events := range histories {
-		assert.Less(t, len(events), 4000)
+	for _, history := range histories {
+		assert.Less(t, len(history.GetEvents()), 4000)
 	}
 }
 

@@ -40,6 +40,7 @@ func TestMain(m *testing.M) {
 // A user runs waldo with a home of their own.
 type user struct {
 	t         testing.TB
+	program   string
 	home      string
 	variables []string
 }
@@ -47,7 +48,7 @@ type user struct {
 func newUser(t testing.TB) *user {
 	t.Helper()
 	// A path that is long, has a space, and is below a folder that only its owner can enter.
-	u := &user{t: t, home: filepath.Join(t.TempDir(), strings.Repeat("waldo home ", 10))}
+	u := &user{t: t, program: binary, home: filepath.Join(t.TempDir(), strings.Repeat("waldo home ", 10))}
 	t.Cleanup(u.awaitNoServers)
 	return u
 }
@@ -79,7 +80,7 @@ func (b *lockedBuffer) String() string {
 
 func (u *user) startWith(input string, arguments ...string) *process {
 	u.t.Helper()
-	p := &process{Cmd: exec.CommandContext(u.t.Context(), binary, arguments...), t: u.t}
+	p := &process{Cmd: exec.CommandContext(u.t.Context(), u.program, arguments...), t: u.t}
 	// The tester's own settings could point at real servers.
 	p.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "WALDO_") })
 	p.Env = slices.Concat(p.Env, []string{"WALDO_HOME=" + u.home}, u.variables)
@@ -147,6 +148,15 @@ func (u *user) endpoints() map[string]string {
 		variables[name] = strings.Trim(value, "'\n")
 	}
 	return variables
+}
+
+// client is another user, for whom this one's servers are external.
+func (u *user) client() *user {
+	other := newUser(u.t)
+	for name, value := range u.endpoints() {
+		other.variables = append(other.variables, name+"="+value)
+	}
+	return other
 }
 
 // servers gives the process ids of the supervisor and all below it, by the first word of their command lines.

@@ -31,8 +31,8 @@ func BenchmarkMetadataCrawl(b *testing.B) {
 			b.ReportMetric(peakMegabytes(b, worker), "worker-MB")
 			worker.signal(syscall.SIGTERM)
 			longest := 0
-			for _, events := range u.histories() {
-				longest = max(longest, len(events))
+			for _, history := range u.histories() {
+				longest = max(longest, len(history.GetEvents()))
 			}
 			b.ReportMetric(float64(longest), "events")
 		})

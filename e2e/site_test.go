@@ -8,7 +8,6 @@ import (
 	"net/http/cookiejar"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -105,8 +104,16 @@ func newBrowser(tb testing.TB) func(...chromedp.Action) {
 	}
 }
 
-// browse takes a trained collection through every page, and two reviewers through its first links. With
-// WALDO_SCREENSHOTS set to a folder, it saves each page there, wide and narrow.
+// screenshot saves the page, if WALDO_SCREENSHOTS names a folder.
+func screenshot(tb testing.TB, do func(...chromedp.Action), name string) {
+	if dir := os.Getenv("WALDO_SCREENSHOTS"); dir != "" {
+		var picture []byte
+		do(chromedp.Sleep(time.Second), chromedp.CaptureScreenshot(&picture))
+		write(tb, dir, name+".png", string(picture))
+	}
+}
+
+// browse takes a trained collection through every page, and two reviewers through its first links.
 func (u *user) browse(collection string) {
 	t := u.t
 	u.up()
@@ -154,12 +161,9 @@ func (u *user) browse(collection string) {
 		"model": "/models/" + u.status(collection).Models[0].Name, "review": "/review",
 	} {
 		for _, width := range []int64{1280, 390} {
-			var picture []byte
-			do(chromedp.EmulateViewport(width, 900), chromedp.Navigate(base+page), chromedp.CaptureScreenshot(&picture))
+			do(chromedp.EmulateViewport(width, 900), chromedp.Navigate(base+page))
 			assert.True(t, holds(`document.querySelector("main") && document.documentElement.scrollWidth <= innerWidth`), "%s fits %d pixels", name, width)
-			if dir := os.Getenv("WALDO_SCREENSHOTS"); dir != "" {
-				require.NoError(t, os.WriteFile(filepath.Join(dir, fmt.Sprint(name, "-", width, ".png")), picture, 0o600))
-			}
+			screenshot(t, do, fmt.Sprint(name, "-", width))
 		}
 	}
 

@@ -26,7 +26,7 @@ export WALDO_CXX ?= $(CXX)
 GO_ENV := CXX=$(NATIVE)/bin/waldo-cxx
 GO := $(GO_ENV) go
 
-.PHONY: prerequisites native tools env cuda gpu-check
+.PHONY: prerequisites native tools env cuda cuda-bridge gpu-check
 
 prerequisites:
 	@native/install check
@@ -58,9 +58,11 @@ $(IMG2DATASET): | $(TOOLS)/.complete
 TORCH ?= $(WALDO_CACHE)/cuda-$(call digest,native/cuda.txt)
 OTHER_BRIDGE = $(WALDO_CACHE)/bridge-$(shell echo $(abspath $(TORCH)) | sha256sum | cut -c1-12)
 
-cuda: build
+cuda-bridge: | prerequisites
 	@$(if $(filter file,$(origin TORCH)),native/install cuda $(TORCH))
 	@native/install bridge $(OTHER_BRIDGE)/$(BRIDGE) $(abspath $(TORCH))
+
+cuda: build cuda-bridge
 	@printf '#!/bin/sh\nLD_LIBRARY_PATH="%s$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}" exec "%s" "$$@"\n' \
 		$(OTHER_BRIDGE) $(CURDIR)/bin/waldo >bin/waldo-cuda
 	@chmod +x bin/waldo-cuda

@@ -7,10 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
 
-	"waldo/internal/atomicfile"
 	"waldo/internal/torch"
 )
 
@@ -31,31 +28,6 @@ type Checkpoints interface {
 	Save(ctx context.Context, name string, write func(io.Writer) error) error
 	// Fetch gives a local path to a file, or fs.ErrNotExist.
 	Fetch(ctx context.Context, name string) (path string, err error)
-}
-
-// Folder keeps checkpoints, or any other files, in a local folder.
-type Folder string
-
-// Save replaces a file whole, or not at all.
-func (f Folder) Save(_ context.Context, name string, write func(io.Writer) error) error {
-	return atomicfile.Write(filepath.Join(string(f), name), write)
-}
-
-// Fetch gives the path of a file, or fs.ErrNotExist.
-func (f Folder) Fetch(_ context.Context, name string) (string, error) {
-	path := filepath.Join(string(f), name)
-	_, err := os.Stat(path)
-	return path, err
-}
-
-// Get reads a file.
-func (f Folder) Get(_ context.Context, name string) ([]byte, error) {
-	return os.ReadFile(filepath.Join(string(f), name))
-}
-
-// Write replaces a file whole, or not at all.
-func (f Folder) Write(_ context.Context, name string, content []byte) error {
-	return atomicfile.WriteBytes(filepath.Join(string(f), name), content)
 }
 
 // A Record is what a checkpoint says of its run.

@@ -2,11 +2,13 @@
 package trainer
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"waldo/internal/bert"
+	"waldo/internal/choice"
 )
 
 // The parts that a run can do without.
@@ -50,23 +52,10 @@ type Request struct {
 
 // Check refuses a request that cannot be trained.
 func (r Request) Check() error {
-	choices := []struct {
-		flag           string
-		given, allowed []string
-	}{
-		{"preset", []string{r.Preset}, Presets},
-		{"head", strings.Fields(r.Head), Heads},
-		{"without", r.Without, Ablations},
-		{"augment", r.Augment, Augmentations},
-	}
-	for _, choice := range choices {
-		for _, value := range choice.given {
-			if !slices.Contains(choice.allowed, value) {
-				return fmt.Errorf("--%s %q is not one of %s", choice.flag, value, strings.Join(choice.allowed, ", "))
-			}
-		}
-	}
-	switch {
+	switch err := cmp.Or(choice.Among("preset", Presets, r.Preset), choice.Among("head", Heads, strings.Fields(r.Head)...),
+		choice.Among("without", Ablations, r.Without...), choice.Among("augment", Augmentations, r.Augment...)); {
+	case err != nil:
+		return err
 	case r.Steps < 0:
 		return fmt.Errorf("--steps %d is negative", r.Steps)
 	case !r.uses(Visual) && !r.uses(Spatial):

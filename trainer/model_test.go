@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"waldo/internal/dataset"
+	"waldo/internal/disk"
 	"waldo/internal/testenv"
 	"waldo/internal/torch"
 )
@@ -124,7 +125,7 @@ func TestRivalsCompeteAsFarAsTheyArePictured(t *testing.T) {
 func saveWeights(t *testing.T, l *Linker) string {
 	t.Helper()
 	dir := t.TempDir()
-	require.NoError(t, l.Record.save(t.Context(), Folder(dir), ModelFile, l.options, &l.model.store))
+	require.NoError(t, l.Record.save(t.Context(), disk.Folder(dir), ModelFile, l.options, &l.model.store))
 	return filepath.Join(dir, ModelFile)
 }
 

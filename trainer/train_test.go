@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"waldo/internal/dataset"
+	"waldo/internal/disk"
 	"waldo/internal/geom"
 	"waldo/internal/hub"
 	"waldo/internal/photo"
@@ -22,7 +23,7 @@ import (
 
 func newJob(t *testing.T, source dataset.Source, request Request) Job {
 	t.Helper()
-	return Job{Request: request, Data: Data{Source: source}, Checkpoints: Folder(t.TempDir()), Report: func(Progress) {}}
+	return Job{Request: request, Data: Data{Source: source}, Checkpoints: disk.Folder(t.TempDir()), Report: func(Progress) {}}
 }
 
 func TestLearnsWhatTheHeuristicsCannot(t *testing.T) {
@@ -38,7 +39,7 @@ func TestLearnsWhatTheHeuristicsCannot(t *testing.T) {
 func TestAnInterruptedRunEndsOnTheSameWeights(t *testing.T) {
 	source, request := sides(t, 3), Request{Preset: "small", Steps: 6}
 	model := func(job Job) [32]byte {
-		return sha256.Sum256(testenv.Read(t, filepath.Join(string(job.Checkpoints.(Folder)), ModelFile)))
+		return sha256.Sum256(testenv.Read(t, filepath.Join(string(job.Checkpoints.(disk.Folder)), ModelFile)))
 	}
 	undisturbed := newJob(t, source, request)
 	_, err := Train(t.Context(), undisturbed)
@@ -139,7 +140,7 @@ func TestFeaturesAreComputedOnceAndOnlyIfUsed(t *testing.T) {
 		map[string][]byte{"image": testenv.PersonPicture(0)},
 	}
 	var seen []*photo.Image
-	data := Data{Source: source, Cache: Folder(t.TempDir()), Extract: func(_ context.Context, m *photo.Image, _ []geom.Box) ([]byte, error) {
+	data := Data{Source: source, Cache: disk.Folder(t.TempDir()), Extract: func(_ context.Context, m *photo.Image, _ []geom.Box) ([]byte, error) {
 		seen = append(seen, m)
 		return make([]byte, 4096), nil
 	}}

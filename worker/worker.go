@@ -4,6 +4,7 @@ package worker
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"runtime"
 	"sync"
 	"time"
@@ -26,6 +27,10 @@ type Config struct {
 	Patience wikimedia.Patience
 	// Drain is how long activities get to finish once the workers stop. Zero interrupts them at once.
 	Drain time.Duration
+	// FailureLevel is that at which failed activities are logged.
+	FailureLevel slog.Level
+	// Abandoned is called if Temporal refuses a worker for good.
+	Abandoned func(error)
 }
 
 // Start polls the queues until stop is called.
@@ -56,7 +61,8 @@ func Start(s *services.Services, config Config) (stop func(), err error) {
 
 func newWorker(ctx context.Context, s *services.Services, config Config, queue string) worker.Worker {
 	options := worker.Options{
-		BackgroundActivityContext: ctx, Interceptors: []interceptor.WorkerInterceptor{&activities.Interceptor{}},
+		BackgroundActivityContext: ctx, OnFatalError: config.Abandoned,
+		Interceptors:      []interceptor.WorkerInterceptor{&activities.Interceptor{FailureLevel: config.FailureLevel}},
 		WorkerStopTimeout: config.Drain + 5*time.Second, MaxHeartbeatThrottleInterval: time.Second,
 		// Busy cores can keep a workflow task waiting for longer than the default second.
 		DeadlockDetectionTimeout: 8 * time.Second,

@@ -32,6 +32,8 @@ type MineState struct {
 	Listed  bool  // the source has no more files
 	Cursor  int64 // the last file id that the phase has handed out
 	Paused  bool
+	Survey  activities.Survey
+	Pace    Pace
 }
 
 // A Phase is a part of a mine.
@@ -45,11 +47,6 @@ const (
 	Linking
 	finishing
 )
-
-var phaseDetails = [...]string{
-	"Listing, reading captions, downloading and annotating", "Checking for deleted files", "Collating duplicates",
-	"Linking names to faces", "Finishing",
-}
 
 const (
 	batchesAtOnce = 16
@@ -71,14 +68,16 @@ func Mine(ctx workflow.Context, in MineInput) (funnel catalog.Funnel, err error)
 	workflow.Go(ctx, func(ctx workflow.Context) {
 		for pauses.Receive(ctx, &m.State.Paused) {
 			m.fail(workflow.UpsertMemo(ctx, map[string]any{PausedMemo: m.State.Paused}))
+			m.show(ctx)
 		}
 	})
 	if m.State.Outline == nil {
 		m.State.Listed = in.RetryOnly
 		m.do(ctx, CrawlQueue, "Check the source", &m.State.Outline, crawler.Begin, m.Mine, !in.RetryOnly)
 	}
+	workflow.Go(ctx, m.survey)
 	for m.State.Phase < finishing && m.goesOn(ctx) {
-		workflow.SetCurrentDetails(ctx, phaseDetails[m.State.Phase])
+		m.show(ctx)
 		m.advance(ctx)
 	}
 	if m.err == nil && m.State.Phase < finishing {
@@ -88,7 +87,10 @@ func Mine(ctx workflow.Context, in MineInput) (funnel catalog.Funnel, err error)
 		return funnel, workflow.NewContinueAsNewError(ctx, Mine, m.MineInput)
 	}
 	m.do(ctx, CrawlQueue, "Count what was kept", &funnel, crawler.Finish, m.Mine)
-	return funnel, m.err
+	if m.err != nil {
+		return funnel, m.err
+	}
+	return funnel, announce(ctx, doneStage, outcome(funnel))
 }
 
 func (m *miner) advance(ctx workflow.Context) {

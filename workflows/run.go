@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"fmt"
 
 	"go.temporal.io/sdk/temporal"
@@ -24,7 +25,10 @@ func (in RunInput) Settings() string {
 
 // Run mines, builds, trains and scores. It gives the id of the run.
 func Run(ctx workflow.Context, in RunInput) (int64, error) {
-	if err := mineAsChild(ctx, in.Mine); err != nil {
+	if err := cmp.Or(announce(ctx, "mining", "Mining, in "+MineID(in.Mine.Collection)), mineAsChild(ctx, in.Mine)); err != nil {
+		return 0, err
+	}
+	if err := announce(ctx, "building", "Freezing a version and its splits"); err != nil {
 		return 0, err
 	}
 	var plan activities.Plan
@@ -32,9 +36,14 @@ func Run(ctx workflow.Context, in RunInput) (int64, error) {
 	if err := build.Get(ctx, &plan); err != nil {
 		return 0, err
 	}
-	train := TrainInput{plan.Run}
-	ctx = child(ctx, TrainID(in.Mine.Collection, plan.Name), TrainQueue, "Train "+plan.Name, train.Settings())
-	return plan.Run, workflow.ExecuteChildWorkflow(ctx, Train, train).Get(ctx, nil)
+	train, id := TrainInput{plan.Run}, TrainID(in.Mine.Collection, plan.Name)
+	if err := announce(ctx, "training", "Training, in "+id); err != nil {
+		return 0, err
+	}
+	if err := workflow.ExecuteChildWorkflow(child(ctx, id, TrainQueue, "Train "+plan.Name, train.Settings()), Train, train).Get(ctx, nil); err != nil {
+		return 0, err
+	}
+	return plan.Run, announce(ctx, doneStage, "`waldo eval "+in.Mine.Collection+"/"+plan.Name+"` has the scores")
 }
 
 // Refresh is what a schedule starts. It mines under the collection's usual id, unless a mine is running already.
@@ -53,5 +62,6 @@ func mineAsChild(ctx workflow.Context, in MineInput) error {
 func child(ctx workflow.Context, id, queue, summary, settings string) workflow.Context {
 	return workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
 		WorkflowID: id, TaskQueue: queue, StaticSummary: summary, Memo: map[string]any{SettingsMemo: settings},
+		TypedSearchAttributes: inheritedAttributes(ctx),
 	})
 }

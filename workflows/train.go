@@ -14,10 +14,19 @@ func (in TrainInput) Settings() string { return fmt.Sprint("run ", in.Run) }
 
 // Train trains a model and scores it. The activity's heartbeat has the step, the loss and the time left.
 func Train(ctx workflow.Context, in TrainInput) error {
-	workflow.SetCurrentDetails(ctx, "Training: the pending activity's heartbeat has the step, the loss and the time left")
-	if err := workflow.ExecuteActivity(on(ctx, TrainQueue, "Train"), training.Train, in.Run).Get(ctx, nil); err != nil {
-		return err
+	for _, step := range []struct {
+		stage, summary, details string
+		activity                any
+	}{
+		{"training", "Train", "Training: the pending activity's heartbeat has the step, the loss and the time left", training.Train},
+		{"scoring", "Score", "Scoring the best model beside the heuristics", training.Score},
+	} {
+		if err := announce(ctx, step.stage, step.details); err != nil {
+			return err
+		}
+		if err := workflow.ExecuteActivity(on(ctx, TrainQueue, step.summary), step.activity, in.Run).Get(ctx, nil); err != nil {
+			return err
+		}
 	}
-	workflow.SetCurrentDetails(ctx, "Scoring the best model beside the heuristics")
-	return workflow.ExecuteActivity(on(ctx, TrainQueue, "Score"), training.Score, in.Run).Get(ctx, nil)
+	return announce(ctx, doneStage, "Trained and scored")
 }

@@ -15,9 +15,9 @@ import (
 	"waldo/internal/catalog"
 	"waldo/internal/dataset"
 	"waldo/internal/detect"
+	"waldo/internal/disk"
 	"waldo/internal/layout"
 	"waldo/internal/services"
-	"waldo/trainer"
 )
 
 func (a *app) importCommand() *cobra.Command {
@@ -50,7 +50,7 @@ func (a *app) importCommand() *cobra.Command {
 
 // openRelease reads a folder, or an s3:// address on the configured S3.
 func (a *app) openRelease(ctx context.Context, location string) (*layout.Release, error) {
-	var files layout.Files = trainer.Folder(location)
+	var files layout.Files = disk.Folder(location)
 	if strings.HasPrefix(location, "s3://") {
 		store, err := a.openAddress(ctx, a.servers.S3, location)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"time"
 
@@ -17,6 +18,8 @@ import (
 
 	"waldo/internal/catalog"
 	"waldo/internal/local"
+	"waldo/internal/pause"
+	"waldo/internal/search"
 	"waldo/internal/services"
 	"waldo/worker"
 	"waldo/workflows"
@@ -44,7 +47,8 @@ func (a *app) needLasting(flag string, given bool) error {
 type job struct {
 	id, summary string
 	collection  catalog.Collection
-	queues      []string // the workflow runs on the first
+	until       catalog.Stage // of a mine that stops early
+	queues      []string      // the workflow runs on the first
 	workflow    any
 	input       interface{ Settings() string }
 }
@@ -64,7 +68,10 @@ func (a *app) launch(ctx context.Context, s *services.Services, j job, flags lau
 	}
 	alone := !flags.noWorkers && !a.lasting()
 	if alone {
-		stop, err := worker.Start(s, a.workerConfig(j.queues, 0))
+		config := a.workerConfig(j.queues)
+		// The progress display says what is being tried again.
+		config.FailureLevel = slog.LevelDebug
+		stop, err := worker.Start(s, config)
 		if err != nil {
 			return err
 		}
@@ -90,10 +97,20 @@ func (a *app) launch(ctx context.Context, s *services.Services, j job, flags lau
 	return cause(err)
 }
 
+// patiently reads the result of a long job, which a moment's outage at its end should not turn into a failure.
+func patiently[T any](ctx context.Context, read func() (T, error)) (T, error) {
+	for deadline := time.Now().Add(time.Minute); ; {
+		result, err := read()
+		if err == nil || time.Now().After(deadline) || pause.For(ctx, time.Second) != nil {
+			return result, err
+		}
+	}
+}
+
 func start(ctx context.Context, s *services.Services, j job) (client.WorkflowRun, error) {
 	run, err := s.Temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
 		ID: j.id, TaskQueue: j.queues[0], StaticSummary: j.summary, Memo: map[string]any{workflows.SettingsMemo: j.input.Settings()},
-		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
+		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING, TypedSearchAttributes: search.For(ctx, s.Temporal, j.collection.Name),
 	}, j.workflow, j.input)
 	if err != nil {
 		return nil, fmt.Errorf("start %s: %w", j.id, err)

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -17,10 +18,11 @@ import (
 	"waldo/internal/analysis"
 	"waldo/internal/assign"
 	"waldo/internal/atomicfile"
-	"waldo/internal/blob"
 	"waldo/internal/caption"
+	"waldo/internal/catalog"
 	"waldo/internal/dataset"
 	"waldo/internal/detect"
+	"waldo/internal/disk"
 	"waldo/internal/figure"
 	"waldo/internal/folder"
 	"waldo/internal/geom"
@@ -131,7 +133,7 @@ func (a *app) link(ctx context.Context, path, text, model string) (*photo.Image,
 
 // openLinker takes a folder with a model in it before a collection of the same name.
 func (a *app) openLinker(ctx context.Context, reference string) (linker *trainer.Linker, err error) {
-	linker, err = trainer.Open(ctx, trainer.Folder(reference), a.hub)
+	linker, err = trainer.Open(ctx, disk.Folder(reference), a.hub)
 	if !errors.Is(err, fs.ErrNotExist) {
 		return linker, err
 	}
@@ -143,15 +145,34 @@ func (a *app) openLinker(ctx context.Context, reference string) (linker *trainer
 		if err != nil {
 			return err
 		}
-		scratch, err := os.MkdirTemp("", "waldo-link-")
-		if err != nil {
-			return err
+		folder, err := keepModel(ctx, s, run)
+		if err == nil {
+			linker, err = trainer.Open(ctx, folder, a.hub)
 		}
-		defer os.RemoveAll(scratch)
-		linker, err = trainer.Open(ctx, blob.Folder{Store: s.Blobs, Prefix: run.Prefix, Scratch: scratch}, a.hub)
 		return err
 	})
 	return linker, err
+}
+
+// keepModel gives a folder with a finished run's model, which never changes. Only the one used last is kept.
+func keepModel(ctx context.Context, s *services.Services, run catalog.Run) (disk.Folder, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	cache = filepath.Join(cache, "waldo", "linked")
+	folder := disk.Folder(filepath.Join(cache, filepath.Base(run.Prefix)))
+	if _, err := folder.Fetch(ctx, trainer.ModelFile); err == nil {
+		return folder, nil
+	}
+	// Another command may be just about to open a newer one.
+	others, _ := os.ReadDir(cache)
+	for _, other := range others {
+		if info, err := other.Info(); err == nil && time.Since(info.ModTime()) > time.Minute {
+			_ = os.RemoveAll(filepath.Join(cache, other.Name()))
+		}
+	}
+	return folder, folder.Save(ctx, trainer.ModelFile, func(w io.Writer) error { return s.Blobs.Copy(ctx, run.Prefix+"/"+trainer.ModelFile, w) })
 }
 
 func (l linked) print() {

@@ -8,10 +8,9 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
-	"strings"
 	"syscall"
 
+	"waldo/internal/choice"
 	"waldo/internal/local"
 )
 
@@ -58,12 +57,9 @@ func usage(format string, arguments ...any) error {
 	return usageError{fmt.Errorf(format, arguments...)}
 }
 
-// among refuses a flag's values unless each is one of its choices.
 func among(flag string, choices []string, values ...string) error {
-	for _, value := range values {
-		if !slices.Contains(choices, value) {
-			return usage("--%s %q is not one of %s", flag, value, strings.Join(choices, ", "))
-		}
+	if err := choice.Among(flag, choices, values...); err != nil {
+		return usageError{err}
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"waldo/internal/catalog"
+	"waldo/internal/search"
 	"waldo/internal/services"
 	"waldo/workflows"
 )
@@ -85,9 +86,13 @@ func addMine(ctx context.Context, s *services.Services, name string, spec catalo
 }
 
 func (a *app) mine(ctx context.Context, s *services.Services, collection catalog.Collection, input workflows.MineInput, flags launchFlags) error {
+	mine, err := s.Catalog.Mine(ctx, input.Mine)
+	if err != nil {
+		return err
+	}
 	var funnel catalog.Funnel
-	err := a.launch(ctx, s, job{
-		id: workflows.MineID(collection.Name), summary: "Mine " + collection.Name, collection: collection,
+	err = a.launch(ctx, s, job{
+		id: workflows.MineID(collection.Name), summary: "Mine " + collection.Name, collection: collection, until: mine.Spec.Until,
 		queues: []string{workflows.CrawlQueue, workflows.AnnotateQueue}, workflow: workflows.Mine, input: input,
 	}, flags, &funnel)
 	if err != nil {
@@ -128,6 +133,7 @@ func schedule(ctx context.Context, s *services.Services, input workflows.MineInp
 		ID: id, Spec: client.ScheduleSpec{Intervals: []client.ScheduleIntervalSpec{interval}}, TriggerImmediately: true,
 		Action: &client.ScheduleWorkflowAction{
 			ID: id, Workflow: workflows.Refresh, Args: []any{input}, TaskQueue: workflows.CrawlQueue, StaticSummary: "Refresh " + input.Collection,
+			TypedSearchAttributes: search.For(ctx, s.Temporal, input.Collection),
 		},
 	})
 	if err == nil {

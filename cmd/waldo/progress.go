@@ -1,18 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
-	"go.temporal.io/api/enums/v1"
 	"golang.org/x/term"
 
 	"waldo/internal/catalog"
 	"waldo/internal/services"
+	"waldo/internal/waits"
 	"waldo/trainer"
 	"waldo/workflows"
 )
@@ -100,46 +100,15 @@ func inspectWorkflow(ctx context.Context, s *services.Services, id string) (*sta
 	if children := d.GetPendingChildren(); len(children) > 0 {
 		return inspectWorkflow(ctx, s, children[0].GetWorkflowId())
 	}
-	now := &standing{Workflow: id, Paused: memo[bool](d, workflows.PausedMemo), Waits: []string{}}
-	now.Mining = d.GetWorkflowExecutionInfo().GetType().GetName() == "Mine"
-	var queues []string
-	if task := d.GetPendingWorkflowTask(); task != nil && overdue(task.GetScheduledTime().AsTime()) {
-		queues = append(queues, d.GetExecutionConfig().GetTaskQueue().GetName())
+	now := &standing{
+		Workflow: id, Paused: memo[bool](d, workflows.PausedMemo), Mining: waits.IsMine(d), Waits: waits.Of(ctx, s.Temporal, s.Catalog, d),
 	}
 	for _, pending := range d.GetPendingActivities() {
 		if details := pending.GetHeartbeatDetails().GetPayloads(); len(details) > 0 && pending.GetActivityType().GetName() == "Train" {
 			now.Training = decode[*trainer.Progress](details[0])
 		}
-		if failure := pending.GetLastFailure(); failure != nil {
-			now.Waits = append(now.Waits, fmt.Sprintf("trying %s again after: %s", pending.GetActivityType().GetName(), failure.GetMessage()))
-		}
-		if pending.GetState() == enums.PENDING_ACTIVITY_STATE_SCHEDULED && overdue(pending.GetScheduledTime().AsTime()) {
-			queues = append(queues, pending.GetActivityOptions().GetTaskQueue().GetName())
-		}
 	}
-	for _, queue := range slices.Compact(slices.Sorted(slices.Values(queues))) {
-		if polled, err := hasWorker(ctx, s, queue, d); err == nil && !polled {
-			now.Waits = append(now.Waits, fmt.Sprintf("no worker is serving the %s queue; start one with `waldo worker --queues %[1]s`", queue))
-		}
-	}
-	if left, err := s.Catalog.PausedFor(ctx); err == nil && now.Mining && left > 10*time.Second {
-		now.Waits = append(now.Waits, "the site has asked for a pause until "+time.Now().Add(left).Format("15:04"))
-	}
-	now.Waits = slices.Compact(slices.Sorted(slices.Values(now.Waits)))
 	return now, nil
-}
-
-func overdue(scheduled time.Time) bool { return time.Since(scheduled) > 5*time.Second }
-
-// hasWorker counts a worker that is too busy to poll by the activities that it is running.
-func hasWorker(ctx context.Context, s *services.Services, queue string, d *description) (bool, error) {
-	for _, pending := range d.GetPendingActivities() {
-		if pending.GetState() == enums.PENDING_ACTIVITY_STATE_STARTED && pending.GetActivityOptions().GetTaskQueue().GetName() == queue {
-			return true, nil
-		}
-	}
-	polls, err := s.Temporal.DescribeTaskQueue(ctx, queue, enums.TASK_QUEUE_TYPE_ACTIVITY)
-	return len(polls.GetPollers()) > 0, err
 }
 
 // watch shows a job's progress until stop is called.
@@ -166,7 +135,7 @@ func watch(ctx context.Context, s *services.Services, j job) (stop func()) {
 						note("Waiting: " + wait)
 					}
 				}
-				m.showStanding(ctx, s, j.collection, now)
+				m.showStanding(ctx, s, j, now)
 			}
 			// Counting millions of files takes a while, and must not become the load.
 			pause = max(time.Second, 30*time.Since(started))
@@ -178,18 +147,18 @@ func watch(ctx context.Context, s *services.Services, j job) (stop func()) {
 	}
 }
 
-func (m *meter) showStanding(ctx context.Context, s *services.Services, collection catalog.Collection, now *standing) {
+func (m *meter) showStanding(ctx context.Context, s *services.Services, j job, now *standing) {
 	if now.Training != nil {
 		m.showTraining(*now.Training)
 	}
 	if !now.Mining {
 		return
 	}
-	f, err := s.Catalog.Funnel(ctx, collection.ID)
+	f, err := s.Catalog.Funnel(ctx, j.collection.ID)
 	if err != nil {
 		return
 	}
-	waiting := f.Surviving() - f.Kept
+	waiting := f.Ahead(cmp.Or(j.until, catalog.Annotated))
 	detail := fmt.Sprintf("files; %d kept, %d links", f.Kept, f.Links)
 	if now.Paused {
 		detail += " (paused)"

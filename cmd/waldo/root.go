@@ -21,13 +21,15 @@ import (
 
 // app holds the settings that every command shares.
 type app struct {
-	servers  services.Settings
-	hub      hub.Hub
-	models   *analysis.Models
-	token    string
-	patience wikimedia.Patience
-	verbose  bool
-	parsed   bool
+	servers        services.Settings
+	hub            hub.Hub
+	models         *analysis.Models
+	token          string
+	patience       wikimedia.Patience
+	verbose        bool
+	logFormat      string
+	monitorAddress string
+	parsed         bool
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -47,6 +49,7 @@ With no servers set, Temporal, Postgres and S3 run under --home while a command 
 	flags.StringVar(&s.Home, "home", defaultHome(), "folder of the local servers and their data")
 	flags.StringVar(&a.hub.Folder, "models", "", "read model weights from this folder (OWNER/MODEL/FILE) instead of huggingface.co")
 	flags.BoolVar(&a.verbose, "verbose", false, "log in detail")
+	flags.StringVar(&a.logFormat, "log-format", "text", "text or json")
 	flags.StringVar(&s.Temporal, "temporal-address", "", "HOST:PORT of an external Temporal")
 	flags.StringVar(&s.Namespace, "temporal-namespace", "default", "its namespace")
 	flags.StringVar(&s.TemporalUI, "temporal-ui", "", "address of its UI, for links")
@@ -63,21 +66,25 @@ With no servers set, Temporal, Postgres and S3 run under --home while a command 
 
 	root.AddCommand(a.runCommand(), a.mineCommand(), a.statusCommand(), a.pauseCommand(), a.resumeCommand(), a.cancelCommand(),
 		a.retryCommand(), a.samplesCommand(), a.buildCommand(), a.exportCommand(), a.importCommand(), a.trainCommand(), a.evalCommand(),
-		a.linkCommand(), a.inspectCommand(), a.forgetCommand(), a.serveCommand(), a.upCommand(), a.workerCommand(), a.sampleCommand())
+		a.linkCommand(), a.inspectCommand(), a.forgetCommand(), a.serveCommand(), a.upCommand(), a.workerCommand(), a.sampleCommand(),
+		a.doctorCommand(), a.migrateCommand())
 	return root
 }
 
 func (a *app) setUp(command *cobra.Command, _ []string) error {
 	var err error
 	command.Flags().VisitAll(func(flag *pflag.Flag) { err = errors.Join(err, readVariable(command.Flags(), flag)) })
-	if err = errors.Join(err, command.ValidateRequiredFlags(), command.ValidateFlagGroups()); err != nil {
+	if err = errors.Join(err, command.ValidateRequiredFlags(), command.ValidateFlagGroups(), among("log-format", []string{"text", "json"}, a.logFormat)); err != nil {
 		return err
 	}
-	level := slog.LevelInfo
+	options := &slog.HandlerOptions{Level: slog.LevelInfo}
 	if a.verbose {
-		level = slog.LevelDebug
+		options.Level = slog.LevelDebug
 	}
-	slog.SetDefault(slog.New(slog.NewTextHandler(overBar{}, &slog.HandlerOptions{Level: level})))
+	slog.SetDefault(slog.New(slog.NewTextHandler(overBar{}, options)))
+	if a.logFormat == "json" {
+		slog.SetDefault(slog.New(slog.NewJSONHandler(overBar{}, options)))
+	}
 	a.models, a.parsed = analysis.NewModels(a.hub), true
 	return nil
 }

@@ -58,7 +58,7 @@ func (a *app) runCommand() *cobra.Command {
 }
 
 func summarise(ctx context.Context, s *services.Services, collection catalog.Collection, id int64) error {
-	funnel, err := s.Catalog.Funnel(ctx, collection.ID)
+	funnel, err := patiently(ctx, func() (catalog.Funnel, error) { return s.Catalog.Funnel(ctx, collection.ID) })
 	if err != nil {
 		return err
 	}

@@ -2,12 +2,9 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"net"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,7 +15,8 @@ import (
 
 func (a *app) serveCommand() *cobra.Command {
 	var address string
-	var reviewers []string
+	var reviewers, generated []string
+	var gate web.Gate
 	command := &cobra.Command{
 		Use:   "serve",
 		Short: "Browse the collections and review links in a browser",
@@ -27,14 +25,13 @@ It shows names, so anywhere but on loopback each reviewer needs the link that it
 		Example: "  waldo serve\n  waldo serve --listen 0.0.0.0:8080 --reviewer first --reviewer second",
 		Args:    cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) error {
-			for i, name := range reviewers {
-				reviewers[i] = web.ReviewerName(name)
+			var err error
+			if gate, generated, err = web.NewGate(reviewers); err != nil {
+				return usage("--reviewer: %w", err)
 			}
 			switch host, _, err := net.SplitHostPort(address); {
 			case err != nil:
 				return usage("--listen: %w", err)
-			case slices.Contains(reviewers, ""):
-				return usage("a --reviewer is empty")
 			case !web.IsLoopback(host) && len(reviewers) == 0:
 				return usage("--listen %s is reachable from other machines, so name each person who may look with --reviewer", address)
 			}
@@ -45,20 +42,32 @@ It shows names, so anywhere but on loopback each reviewer needs the link that it
 			if err != nil {
 				return err
 			}
-			gate := web.NewGate(reviewers)
+			stopMonitor, err := a.monitor(ctx, s)
+			if err != nil {
+				return err
+			}
+			defer stopMonitor()
 			fmt.Printf("Serving http://%s/\n", listener.Addr())
-			for _, name := range slices.Sorted(maps.Keys(gate)) {
+			for _, name := range generated {
 				fmt.Printf("  %s: http://%s/?token=%s\n", name, listener.Addr(), gate[name])
 			}
 			server := &http.Server{Handler: web.Handler(s.Curator, gate), ReadHeaderTimeout: 10 * time.Second}
-			context.AfterFunc(ctx, func() { _ = server.Close() })
-			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			served := make(chan error, 1)
+			go func() { served <- server.Serve(listener) }()
+			select {
+			case err := <-served:
 				return err
+			case <-ctx.Done():
 			}
+			// A verdict on its way in gets a moment to be recorded.
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+			defer cancel()
+			_ = server.Shutdown(ctx)
 			return nil
 		}),
 	}
 	command.Flags().StringVar(&address, "listen", "127.0.0.1:0", "HOST:PORT to serve on; port 0 takes a free one")
-	command.Flags().StringArrayVar(&reviewers, "reviewer", nil, "make a token for this person, and let in only token holders; repeatable")
+	command.Flags().StringArrayVar(&reviewers, "reviewer", nil, "NAME or NAME=TOKEN; only these people get in, by their tokens; repeatable")
+	a.addMonitorFlag(command.Flags())
 	return command
 }

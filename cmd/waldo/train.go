@@ -14,6 +14,7 @@ import (
 	"waldo/internal/catalog"
 	"waldo/internal/dataset"
 	"waldo/internal/detect"
+	"waldo/internal/disk"
 	"waldo/internal/services"
 	"waldo/trainer"
 	"waldo/workflows"
@@ -110,11 +111,11 @@ func (a *app) train(ctx context.Context, s *services.Services, reference string,
 }
 
 func printRun(ctx context.Context, s *services.Services, id int64) error {
-	run, err := s.Catalog.RunByID(ctx, id)
+	run, err := patiently(ctx, func() (catalog.Run, error) { return s.Catalog.RunByID(ctx, id) })
 	if err != nil {
 		return err
 	}
-	version, err := s.Catalog.VersionByID(ctx, run.VersionID)
+	version, err := patiently(ctx, func() (catalog.Version, error) { return s.Catalog.VersionByID(ctx, run.VersionID) })
 	if err != nil {
 		return err
 	}
@@ -132,8 +133,8 @@ func (a *app) trainFrom(ctx context.Context, from, out string, request trainer.R
 	defer m.close()
 	job := trainer.Job{
 		Request: request, Dataset: release.Fingerprint(), Features: detect.Version,
-		Checkpoints: trainer.Folder(out), Hub: a.hub, Report: m.showTraining,
-		Data: trainer.Data{Source: release, Extract: a.models.Features, Cache: trainer.Folder(filepath.Join(out, release.Fingerprint()))},
+		Checkpoints: disk.Folder(out), Hub: a.hub, Report: m.showTraining,
+		Data: trainer.Data{Source: release, Extract: a.models.Features, Cache: disk.Folder(filepath.Join(out, release.Fingerprint()))},
 	}
 	if err := os.MkdirAll(out, 0o777); err != nil {
 		return err

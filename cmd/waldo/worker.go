@@ -2,11 +2,13 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"os"
+	"log/slog"
 	"slices"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/spf13/cobra"
 
 	"waldo/internal/services"
@@ -14,8 +16,8 @@ import (
 	"waldo/workflows"
 )
 
-func (a *app) workerConfig(queues []string, drain time.Duration) worker.Config {
-	return worker.Config{Queues: queues, Models: a.models, Token: a.token, Patience: a.patience, Drain: drain}
+func (a *app) workerConfig(queues []string) worker.Config {
+	return worker.Config{Queues: queues, Models: a.models, Token: a.token, Patience: a.patience}
 }
 
 // workerFlags say what a long-lived process works on.
@@ -28,6 +30,7 @@ func (a *app) addWorkerFlags(command *cobra.Command, f *workerFlags) {
 	command.Flags().StringSliceVar(&f.queues, "queues", workflows.Queues, "the task queues to serve")
 	command.Flags().DurationVar(&f.drain, "drain", 10*time.Second, "how long work under way may go on after a stop signal")
 	a.addCrawlerFlags(command.Flags())
+	a.addMonitorFlag(command.Flags())
 	command.PreRunE = func(*cobra.Command, []string) error {
 		f.queues = slices.Compact(slices.Sorted(slices.Values(f.queues)))
 		return among("queues", workflows.Queues, f.queues...)
@@ -36,15 +39,34 @@ func (a *app) addWorkerFlags(command *cobra.Command, f *workerFlags) {
 
 // work goes on until the process is told to stop.
 func (a *app) work(ctx context.Context, s *services.Services, f workerFlags) error {
-	stop, err := worker.Start(s, a.workerConfig(f.queues, f.drain))
+	ctx, abandon := context.WithCancelCause(ctx)
+	defer abandon(nil)
+	if slices.Contains(f.queues, workflows.CrawlQueue) {
+		prometheus.MustRegister(worker.Funnels{Catalog: s.Catalog})
+	}
+	stopMonitor, err := a.monitor(ctx, s)
+	if err != nil {
+		return err
+	}
+	defer stopMonitor()
+	config := a.workerConfig(f.queues)
+	config.Drain, config.FailureLevel = f.drain, slog.LevelWarn
+	config.Abandoned = func(err error) { abandon(fmt.Errorf("%w: %w", errRefused, err)) }
+	stop, err := worker.Start(s, config)
 	if err != nil {
 		return err
 	}
 	defer stop()
-	fmt.Fprintf(os.Stderr, "Serving the queues %v. Ctrl-C stops.\n", f.queues)
+	slog.Info("Serving until interrupted", "queues", f.queues, "version", version())
 	<-ctx.Done()
+	if errors.Is(context.Cause(ctx), errRefused) {
+		return context.Cause(ctx)
+	}
+	slog.Info("draining", "limit", f.drain.String())
 	return nil
 }
+
+var errRefused = errors.New("the worker was refused by Temporal")
 
 func (a *app) workerCommand() *cobra.Command {
 	var flags workerFlags

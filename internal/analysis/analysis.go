@@ -8,12 +8,15 @@ import (
 	"runtime"
 	"sync"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"waldo/internal/caption"
 	"waldo/internal/detect"
 	"waldo/internal/duplicate"
 	"waldo/internal/face"
 	"waldo/internal/geom"
 	"waldo/internal/hub"
+	"waldo/internal/metrics"
 	"waldo/internal/ner"
 	"waldo/internal/photo"
 )
@@ -60,9 +63,13 @@ func (l *lazy[T]) get(ctx context.Context, from hub.Hub, load func(context.Conte
 	return l.model, nil
 }
 
-func (m *Models) takeCore() (release func()) {
+func (m *Models) takeCore(stage string) (release func()) {
 	m.cores <- struct{}{}
-	return func() { <-m.cores }
+	timer := prometheus.NewTimer(metrics.ModelSeconds.WithLabelValues(stage))
+	return func() {
+		timer.ObserveDuration()
+		<-m.cores
+	}
 }
 
 // Captions reads descriptions together.
@@ -74,7 +81,7 @@ func (m *Models) Captions(ctx context.Context, inputs []caption.Input) ([]captio
 	if err != nil {
 		return nil, err
 	}
-	defer m.takeCore()()
+	defer m.takeCore("captions")()
 	return caption.Read(tagger, inputs)
 }
 
@@ -97,7 +104,7 @@ func (m *Models) People(ctx context.Context, file []byte) (*photo.Image, detect.
 	if err != nil {
 		return nil, detect.People{}, err
 	}
-	defer m.takeCore()()
+	defer m.takeCore("people")()
 	image, err := photo.Decode(file)
 	if err != nil {
 		return nil, detect.People{}, err
@@ -112,7 +119,7 @@ func (m *Models) Features(ctx context.Context, image *photo.Image, boxes []geom.
 	if err != nil {
 		return nil, err
 	}
-	defer m.takeCore()()
+	defer m.takeCore("features")()
 	return detector.Features(image, boxes)
 }
 
@@ -139,7 +146,7 @@ func (m *Models) Photo(ctx context.Context, file []byte) (p Photo, err error) {
 	if err != nil {
 		return p, err
 	}
-	defer m.takeCore()()
+	defer m.takeCore("faces")()
 	if p.Faces, err = finder.InBoxes(p.Image, p.Boxes); err != nil {
 		return p, err
 	}
@@ -153,7 +160,7 @@ func (m *Models) Portrait(ctx context.Context, file []byte) (*geom.Face, error) 
 	if err != nil {
 		return nil, err
 	}
-	defer m.takeCore()()
+	defer m.takeCore("portraits")()
 	image, err := photo.Decode(file)
 	if err != nil {
 		return nil, err

@@ -60,12 +60,18 @@ func Open(ctx context.Context, config Config, trust *tls.Config) (*Store, error)
 	}
 	s := &Store{client: client, transport: transport}
 	s.bucket, s.prefix, _ = strings.Cut(strings.Trim(address.Path, "/"), "/")
-	if exists, err := client.BucketExists(ctx, s.bucket); err != nil {
-		return nil, fmt.Errorf("reach the S3 bucket %s at %s: %w", s.bucket, address.Host, err)
+	return s, s.Ping(ctx)
+}
+
+// Ping checks that the bucket is there.
+func (s *Store) Ping(ctx context.Context) error {
+	host := s.client.EndpointURL().Host
+	if exists, err := s.client.BucketExists(ctx, s.bucket); err != nil {
+		return fmt.Errorf("reach the S3 bucket %s at %s: %w", s.bucket, host, err)
 	} else if !exists {
-		return nil, fmt.Errorf("there is no S3 bucket %s at %s; create it", s.bucket, address.Host)
+		return fmt.Errorf("there is no S3 bucket %s at %s; create it", s.bucket, host)
 	}
-	return s, nil
+	return nil
 }
 
 // Close hangs up the connections that are not in use.
@@ -83,14 +89,23 @@ func Key(kind string, content []byte) string {
 // Put stores content under its [Key], so storing it again changes nothing.
 func (s *Store) Put(ctx context.Context, kind string, content []byte) (string, error) {
 	key := Key(kind, content)
-	return key, s.Write(ctx, key, content)
+	return key, s.PutKeyed(ctx, key, content)
+}
+
+// PutKeyed is Put for content whose [Key] is known.
+func (s *Store) PutKeyed(ctx context.Context, key string, content []byte) error {
+	return s.write(ctx, key, content, path.Base(key))
 }
 
 // Write stores content under a key of the caller's, whole or not at all.
 func (s *Store) Write(ctx context.Context, key string, content []byte) error {
-	// The server checks the MD5 of one plain request, which costs far less than signing every chunk.
-	options := minio.PutObjectOptions{DisableContentSha256: true, SendContentMd5: true}
-	_, err := s.client.PutObject(ctx, s.bucket, path.Join(s.prefix, key), bytes.NewReader(content), int64(len(content)), options)
+	return s.write(ctx, key, content, path.Base(Key("", content)))
+}
+
+func (s *Store) write(ctx context.Context, key string, content []byte, sha256 string) error {
+	// The server checks the digest of one plain request, which costs far less than signing every chunk.
+	_, err := minio.Core{Client: s.client}.PutObject(ctx, s.bucket, path.Join(s.prefix, key), bytes.NewReader(content),
+		int64(len(content)), "", sha256, minio.PutObjectOptions{DisableContentSha256: true})
 	return s.explain("store", key, err)
 }
 
@@ -116,6 +131,12 @@ func (s *Store) Copy(ctx context.Context, key string, to io.Writer) error {
 		_, err = io.Copy(to, body)
 	}
 	return s.explain("read", key, err)
+}
+
+// Written is when an object was last stored, or fs.ErrNotExist.
+func (s *Store) Written(ctx context.Context, key string) (time.Time, error) {
+	info, err := s.client.StatObject(ctx, s.bucket, path.Join(s.prefix, key), minio.StatObjectOptions{})
+	return info.LastModified, s.explain("find", key, err)
 }
 
 // Delete removes an object if it is there.

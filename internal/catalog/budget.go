@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"waldo/internal/pause"
 )
 
 // A Budget paces the requests of every worker that shares the database. It keeps time by the database's clock.
@@ -38,7 +40,7 @@ func (b Budget) Enter(ctx context.Context, lane string, slots int, spacing time.
 			return leave, nil
 		}
 		if err == nil {
-			err = sleep(ctx, wait)
+			err = pause.For(ctx, wait)
 		}
 		if err != nil {
 			leave()
@@ -94,7 +96,7 @@ func (b Budget) takeSlot(ctx context.Context, lane string, slots int) (leave fun
 	for slot, taken := 0, false; !taken; slot = (slot + 1) % slots {
 		err = connection.QueryRow(ctx, `SELECT pg_try_advisory_lock(hashtext($1), $2)`, key, slot).Scan(&taken)
 		if !taken && slot == slots-1 {
-			err = errors.Join(err, sleep(ctx, 10*time.Millisecond))
+			err = errors.Join(err, pause.For(ctx, 10*time.Millisecond))
 		}
 		if err != nil {
 			leave()
@@ -130,15 +132,6 @@ func (c *Catalog) PausedFor(ctx context.Context) (left time.Duration, err error)
 func enter(ctx context.Context, gate chan<- struct{}) error {
 	select {
 	case gate <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func sleep(ctx context.Context, length time.Duration) error {
-	select {
-	case <-time.After(length):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()

@@ -80,11 +80,17 @@ func (c *Catalog) NextKept(ctx context.Context, collection, after int64, size in
 
 const kept = ` stage = 'annotated' AND dropped = '' `
 
+// inputs are the columns that the step after each stage reads.
+var inputs = map[Stage]string{
+	Described: "candidates, description, attribution",
+	Captioned: "position, stamp, location, thumbnail, image, width, height",
+	Stored:    "image, width, height, photo_version, boxes, faces, features, signature",
+}
+
 // Waiting gives a batch's files that have completed a stage and await the next.
 func (c *Catalog) Waiting(ctx context.Context, mine Mine, batch Batch, completed Stage) ([]File, error) {
 	return all[File](ctx, c, `
-		SELECT id, generation, position, stamp, candidates, location, thumbnail, description, attribution, named,
-			image, width, height, photo_version, boxes, faces, features, signature
+		SELECT id, generation, `+inputs[completed]+`
 		FROM files WHERE source_id = $1 AND stage = $2 AND id BETWEEN $3 AND $4 AND`+underWay+`ORDER BY id`,
 		mine.SourceID, completed, batch.First, batch.Last)
 }

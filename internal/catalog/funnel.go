@@ -47,9 +47,16 @@ func (c *Catalog) Funnel(ctx context.Context, collection int64) (Funnel, error) 
 
 // Surviving counts the files that have neither been dropped nor failed.
 func (f Funnel) Surviving() int {
-	count := f.Kept
-	for _, waiting := range f.Waiting {
-		count += waiting
+	return f.Kept + f.Ahead(Annotated)
+}
+
+// Ahead counts the files that have yet to reach a stage.
+func (f Funnel) Ahead(until Stage) (count int) {
+	for _, stage := range []Stage{Found, Described, Captioned, Stored} {
+		if stage == until {
+			break
+		}
+		count += f.Waiting[stage]
 	}
 	return count
 }

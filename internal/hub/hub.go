@@ -37,17 +37,29 @@ type Hub struct {
 	Folder string
 }
 
-// Path is where a model's file is on disk.
-func (h Hub) Path(ctx context.Context, model Model, file string) (string, error) {
+func (h Hub) place(model Model, file string) (string, error) {
 	if h.Folder != "" {
-		path := filepath.Join(h.Folder, model.Name, file)
-		return path, verifyFile(path, model.Files[file])
+		return filepath.Join(h.Folder, model.Name, file), nil
 	}
 	cache, err := cacheDir()
+	return filepath.Join(cache, "models--"+strings.ReplaceAll(model.Name, "/", "--"), "snapshots", model.Revision, file), err
+}
+
+// Verify checks a model's file against its checksum, and downloads nothing.
+func (h Hub) Verify(model Model, file string) error {
+	path, err := h.place(model, file)
 	if err != nil {
-		return "", err
+		return err
 	}
-	path := filepath.Join(cache, "models--"+strings.ReplaceAll(model.Name, "/", "--"), "snapshots", model.Revision, file)
+	return verifyFile(path, model.Files[file])
+}
+
+// Path is where a model's file is on disk.
+func (h Hub) Path(ctx context.Context, model Model, file string) (string, error) {
+	path, err := h.place(model, file)
+	if err != nil || h.Folder != "" {
+		return path, cmp.Or(err, h.Verify(model, file))
+	}
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
 	}
@@ -117,7 +129,7 @@ func verifyFile(path, want string) error {
 	}
 	defer file.Close()
 	if err := verify(file, want); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+		return fmt.Errorf("%s: %w; delete it and fetch it again", path, err)
 	}
 	return nil
 }

@@ -10,6 +10,8 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
+
+	"waldo/internal/search"
 )
 
 func (s *servers) startTemporal(ctx context.Context, port, uiPort int) error {
@@ -23,6 +25,9 @@ func (s *servers) startTemporal(ctx context.Context, port, uiPort int) error {
 		"--dynamic-config-value=matching.numTaskqueueWritePartitions=1",
 		"--dynamic-config-value=frontend.enableServerVersionCheck=false",
 	}}
+	for _, name := range search.Names() {
+		p.arguments = append(p.arguments, "--search-attribute="+name+"=Keyword")
+	}
 	s.endpoints.Temporal, s.endpoints.TemporalUI = fmt.Sprint("127.0.0.1:", port), fmt.Sprint("http://127.0.0.1:", uiPort)
 	return s.serve(ctx, p, func(ctx context.Context) error {
 		// The UI starts last.

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"sync"
 
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
@@ -68,12 +69,17 @@ func (s *Services) open(ctx context.Context, settings Settings) (err error) {
 	if settings.Temporal == "" || settings.Postgres == "" || settings.S3.URL == "" {
 		return errors.New("set all of --temporal-address, --postgres-url and --s3-url, or none of them")
 	}
-	if s.Catalog, err = catalog.Open(ctx, settings.Postgres); err != nil {
-		return err
-	}
-	if s.Blobs, err = settings.OpenBlobs(ctx); err != nil {
-		return err
-	}
+	// Each is tried whatever becomes of the others, so that one message names all that is wrong.
+	var problems [3]error
+	var opening sync.WaitGroup
+	opening.Go(func() { s.Catalog, problems[0] = catalog.Open(ctx, settings.Postgres) })
+	opening.Go(func() { s.Blobs, problems[1] = settings.OpenBlobs(ctx) })
+	opening.Go(func() { problems[2] = s.dialTemporal(ctx, settings) })
+	opening.Wait()
+	return errors.Join(problems[:]...)
+}
+
+func (s *Services) dialTemporal(ctx context.Context, settings Settings) (err error) {
 	options := client.Options{HostPort: settings.Temporal, Namespace: s.Namespace, Logger: quietLogger{log.NewStructuredLogger(slog.Default())}}
 	if options.ConnectionOptions.TLS, err = settings.temporalTLS(); err != nil {
 		return err
@@ -163,6 +169,12 @@ func (s *Services) Close() {
 // quietLogger lowers the SDK's messages by a level: it retries what it warns of, and commands report what fails.
 type quietLogger struct{ log.Logger }
 
-func (l quietLogger) Info(message string, fields ...any)  { l.Debug(message, fields...) }
-func (l quietLogger) Warn(message string, fields ...any)  { l.Debug(message, fields...) }
-func (l quietLogger) Error(message string, fields ...any) { l.Logger.Info(message, fields...) }
+func (l quietLogger) Info(message string, fields ...any) { l.Debug(message, fields...) }
+func (l quietLogger) Warn(message string, fields ...any) { l.Debug(message, fields...) }
+
+func (l quietLogger) Error(message string, fields ...any) {
+	// The interceptor has logged this already.
+	if message != "Activity error." {
+		l.Logger.Info(message, fields...)
+	}
+}

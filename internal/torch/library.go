@@ -7,10 +7,14 @@ package torch
 import "C"
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"sync"
 	"unsafe"
+
+	"golang.org/x/sys/cpu"
 )
 
 // bridge is the file name of the library that holds gotch's C++ and ours; the Makefile sets it.
@@ -18,6 +22,9 @@ var bridge string
 
 // Load opens libtorch. That takes a fifth of a second, so a command that needs no model never does it.
 var Load = sync.OnceValue(func() error {
+	if runtime.GOARCH == "amd64" && !cpu.X86.HasAVX2 {
+		return errors.New("the models need a CPU with AVX2, and this one lacks it")
+	}
 	// Huge pages spare large tensors most of their page faults.
 	if _, chosen := os.LookupEnv("THP_MEM_ALLOC_ENABLE"); !chosen {
 		_ = os.Setenv("THP_MEM_ALLOC_ENABLE", "1")

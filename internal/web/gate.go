@@ -3,6 +3,8 @@ package web
 import (
 	"crypto/rand"
 	"crypto/subtle"
+	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"net/url"
@@ -12,13 +14,25 @@ import (
 // A Gate holds each reviewer's token, by name. An empty one lets in anyone on this machine, under any name.
 type Gate map[string]string
 
-// NewGate makes a token for each reviewer.
-func NewGate(reviewers []string) Gate {
-	gate := Gate{}
-	for _, name := range reviewers {
-		gate[name] = rand.Text()
+// NewGate reads reviewers, each a NAME or a NAME=TOKEN. It lists those for whom it had to make a token.
+func NewGate(reviewers []string) (gate Gate, generated []string, err error) {
+	const shortestToken = 16
+	gate = Gate{}
+	for _, reviewer := range reviewers {
+		name, token, given := strings.Cut(reviewer, "=")
+		switch name = ReviewerName(name); {
+		case name == "":
+			return nil, nil, errors.New("a name is empty")
+		case gate[name] != "" || gate.holder(token) != "":
+			return nil, nil, errors.New("two reviewers have the same name or token")
+		case !given:
+			token, generated = rand.Text(), append(generated, name)
+		case len(token) < shortestToken:
+			return nil, nil, fmt.Errorf("the token of %s is under %d characters", name, shortestToken)
+		}
+		gate[name] = token
 	}
-	return gate
+	return gate, generated, nil
 }
 
 const (
@@ -57,7 +71,7 @@ func (g Gate) guard(next http.Handler) http.Handler {
 			setCookie(w, tokenCookie, token)
 			http.Redirect(w, r, "/", http.StatusSeeOther)
 		case len(g) > 0 && g.reviewer(r) == "":
-			http.Error(w, "Open the link that `waldo serve` printed for you.", http.StatusUnauthorized)
+			http.Error(w, "Open the link that you were given, with its token.", http.StatusUnauthorized)
 		default:
 			next.ServeHTTP(w, r)
 		}

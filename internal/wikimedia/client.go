@@ -11,6 +11,9 @@ import (
 	"runtime"
 	"strconv"
 	"time"
+
+	"waldo/internal/metrics"
+	"waldo/internal/pause"
 )
 
 // A Budget paces requests across every worker. A lane is a kind of request with limits of its own.
@@ -109,7 +112,7 @@ func (c *Client) exchange(ctx context.Context, l lane, build func(context.Contex
 			return fmt.Errorf("%w in %d attempts: %w", ErrUnanswered, attempt, failure.cause)
 		case !failure.busy:
 			// A lone fault says nothing of the site's load, so only this request waits, and less.
-			if err := sleep(ctx, backoff/10); err != nil {
+			if err := pause.For(ctx, backoff/10); err != nil {
 				return err
 			}
 		}
@@ -125,6 +128,8 @@ func (c *Client) attempt(ctx context.Context, l lane, build func(context.Context
 	defer leave()
 	started := time.Now()
 	got, err := c.send(ctx, l, build)
+	metrics.SiteRequests.WithLabelValues(l.name, strconv.Itoa(got.status)).Inc()
+	metrics.SiteBytes.WithLabelValues(l.name).Add(float64(len(got.body)))
 	if err == nil {
 		err = accept(got)
 	}
@@ -196,7 +201,7 @@ func (c *Client) receive(ctx context.Context, l lane, response *http.Response, w
 		case count < instalment:
 			return body.Bytes(), nil
 		}
-		if err := sleep(ctx, wait); err != nil {
+		if err := pause.For(ctx, wait); err != nil {
 			return nil, err
 		}
 	}
@@ -213,13 +218,4 @@ func retryAfter(header http.Header) time.Duration {
 		return min(max(time.Until(date), 0), longest)
 	}
 	return 0
-}
-
-func sleep(ctx context.Context, length time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(length):
-		return nil
-	}
 }

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/spf13/pflag"
+
+	"waldo/internal/services"
+)
+
+func (a *app) addMonitorFlag(flags *pflag.FlagSet) {
+	flags.StringVar(&a.monitorAddress, "monitor", "", "HOST:PORT for /metrics, /healthz and /readyz (default: none)")
+}
+
+// monitor answers until stop is called. From the moment that the context ends, the process is alive but not ready.
+func (a *app) monitor(ctx context.Context, s *services.Services) (stop func(), err error) {
+	if a.monitorAddress == "" {
+		return func() {}, nil
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", a.monitorAddress)
+	if err != nil {
+		return nil, fmt.Errorf("--monitor: %w", err)
+	}
+	routes := http.NewServeMux()
+	routes.Handle("GET /metrics", promhttp.Handler())
+	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "alive") })
+	routes.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
+		if ctx.Err() != nil {
+			http.Error(w, "stopping", http.StatusServiceUnavailable)
+			return
+		}
+		for _, probe := range s.Probe(r.Context()) {
+			if probe.Err != nil {
+				// The cause has addresses in it, and anyone can ask.
+				slog.Warn("not ready", "server", probe.Server, "error", probe.Err)
+				http.Error(w, probe.Server+" does not answer", http.StatusServiceUnavailable)
+				return
+			}
+		}
+		fmt.Fprintln(w, "ready")
+	})
+	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second}
+	go server.Serve(listener) //nolint:errcheck // It ends only when it is closed.
+	slog.Info("monitoring", "address", listener.Addr().String())
+	return func() { _ = server.Close() }, nil
+}

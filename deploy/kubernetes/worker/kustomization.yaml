@@ -1,0 +1,2 @@
+resources: [worker.yaml]
+configurations: [names.yaml]

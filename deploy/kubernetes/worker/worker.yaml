@@ -1,0 +1,46 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: waldo}
+spec:
+  selector:
+    matchLabels: {app: waldo}
+  template:
+    metadata:
+      labels: {app: waldo}
+      annotations: {prometheus.io/scrape: "true", prometheus.io/port: "9090"}
+    spec:
+      automountServiceAccountToken: false
+      # Their variables would begin with WALDO_ too.
+      enableServiceLinks: false
+      securityContext: {runAsNonRoot: true, fsGroup: 1000}
+      terminationGracePeriodSeconds: 60
+      volumes: [{name: models, emptyDir: {}}]
+      containers:
+        - name: waldo
+          image: waldo
+          args: [worker, --monitor=:9090, --drain=45s]
+          envFrom: [configMapRef: {name: waldo}, secretRef: {name: waldo}]
+          env:
+            - name: WALDO_QUEUES
+              valueFrom:
+                fieldRef: {fieldPath: "metadata.labels['role']"}
+          ports: [{name: metrics, containerPort: 9090}]
+          volumeMounts: [{name: models, mountPath: /models}]
+          livenessProbe:
+            httpGet: {path: /healthz, port: 9090}
+            initialDelaySeconds: 30
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /readyz, port: 9090}
+            timeoutSeconds: 5
+---
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata: {name: waldo}
+spec:
+  scaleTargetRef: {name: waldo}
+  # A queue looks empty while its last task is running, so one worker always stays.
+  minReplicaCount: 1
+  triggers:
+    - type: temporal
+      metadata: {endpointFromEnv: WALDO_TEMPORAL_ADDRESS, namespace: default, queueTypes: activity}

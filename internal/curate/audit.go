@@ -1,0 +1,67 @@
+package curate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"iter"
+	"time"
+
+	"waldo/internal/catalog"
+)
+
+// Grace is how long an object may go unnamed before it counts as abandoned: objects are written before their rows.
+const Grace = 24 * time.Hour
+
+// The other prefixes are a cache that no row names, and what users have put in the bucket, such as exports.
+var ownPrefixes = []string{"images/", "features/", "shards/", "models/"}
+
+// Audit finds the objects that rows name and storage lacks, and those written before a time that no row names.
+func (c Curator) Audit(ctx context.Context, before time.Time) (catalog.Audit, error) {
+	var listErr error
+	next, stop := iter.Pull(func(yield func(catalog.Object) bool) {
+		for _, prefix := range ownPrefixes {
+			listErr = c.Blobs.List(ctx, prefix, func(key string, written time.Time) error {
+				if !yield(catalog.Object{Key: key, Old: written.Before(before)}) {
+					return context.Canceled
+				}
+				return nil
+			})
+			if listErr != nil {
+				return
+			}
+		}
+	})
+	defer stop()
+	audit, err := c.Catalog.Audit(ctx, next)
+	if err = cmp.Or(err, listErr); err != nil {
+		return audit, err
+	}
+	// A mine may have stored and named an object since the listing passed its place.
+	suspects := audit.Missing
+	audit.Missing = nil
+	for _, key := range suspects {
+		if _, err := c.Blobs.Written(ctx, key); errors.Is(err, fs.ErrNotExist) {
+			audit.Missing = append(audit.Missing, key)
+		} else if err != nil {
+			return audit, err
+		}
+	}
+	return audit, nil
+}
+
+// Prune deletes an audit's unnamed objects, except any that has been written again since the same time.
+func (c Curator) Prune(ctx context.Context, audit catalog.Audit, before time.Time) (deleted int, err error) {
+	for _, key := range audit.Unnamed {
+		written, err := c.Blobs.Written(ctx, key)
+		if err == nil && written.Before(before) {
+			err = c.Blobs.Delete(ctx, key)
+			deleted++
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return deleted, err
+		}
+	}
+	return deleted, nil
+}

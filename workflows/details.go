@@ -1,0 +1,131 @@
+package workflows
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"waldo/activities"
+	"waldo/internal/catalog"
+	"waldo/internal/search"
+)
+
+// enterStage lets operators search by what a workflow is doing, if it was started with search attributes.
+func enterStage(ctx workflow.Context, stage string) error {
+	attributes := workflow.GetTypedSearchAttributes(ctx)
+	if current, _ := attributes.GetKeyword(search.Stage); current == stage || !attributes.ContainsKey(search.Collection) {
+		return nil
+	}
+	return workflow.UpsertTypedSearchAttributes(ctx, search.Stage.ValueSet(stage))
+}
+
+// announce enters a stage, and says so in the UI.
+func announce(ctx workflow.Context, stage, details string) error {
+	workflow.SetCurrentDetails(ctx, details)
+	return enterStage(ctx, stage)
+}
+
+// inheritedAttributes are those that a child starts with.
+func inheritedAttributes(ctx workflow.Context) temporal.SearchAttributes {
+	if collection, ok := workflow.GetTypedSearchAttributes(ctx).GetKeyword(search.Collection); ok {
+		return temporal.NewSearchAttributes(search.Collection.ValueSet(collection))
+	}
+	return temporal.SearchAttributes{}
+}
+
+// The stages that are not phases of a mine.
+const (
+	pausedStage = "paused"
+	doneStage   = "done"
+)
+
+var phases = [...]struct{ stage, doing string }{
+	{"gathering", "Listing, reading captions, downloading and annotating"}, {"pruning", "Checking for deleted files"},
+	{"collating", "Collating duplicates"}, {"linking", "Linking names to faces"}, {"finishing", "Counting what was kept"},
+}
+
+// A Pace follows how fast a mine's files come through.
+type Pace struct {
+	At        time.Time
+	Through   int
+	PerSecond float64
+}
+
+func (p *Pace) update(now time.Time, through int) {
+	// Files come in batches, so the rate is a mean over the last few minutes.
+	const memory = 3 * time.Minute
+	if elapsed := now.Sub(p.At); !p.At.IsZero() && elapsed > 0 {
+		weight := float64(elapsed) / float64(elapsed+memory)
+		if p.PerSecond == 0 {
+			weight = 1
+		}
+		p.PerSecond += weight * (float64(max(through-p.Through, 0))/elapsed.Seconds() - p.PerSecond)
+	}
+	p.At, p.Through = now, through
+}
+
+// survey keeps the details fresh. It looks less often while nothing moves, so that a long wait adds little history.
+func (m *miner) survey(ctx workflow.Context) {
+	const soonest, latest = 10 * time.Second, 15 * time.Minute
+	wait := soonest / 2
+	for workflow.GetInfo(ctx).GetCurrentHistoryLength() < 3*historyLength {
+		if workflow.NewTimerWithOptions(ctx, wait, workflow.TimerOptions{Summary: "Until the next count"}).Get(ctx, nil) != nil {
+			return
+		}
+		started, before := workflow.Now(ctx), m.State.Pace.Through
+		var found activities.Survey
+		if workflow.ExecuteActivity(on(ctx, CrawlQueue, "Count the files"), crawler.Survey, m.Mine).Get(ctx, &found) != nil {
+			return
+		}
+		m.State.Survey = found
+		m.State.Pace.update(workflow.Now(ctx), found.Funnel.Files-found.Funnel.Ahead(m.State.Outline.Until))
+		if wait *= 2; m.State.Pace.Through != before {
+			// Counting millions of files takes a while, and must not become the load.
+			wait = 30 * workflow.Now(ctx).Sub(started)
+		}
+		wait = min(max(wait, soonest), latest)
+		m.show(ctx)
+	}
+}
+
+func (m *miner) show(ctx workflow.Context) {
+	s := &m.State
+	stage, doing := phases[s.Phase].stage, phases[s.Phase].doing
+	if s.Paused {
+		stage, doing = pausedStage, "Paused until `waldo resume "+m.Collection+"`"
+	}
+	lines := []string{"**" + doing + "**"}
+	if !s.Pace.At.IsZero() {
+		lines = append(lines, describe(s.Survey, s.Outline.Until, s.Pace, s.Listed)...)
+	}
+	m.fail(announce(ctx, stage, strings.Join(lines, "\n\n")))
+}
+
+func describe(survey activities.Survey, until catalog.Stage, pace Pace, listed bool) []string {
+	ahead := survey.Funnel.Ahead(until)
+	lines := []string{outcome(survey.Funnel)}
+	if pace.PerSecond > 0 && ahead > 0 {
+		left := time.Duration(min(float64(ahead)/pace.PerSecond, 1e9)) * time.Second
+		line := fmt.Sprintf("%d to go at %.1f files a second: about %s left", ahead, pace.PerSecond, left)
+		if !listed {
+			line += " for those listed so far"
+		}
+		lines = append(lines, line+".")
+	}
+	for _, wait := range survey.Waits {
+		// A code block keeps a server's message from being read as Markdown.
+		lines = append(lines, "Waiting:\n\n    "+strings.Join(strings.Fields(wait), " "))
+	}
+	return append(lines, "Counted at "+pace.At.UTC().Format(time.TimeOnly)+" UTC.")
+}
+
+func outcome(f catalog.Funnel) string {
+	text := fmt.Sprintf("%d files: %d kept, with %d links", f.Files, f.Kept, f.Links)
+	if f.Surviving() < f.Files {
+		text += "; " + f.Losses()
+	}
+	return text + "."
+}

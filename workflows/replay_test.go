@@ -1,0 +1,44 @@
+package workflows
+
+import (
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.temporal.io/sdk/worker"
+
+	"waldo/activities"
+	"waldo/internal/catalog"
+)
+
+// A failure here means that the change would break workflows in flight: guard it with workflow.GetVersion.
+func TestRecordedHistoriesReplay(t *testing.T) {
+	replayer := worker.NewWorkflowReplayer()
+	for name, workflow := range map[string]any{"Mine": Mine, "Run": Run, "Refresh": Refresh, "Train": Train} {
+		replayer.RegisterWorkflow(workflow)
+		histories, err := filepath.Glob("testdata/*/" + name + "-*.json")
+		require.NoError(t, err)
+		require.NotEmpty(t, histories, name)
+		for _, history := range histories {
+			assert.NoError(t, replayer.ReplayWorkflowHistoryFromJSONFile(nil, history), history)
+		}
+	}
+}
+
+func TestDetailsGiveThePaceAndTheWaits(t *testing.T) {
+	var pace Pace
+	start := time.Date(2027, 1, 2, 12, 0, 0, 0, time.UTC)
+	pace.update(start, 100)
+	pace.update(start.Add(10*time.Second), 120)
+	survey := activities.Survey{
+		Funnel: catalog.Funnel{Files: 720, Kept: 120, Links: 7, Waiting: map[catalog.Stage]int{catalog.Described: 240, catalog.Stored: 360}},
+		Waits:  []string{"a [server](x)\nsays no"},
+	}
+	assert.Equal(t, []string{
+		"720 files: 120 kept, with 7 links.", "600 to go at 2.0 files a second: about 5m0s left for those listed so far.",
+		"Waiting:\n\n    a [server](x) says no", "Counted at 12:00:10 UTC.",
+	}, describe(survey, catalog.Annotated, pace, false))
+	assert.Contains(t, describe(survey, catalog.Stored, pace, true)[1], "240 to go at 2.0 files a second: about 2m0s left.")
+}
