@@ -223,7 +223,7 @@ func TestFullChaosLosesNothing(t *testing.T) {
 			c := newCluster(t)
 			job := c.start(append([]string{"run", "scenes", "--preset=small", "--steps=30"}, source...)...)
 			job.awaitSaying("Temporal UI")
-			defer time.AfterFunc(15*time.Minute, func() { _ = job.Process.Kill() }).Stop()
+			defer time.AfterFunc(10*time.Minute, func() { _ = job.Process.Kill() }).Stop()
 			disturb(c, job)
 			result = c.outcome(job)
 		}))

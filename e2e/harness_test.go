@@ -47,8 +47,8 @@ type user struct {
 
 func newUser(t testing.TB) *user {
 	t.Helper()
-	// A path that is long, has a space, and is below a folder that only its owner can enter.
-	u := &user{t: t, program: binary, home: filepath.Join(t.TempDir(), strings.Repeat("waldo home ", 10))}
+	// A path that is long, has a space and marks, and is below a folder that only its owner can enter.
+	u := &user{t: t, program: binary, home: filepath.Join(t.TempDir(), strings.Repeat("waldo #?%41 ", 10))}
 	t.Cleanup(u.awaitNoServers)
 	return u
 }

@@ -2,6 +2,7 @@ package workflows
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -104,6 +105,9 @@ func (m *miner) show(ctx workflow.Context) {
 	m.fail(announce(ctx, stage, strings.Join(lines, "\n\n")))
 }
 
+// A server's message must stay text in the UI, which reads Markdown.
+var markup = regexp.MustCompile(`[][\\<>*_~&]`)
+
 func describe(survey activities.Survey, until catalog.Stage, pace Pace, listed bool) []string {
 	ahead := survey.Funnel.Ahead(until)
 	lines := []string{outcome(survey.Funnel)}
@@ -116,8 +120,7 @@ func describe(survey activities.Survey, until catalog.Stage, pace Pace, listed b
 		lines = append(lines, line+".")
 	}
 	for _, wait := range survey.Waits {
-		// A code block keeps a server's message from being read as Markdown.
-		lines = append(lines, "Waiting:\n\n    "+strings.Join(strings.Fields(wait), " "))
+		lines = append(lines, "Waiting: "+markup.ReplaceAllString(strings.Join(strings.Fields(wait), " "), `\$0`))
 	}
 	return append(lines, "Counted at "+pace.At.UTC().Format(time.TimeOnly)+" UTC.")
 }

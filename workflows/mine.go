@@ -17,9 +17,9 @@ type MineInput struct {
 	Collection string
 	Mine       int64
 	// RetryOnly works on the files that are known already, and lists no more.
-	RetryOnly bool
+	RetryOnly bool `json:",omitzero"`
 	// State is what a mine hands to its next run. The zero value starts it.
-	State MineState
+	State MineState `json:",omitzero"`
 }
 
 // Settings tells mines apart.

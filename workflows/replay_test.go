@@ -38,7 +38,7 @@ func TestDetailsGiveThePaceAndTheWaits(t *testing.T) {
 	}
 	assert.Equal(t, []string{
 		"720 files: 120 kept, with 7 links.", "600 to go at 2.0 files a second: about 5m0s left for those listed so far.",
-		"Waiting:\n\n    a [server](x) says no", "Counted at 12:00:10 UTC.",
+		`Waiting: a \[server\](x) says no`, "Counted at 12:00:10 UTC.",
 	}, describe(survey, catalog.Annotated, pace, false))
 	assert.Contains(t, describe(survey, catalog.Stored, pace, true)[1], "240 to go at 2.0 files a second: about 2m0s left.")
 }

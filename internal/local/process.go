@@ -20,6 +20,7 @@ import (
 type program struct {
 	name      string
 	arguments []string
+	dir       string              // empty means the root
 	user      *syscall.Credential // nil keeps the supervisor's
 	files     []*os.File          // inherited from descriptor 4 on
 	// quit asks for a clean stop; abort is sent if the supervisor dies. Zero means SIGTERM and SIGKILL.
@@ -56,7 +57,7 @@ func (s *servers) run(ctx context.Context, p program) error {
 		p.quit, p.abort = syscall.SIGTERM, syscall.SIGKILL
 	}
 	command := exec.CommandContext(ctx, native.Program(p.name), p.arguments...)
-	command.Dir, command.Stdout, command.Stderr = "/", log, log
+	command.Dir, command.Stdout, command.Stderr = cmp.Or(p.dir, "/"), log, log
 	// The user's own settings for these programs are meant for other servers.
 	command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		return strings.HasPrefix(variable, "PG") || strings.HasPrefix(variable, "GARAGE_") || strings.HasPrefix(variable, "TEMPORAL_")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"path/filepath"
 	"strconv"
 
 	"go.temporal.io/api/workflowservice/v1"
@@ -15,9 +14,10 @@ import (
 )
 
 func (s *servers) startTemporal(ctx context.Context, port, uiPort int) error {
-	p := program{name: "temporal", grace: briefly, arguments: []string{
+	p := program{name: "temporal", dir: s.data, grace: briefly, arguments: []string{
 		"server", "start-dev", "--ip=127.0.0.1", "--port", strconv.Itoa(port), "--ui-port", strconv.Itoa(uiPort),
-		"--db-filename", filepath.Join(s.data, "temporal.db"), "--sqlite-pragma=journal_mode=WAL",
+		// The name becomes part of a URI, where a whole path's # or ? would cut it short.
+		"--db-filename=temporal.db", "--sqlite-pragma=journal_mode=WAL",
 		"--log-level=error", "--disable-config-file",
 		// The defaults suit a cluster, and add latency to every activity on one machine.
 		"--dynamic-config-value=history.transferProcessorMaxPollRPS=500",
