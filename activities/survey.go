@@ -25,9 +25,9 @@ func (c *Crawler) Survey(ctx context.Context, id int64) (survey Survey, err erro
 		return survey, err
 	}
 	temporal, own := activity.GetClient(ctx), activity.GetInfo(ctx).WorkflowExecution
-	description, err := temporal.DescribeWorkflowExecution(ctx, own.ID, own.RunID)
+	description, err := temporal.DescribeWorkflow(ctx, own.ID, own.RunID)
 	if err == nil {
-		survey.Waits = waits.Of(ctx, temporal, c.Catalog, description)
+		survey.Waits = waits.Of(ctx, temporal, c.Catalog, description.RawResponse)
 	}
 	return survey, err
 }

@@ -100,7 +100,11 @@ class Miner:
             np.save(self.out / row["file_name"].replace("/", "_"), features.half().numpy())
         people = self.identify(entities)
         links = self.link(people, list(self.faces_by_box(image, boxes)))
-        return {"source": row["file_name"], "boxes": boxes, "people": [{"name": p, "box": links.get(p)} for p in people]}
+        return {
+            "source": row["file_name"],
+            "boxes": boxes,
+            "people": [{"name": p, "box": links.get(p)} for p in people],
+        }
 
     def mine(self, rows: list[Row]) -> list[Row]:
         with torch.inference_mode() if self.tuned else torch.no_grad():  # noqa: SIM117

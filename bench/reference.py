@@ -14,7 +14,14 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from safetensors.torch import load_file, save_file
-from transformers import AutoModelForTokenClassification, AutoTokenizer, BertConfig, BertModel, DetrForObjectDetection, DetrImageProcessor
+from transformers import (
+    AutoModelForTokenClassification,
+    AutoTokenizer,
+    BertConfig,
+    BertModel,
+    DetrForObjectDetection,
+    DetrImageProcessor,
+)
 
 from linker import Linker, Sample, collate
 

@@ -5,6 +5,7 @@ import json
 import os
 import random
 import re
+import socket
 import statistics
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
 
 from measure import BENCH, WALDO, Row, cpu_seconds_so_far, new_home, run, serving, take_testdata
 from quality import captioned_links, make_scenes, read_lines, score_scenes
@@ -69,7 +71,9 @@ def mining(options: argparse.Namespace, work: Path) -> Row:
         "ratios": {f"mine_vs_{peer}": ratio(rounds, peer) for peer in PEERS},
         "photos_a_second": rounds,
         "photos": len(photos),
-        "dropped_before_the_detector": sum(row["dropped"] not in (None, "no_people") for row in found["waldo"].values()),
+        "dropped_before_the_detector": sum(
+            row["dropped"] not in (None, "no_people") for row in found["waldo"].values()
+        ),
         "links": {
             side: {"captioned": captioned_links(rows, real), "scenes": score_scenes(rows, scenes)}
             for side, rows in found.items()
@@ -172,6 +176,18 @@ def scaling(options: argparse.Namespace, work: Path) -> Row:
     }
 
 
+def stages(options: argparse.Namespace, work: Path) -> Row:
+    """Give the seconds for which each stage holds a core, for one real photo, by the worker's own metrics."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+    with serving(WALDO, "up", "--monitor", address):
+        run(WALDO, "mine", "photos", "--folder", options.shared / "data/captioned")
+        photos = len(run(WALDO, "samples", "photos", "--json").rows)
+        metrics = build_opener(ProxyHandler({})).open(f"http://{address}/metrics").read().decode()
+    held = re.findall(r'waldo_model_seconds_sum{stage="(\w+)"} (\S+)', metrics)
+    return {stage: round(float(seconds) / photos, 3) for stage, seconds in held}
+
+
 def commands(options: argparse.Namespace, work: Path) -> Row:
     """Give the median seconds of short commands, with a model of BERT-base's size."""
 
@@ -203,7 +219,7 @@ def memory(options: argparse.Namespace, work: Path) -> Row:
     return figures
 
 
-USUAL: list[Callable[[argparse.Namespace, Path], Row]] = [mining, training, fetching, scaling, commands]
+USUAL: list[Callable[[argparse.Namespace, Path], Row]] = [mining, training, fetching, scaling, stages, commands]
 
 
 def main() -> None:

@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"maps"
@@ -27,7 +29,6 @@ import (
 	"waldo/internal/pause"
 	"waldo/internal/testenv"
 	"waldo/internal/wikisim"
-	"waldo/trainer"
 )
 
 var (
@@ -166,15 +167,8 @@ func (c *cluster) harass(job *process, random *rand.Rand, most int) (count int) 
 	return count
 }
 
-// An outcome is all that a run leaves.
-type outcome struct {
-	Samples  string
-	Manifest dataset.Manifest
-	Record   *trainer.Record
-	Reports  map[string]trainer.Report
-}
-
-func (c *cluster) outcome(job *process) outcome {
+// outcome is all that a run leaves, as lines of JSON: its files, its shards, its manifest, and its model's curve and scores.
+func (c *cluster) outcome(job *process) []string {
 	c.t.Helper()
 	job.output()
 	await(c.t, func() bool { return c.start("status").wait() == nil })
@@ -182,7 +176,14 @@ func (c *cluster) outcome(job *process) outcome {
 	assert.Contains(c.t, c.run("doctor"), "every row has its own")
 	status := c.status("scenes")
 	require.True(c.t, len(status.Versions) == 1 && len(status.Models) == 1 && status.Funnel.Failed == 0, "%+v", status)
-	return outcome{c.run("samples", "scenes", "--json"), status.Versions[0].Manifest, status.Models[0].Record, status.Models[0].Reports}
+	left := bytes.NewBufferString(c.run("samples", "scenes", "--json"))
+	manifest, model := status.Versions[0].Manifest, status.Models[0]
+	require.Positive(c.t, model.Reports[dataset.Test].Links)
+	for _, split := range dataset.Splits {
+		require.NoError(c.t, c.operator.blobs().Copy(c.t.Context(), manifest.Splits[split].Shards[0], left))
+	}
+	require.NoError(c.t, json.NewEncoder(left).Encode([]any{manifest, model.Record, model.Reports}))
+	return slices.Collect(strings.Lines(left.String()))
 }
 
 // sceneWiki puts a folder of scenes on a simulated Commons.
@@ -218,7 +219,7 @@ func TestFullChaosLosesNothing(t *testing.T) {
 		{"--all", "--no-limits", "--contact=tests@example.org", "--commons-url", site.CommonsURL(), "--wikidata-url", site.WikidataURL()},
 		{"--folder", scenes},
 	}
-	run := func(name string, source []string, disturb func(*cluster, *process)) (result outcome) {
+	run := func(name string, source []string, disturb func(*cluster, *process)) (result []string) {
 		require.True(t, t.Run(name, func(t *testing.T) {
 			c := newCluster(t)
 			job := c.start(append([]string{"run", "scenes", "--preset=small", "--steps=30"}, source...)...)
@@ -230,17 +231,20 @@ func TestFullChaosLosesNothing(t *testing.T) {
 		return result
 	}
 
-	random, calm := rand.New(rand.NewPCG(*chaosSeed, 0)), map[int]outcome{}
+	random, calm := rand.New(rand.NewPCG(*chaosSeed, 0)), map[int][]string{}
 	caused := 0
 	for turn := 0; caused < *faultCount; turn++ {
 		kind := turn % len(sources)
 		if turn < len(sources) {
 			calm[kind] = run("undisturbed", sources[kind], func(*cluster, *process) {})
-			require.Positive(t, calm[kind].Reports[dataset.Test].Links)
 		}
-		require.Equal(t, calm[kind], run("disturbed", sources[kind], func(c *cluster, job *process) {
+		disturbed := run("disturbed", sources[kind], func(c *cluster, job *process) {
 			caused += c.harass(job, random, min(*faultCount, mostInARun))
-		}))
+		})
+		require.Len(t, disturbed, len(calm[kind]))
+		for i, line := range calm[kind] {
+			require.JSONEq(t, line, disturbed[i])
+		}
 	}
 	t.Log(caused, "faults changed nothing")
 }

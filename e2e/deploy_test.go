@@ -69,17 +69,19 @@ func TestTheManualAndTheCommandsAgree(t *testing.T) {
 	for _, page := range pages {
 		manual += string(testenv.Read(t, page))
 	}
-	flags := map[string][]string{}
+	flags, mentioned := map[string][]string{}, regexp.MustCompile(`--[a-z0-9-]+|waldo [a-z]+`).FindAllString(manual, -1)
+	var unmentioned []string
 	_, listed, _ := strings.Cut(u.run("--help"), "Available Commands:\n")
 	for _, match := range regexp.MustCompile(`(?m)^  ([a-z]+) `).FindAllStringSubmatch(listed, -1) {
 		if command := match[1]; command != "help" {
 			flags[command] = u.flagsOf(command)
-			assert.True(t, strings.Contains(manual, "waldo "+command), "waldo %s is not in the manual", command)
+			unmentioned = append(unmentioned, "waldo "+command)
 		}
 		for _, flag := range flags[match[1]] {
-			assert.True(t, strings.Contains(manual, "--"+flag), "--%s is not in the manual", flag)
+			unmentioned = append(unmentioned, "--"+flag)
 		}
 	}
+	assert.Empty(t, slices.DeleteFunc(unmentioned, func(word string) bool { return slices.Contains(mentioned, word) }))
 	for _, example := range regexp.MustCompile("(?m)(?:^ *|`|bin/)waldo ([a-z]+)( -[^`#\n]*| [^`#\n]* -[^`#\n]*)").FindAllStringSubmatch(manual, -1) {
 		for _, flag := range flagName.FindAllStringSubmatch(example[2], -1) {
 			assert.Contains(t, flags[example[1]], flag[1], example[0])

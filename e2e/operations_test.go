@@ -63,7 +63,9 @@ func TestOperatorsSeeWhatIsGoingOn(t *testing.T) {
 
 	crawler, askCrawler := u.monitored("worker", "--queues=crawl")
 	u.run("run", "wiki", "--all", "--preset=small", "--steps=20", "--detach")
-	await(t, func() bool { return strings.Contains(details(t, temporal, "mine/wiki"), "no worker is serving the annotate queue") })
+	await(t, func() bool {
+		return strings.Contains(details(t, temporal, "mine/wiki"), "no worker is serving the annotate queue")
+	})
 	assert.Contains(t, details(t, temporal, "mine/wiki"), "4 files: 0 kept")
 	assert.Contains(t, u.run("doctor"), "no worker is serving the train queue")
 	u.run("pause", "wiki")

@@ -52,8 +52,8 @@ func TestAFaceGoesToTheBoxWhoseHeadItIs(t *testing.T) {
 
 func TestAPortraitNeedsAClearMainFace(t *testing.T) {
 	face := func(x, side float64) geom.Box { return geom.Box{X1: x - side/2, X2: x + side/2, Y2: side, Score: 1} }
-	_, clear := mainFace([]geom.Box{face(0.3, 0.2), face(0.7, 0.22)})
-	assert.False(t, clear)
+	_, leads := mainFace([]geom.Box{face(0.3, 0.2), face(0.7, 0.22)})
+	assert.False(t, leads)
 	main, _ := mainFace([]geom.Box{face(0.85, 0.28), face(0.5, 0.3)})
 	assert.Equal(t, face(0.5, 0.3), main)
 }
