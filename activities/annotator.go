@@ -75,7 +75,7 @@ func (a *Annotator) Annotate(ctx context.Context, work Work) error {
 			return err
 		}
 	}
-	return a.Link(ctx, work)
+	return a.link(ctx, work, true)
 }
 
 func (a *Annotator) annotate(ctx context.Context, file catalog.File) error {

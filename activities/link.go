@@ -16,7 +16,9 @@ import (
 )
 
 // Link matches the people named in a batch's kept photos to their faces.
-func (a *Annotator) Link(ctx context.Context, work Work) error {
+func (a *Annotator) Link(ctx context.Context, work Work) error { return a.link(ctx, work, false) }
+
+func (a *Annotator) link(ctx context.Context, work Work, early bool) error {
 	mine, err := a.Catalog.Mine(ctx, work.Mine)
 	if err != nil {
 		return err
@@ -50,7 +52,7 @@ func (a *Annotator) Link(ctx context.Context, work Work) error {
 		links := link.Match(people, file.Faces, settings)
 		files[i] = catalog.File{ID: file.ID, Generation: file.Generation, Links: links, Absent: link.Absent(people, file.Faces, links, settings)}
 	}
-	return a.Catalog.SaveLinks(ctx, files, fmt.Sprintf("threshold=%g margin=%g", settings.Threshold, settings.Margin))
+	return a.Catalog.SaveLinks(ctx, files, fmt.Sprintf("threshold=%g margin=%g", settings.Threshold, settings.Margin), early)
 }
 
 func (a *Annotator) embedPortraits(ctx context.Context, collection int64, identities []string) error {

@@ -42,10 +42,10 @@ def table(folder: Path, name: str) -> list[Row]:
 
 def mining(options: argparse.Namespace, work: Path) -> Row:
     """Each round takes a third of the captioned photos, of some of COCO's, and of some scenes."""
-    real, scenes = options.shared / "data/captioned", make_scenes(options.shared, work / "scenes", 21, options.seed)
+    real, scenes = options.shared / "data/captioned", make_scenes(options.shared, work / "scenes", 15, options.seed)
     coco = [
         {"file_name": f"coco/{path.name}", "path": path, "caption": "Anna Berg talks with Peter Holm before the event."}
-        for path in random.Random(options.seed).sample(sorted((options.shared / "data/persons/images").iterdir()), 15)
+        for path in random.Random(options.seed).sample(sorted((options.shared / "data/persons/images").iterdir()), 9)
     ]
     photos = table(real, "metadata") + coco + table(scenes, "metadata")
     portraits = list({row["name"]: row for row in table(scenes, "portraits") + table(real, "portraits")}.values())
@@ -93,7 +93,7 @@ def training(options: argparse.Namespace, work: Path) -> Row:
     rounds, accuracy = [], {}
     with new_home():
         run(WALDO, "import", "people", release)
-        for turn, steps in enumerate([options.steps] + [4] * (ROUNDS - 1)):
+        for turn, steps in enumerate([options.steps] + [3] * (ROUNDS - 1)):
             length = ["--steps", steps, "--seed", turn]
             log = run(WALDO, "train", "people", "--without", "visual", "--verbose", *length).stderr
             ours = [
@@ -230,7 +230,7 @@ def main() -> None:
     parser.add_argument("--face-models", type=Path, required=True)
     parser.add_argument("--img2dataset", type=Path, required=True)
     parser.add_argument("--seed", type=int, default=7)
-    parser.add_argument("--steps", type=int, default=32, help="of the longest training run")
+    parser.add_argument("--steps", type=int, default=26, help="of the longest training run")
     parser.add_argument("--files", type=int, default=2000, help="to fetch")
     options = parser.parse_args()
     if unknown := set(options.only) - set(parts):

@@ -33,13 +33,14 @@ func (c *Catalog) Sightings(ctx context.Context, collection int64, identities []
 	return sightings, err
 }
 
-// SaveLinks records links, and writes only the rows that change.
-func (c *Catalog) SaveLinks(ctx context.Context, files []File, version string) error {
+// SaveLinks records links, and writes only the rows that change. Early ones, made before every reference is in, replace
+// none: a worker that wakes from a freeze could otherwise undo the final pass.
+func (c *Catalog) SaveLinks(ctx context.Context, files []File, version string, early bool) error {
 	return c.update(ctx, files, `
 		UPDATE files SET links = "Links", absent = coalesce("Absent", '{}'), link_version = $2
 		FROM jsonb_to_recordset($1) AS given ("ID" bigint, "Generation" integer, "Links" jsonb, "Absent" integer[])
-		WHERE id = "ID" AND generation = "Generation"
-			AND (links, absent, link_version) <> ("Links", coalesce("Absent", '{}'), $2)`, version)
+		WHERE id = "ID" AND generation = "Generation" AND (link_version = '' OR NOT $3)
+			AND (links, absent, link_version) <> ("Links", coalesce("Absent", '{}'), $2)`, version, early)
 }
 
 // EachSignature visits the annotated photos that could be kept, best copy first: the largest, then the fullest caption.

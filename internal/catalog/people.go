@@ -119,9 +119,12 @@ func (c *Catalog) PortraitsToEmbed(ctx context.Context, collection int64, identi
 		WHERE collection_id = $1 AND identity = ANY($2) AND image <> '' AND face_version <> $3`, collection, identities, faceVersion)
 }
 
-// SavePortrait records a portrait's image, and what a face model made of it if one has seen it.
+// SavePortrait records a portrait's image, and what a face model made of it if one has seen it. A second
+// download replaces nothing.
 func (c *Catalog) SavePortrait(ctx context.Context, p Portrait, faceVersion string) error {
-	return c.exec(ctx, `UPDATE portraits SET image = $2, embedding = $3, dropped = $4, face_version = $5 WHERE id = $1`,
+	return c.exec(ctx, `
+		UPDATE portraits SET image = $2, embedding = $3, dropped = $4, face_version = $5
+		WHERE id = $1 AND image = CASE WHEN $5 = '' THEN '' ELSE $2 END`,
 		p.ID, p.Image, p.Embedding, string(p.Dropped), faceVersion)
 }
 
