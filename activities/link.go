@@ -12,6 +12,7 @@ import (
 	"waldo/internal/catalog"
 	"waldo/internal/drop"
 	"waldo/internal/face"
+	"waldo/internal/geom"
 	"waldo/internal/link"
 )
 
@@ -61,12 +62,15 @@ func (a *Annotator) embedPortraits(ctx context.Context, collection int64, identi
 		return err
 	}
 	for _, portrait := range portraits {
+		var main *geom.Face
 		content, err := a.Blobs.Get(ctx, portrait.Image)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err == nil {
+			main, err = a.Models.Portrait(ctx, content)
+			portrait.Dropped = verdict(err)
+		} else if !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		main, err := a.Models.Portrait(ctx, content)
-		switch portrait.Dropped = verdict(err); {
+		switch {
 		case portrait.Dropped != "":
 		case errors.Is(err, analysis.ErrNotLoaded):
 			return err

@@ -163,7 +163,7 @@ def scaling(options: argparse.Namespace, work: Path) -> Row:
         workers = []
         for core in cores:
             workers.append(running.enter_context(serving("taskset", "-c", core, WALDO, "worker")))
-            run(WALDO, "mine", f"warm{core}", "--folder", scenes, "--limit", 12)
+            run(WALDO, "mine", f"warm{core}", "--folder", scenes, "--limit", 18)
             before = cpu_seconds_so_far(servers), sum(map(cpu_seconds_so_far, workers))
             done = run("taskset", "-c", cores[0], WALDO, "mine", f"timed{core}", "--folder", scenes)
             served = cpu_seconds_so_far(servers) - before[0]
