@@ -134,9 +134,10 @@ def fetching(options: argparse.Namespace, work: Path) -> Row:
         peer = [options.img2dataset, work / "images.txt", "--output_format=webdataset", "--resize_mode=no"]
         peer += [f"--processes_count={len(os.sched_getaffinity(0))}", "--thread_count=8", "--user_agent_token=bench"]
         peer += [f"--number_sample_per_shard={options.files // 2}"]
+        reading = run(WALDO, "mine", "site", *source, "--until", "captions").cpu_seconds
         for _ in range(ROUNDS):
             with new_home() as folder:
-                reading = run(WALDO, "mine", "site", *source, "--until", "captions").cpu_seconds
+                run("cp", "--archive", work / "home", folder)
                 spent = {"waldo": run(WALDO, "mine", "site", *source, "--until", "download").cpu_seconds}
                 spent["waldo_with_captions"] = spent["waldo"] + reading
                 assert run(WALDO, "status", "site", "--json").rows[0]["funnel"]["waiting"] == {"stored": options.files}
