@@ -216,7 +216,10 @@ func TestFullInstalledCopiesWorkWithoutTheCheckout(t *testing.T) {
 	require.NoError(t, os.Chmod(top, 0o755))
 	cache := filepath.Dir(filepath.Dir(filepath.Dir(native.Program("postgres"))))
 	shell(t, top, []string{"WALDO_CACHE=" + cache}, `
-		git clone --quiet "file://$1" checkout
+		git init --quiet origin
+		git -C origin --work-tree "$1" add --all
+		git -C origin -c user.name=test -c user.email=tests@example.org commit --quiet --message "The working tree"
+		git clone --quiet "file://$PWD/origin" checkout
 		make -C checkout install dist PREFIX="$PWD/made" LIBRARIES="$WALDO_CACHE"
 		micromamba create --yes --quiet --prefix "$PWD/packaged" --override-channels --channel "$PWD/checkout/dist" --channel conda-forge waldo
 		rm -rf checkout`, testenv.Root())
