@@ -20,6 +20,7 @@ import (
 	"go.temporal.io/api/temporalproto"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"waldo/internal/catalog"
 	"waldo/internal/curate"
@@ -213,4 +214,23 @@ func TestFullTheTemporalUIShowsAMine(t *testing.T) {
 		})
 		screenshot(t, do, "temporal-"+name)
 	}
+}
+
+func TestANamespaceWorksBeforeAndAfterItIsMigrated(t *testing.T) {
+	operator := newUser(t)
+	operator.up("--queues", "")
+	_, err := operator.temporal().WorkflowService().RegisterNamespace(t.Context(), &workflowservice.RegisterNamespaceRequest{
+		Namespace: "other", WorkflowExecutionRetentionPeriod: durationpb.New(24 * time.Hour),
+	})
+	require.NoError(t, err)
+	u, dir := operator.client(), hopperFolder(t, 1)
+	u.variables = append(u.variables, "WALDO_TEMPORAL_NAMESPACE=other")
+	await(t, func() bool { return u.start("doctor").wait() == nil })
+	assert.Contains(t, u.run("doctor"), "waldo migrate")
+	u.start("worker")
+	assert.Contains(t, u.run("mine", "before", "--folder", dir), "1 kept")
+	u.run("migrate")
+	u.run("migrate")
+	await(t, func() bool { return !strings.Contains(u.run("doctor"), "waldo migrate") })
+	assert.Contains(t, u.run("mine", "after", "--folder", dir), "1 kept")
 }
