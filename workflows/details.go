@@ -14,19 +14,15 @@ import (
 	"waldo/internal/search"
 )
 
-// enterStage lets operators search by what a workflow is doing, if it was started with search attributes.
-func enterStage(ctx workflow.Context, stage string) error {
+// announce says in the UI what a workflow is doing. If it was started with search attributes, operators can also search
+// by its stage.
+func announce(ctx workflow.Context, stage, details string) error {
+	workflow.SetCurrentDetails(ctx, details)
 	attributes := workflow.GetTypedSearchAttributes(ctx)
 	if current, _ := attributes.GetKeyword(search.Stage); current == stage || !attributes.ContainsKey(search.Collection) {
 		return nil
 	}
 	return workflow.UpsertTypedSearchAttributes(ctx, search.Stage.ValueSet(stage))
-}
-
-// announce enters a stage, and says so in the UI.
-func announce(ctx workflow.Context, stage, details string) error {
-	workflow.SetCurrentDetails(ctx, details)
-	return enterStage(ctx, stage)
 }
 
 // inheritedAttributes are those that a child starts with.

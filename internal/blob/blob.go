@@ -81,9 +81,11 @@ func (s *Store) Close() { s.transport.CloseIdleConnections() }
 func (s *Store) Address(key string) string { return "s3://" + path.Join(s.bucket, s.prefix, key) }
 
 // Key is where content of a kind is stored.
-func Key(kind string, content []byte) string {
-	digest := sha256.Sum256(content)
-	return kind + "/" + hex.EncodeToString(digest[:])
+func Key(kind string, content []byte) string { return kind + "/" + digest(content) }
+
+func digest(content []byte) string {
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:])
 }
 
 // Put stores content under its [Key], so storing it again changes nothing.
@@ -99,7 +101,7 @@ func (s *Store) PutKeyed(ctx context.Context, key string, content []byte) error 
 
 // Write stores content under a key of the caller's, whole or not at all.
 func (s *Store) Write(ctx context.Context, key string, content []byte) error {
-	return s.write(ctx, key, content, path.Base(Key("", content)))
+	return s.write(ctx, key, content, digest(content))
 }
 
 func (s *Store) write(ctx context.Context, key string, content []byte, sha256 string) error {

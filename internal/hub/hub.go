@@ -57,8 +57,11 @@ func (h Hub) Verify(model Model, file string) error {
 // Path is where a model's file is on disk.
 func (h Hub) Path(ctx context.Context, model Model, file string) (string, error) {
 	path, err := h.place(model, file)
-	if err != nil || h.Folder != "" {
-		return path, cmp.Or(err, h.Verify(model, file))
+	if err != nil {
+		return "", err
+	}
+	if h.Folder != "" {
+		return path, verifyFile(path, model.Files[file])
 	}
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
