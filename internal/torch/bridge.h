@@ -9,6 +9,9 @@ void waldo_set_threads(int threads);
 void waldo_set_autocast(int enabled);
 void waldo_seed(int64_t seed);
 
+// Returns the memory of freed tensors to the kernel.
+void waldo_trim(void);
+
 // Part of an open file as a read-only vector of bytes, which stays valid after the file is closed or replaced.
 void *waldo_map(int file, int64_t start, int64_t size);
 

@@ -9,7 +9,6 @@ import "C"
 import (
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"sync"
 	"unsafe"
@@ -24,10 +23,6 @@ var bridge string
 var Load = sync.OnceValue(func() error {
 	if runtime.GOARCH == "amd64" && !cpu.X86.HasAVX2 {
 		return errors.New("the models need a CPU with AVX2, and this one lacks it")
-	}
-	// Huge pages spare large tensors most of their page faults.
-	if _, chosen := os.LookupEnv("THP_MEM_ALLOC_ENABLE"); !chosen {
-		_ = os.Setenv("THP_MEM_ALLOC_ENABLE", "1")
 	}
 	name := C.CString(bridge)
 	defer C.free(unsafe.Pointer(name))

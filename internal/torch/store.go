@@ -1,5 +1,8 @@
 package torch
 
+// #include "bridge.h"
+import "C"
+
 import (
 	"fmt"
 	"reflect"
@@ -78,7 +81,7 @@ func (store *Store) Names() []string { return store.names }
 // Param finds a parameter by name.
 func (store *Store) Param(name string) Param { return store.params[name] }
 
-// Close frees the parameters.
+// Close frees the parameters, and lets the process shrink.
 func (store *Store) Close() {
 	for _, p := range store.params {
 		p.free()
@@ -87,6 +90,10 @@ func (store *Store) Close() {
 		for _, p := range c.layouts {
 			p.free()
 		}
+	}
+	// An empty store may be closed before libtorch is loaded.
+	if len(store.params) > 0 {
+		C.waldo_trim()
 	}
 	*store = Store{}
 }

@@ -16,15 +16,17 @@ template <class... A> std::tuple<Tensor, Tensor> _scaled_mm_out(A &&...) { throw
 
 #include "../bridge.h"
 #include "autograd.h"
+#include "heap.h"
 
 extern "C" void omp_set_num_threads(int);
 extern "C" void kmp_set_blocktime(int) __attribute__((weak));
 
 namespace {
 
-// Every pass allocates the same large blocks. By default glibc returns them to the kernel each time, and keeps a heap
-// for each of the many threads that Go calls from.
 __attribute__((constructor)) void reuse_memory() {
+  c10::SetCPUAllocator(&TensorHeap::only(), 1);
+  // Every photo and product needs the same large buffers. By default glibc returns them to the kernel each time, and
+  // keeps a heap for each of the many threads that Go calls from.
   mallopt(M_ARENA_MAX, 1);
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 512 << 20);
@@ -57,6 +59,8 @@ void waldo_set_autocast(int enabled) {
   at::autocast::set_autocast_enabled(at::kCUDA, enabled);
   at::autocast::clear_cache();
 }
+
+void waldo_trim(void) { TensorHeap::only().trim(); }
 
 void waldo_seed(int64_t seed) { torch::manual_seed(seed); }
 
