@@ -78,20 +78,30 @@ func (b *lockedBuffer) String() string {
 	return b.buffer.String()
 }
 
-func (u *user) startWith(input string, arguments ...string) *process {
-	u.t.Helper()
+func (u *user) command(arguments ...string) *process {
 	p := &process{Cmd: exec.CommandContext(u.t.Context(), u.program, arguments...), t: u.t}
 	// The tester's own settings could point at real servers.
 	p.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "WALDO_") })
 	p.Env = slices.Concat(p.Env, []string{"WALDO_HOME=" + u.home}, u.variables)
-	p.Stdin, p.Stdout, p.Stderr = strings.NewReader(input), &p.stdout, &p.stderr
-	require.NoError(u.t, p.Start())
-	p.wait = sync.OnceValue(p.Wait)
-	u.t.Cleanup(func() { _ = p.wait() })
+	p.Stdout, p.Stderr = &p.stdout, &p.stderr
 	return p
 }
 
-func (u *user) start(arguments ...string) *process { return u.startWith("", arguments...) }
+func (p *process) start() *process {
+	p.t.Helper()
+	require.NoError(p.t, p.Start())
+	p.wait = sync.OnceValue(p.Wait)
+	p.t.Cleanup(func() { _ = p.wait() })
+	return p
+}
+
+func (u *user) start(arguments ...string) *process { return u.command(arguments...).start() }
+
+func (u *user) startWith(input string, arguments ...string) *process {
+	p := u.command(arguments...)
+	p.Stdin = strings.NewReader(input)
+	return p.start()
+}
 
 // output waits for success, and gives standard output.
 func (p *process) output() string {

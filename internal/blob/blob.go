@@ -52,6 +52,7 @@ func Open(ctx context.Context, config Config, trust *tls.Config) (*Store, error)
 		return nil, err
 	}
 	transport.TLSClientConfig, transport.ResponseHeaderTimeout = trust, 2*time.Minute
+	transport.DialContext = acknowledging(transport.DialContext)
 	client, err := minio.New(address.Host, &minio.Options{
 		Creds: keys, Secure: address.Scheme == "https", Region: config.Region, Transport: transport, MaxRetries: 3,
 	})
