@@ -15,11 +15,21 @@ from datetime import datetime
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
-from measure import BENCH, WALDO, Row, cpu_seconds_so_far, new_home, run, serving, take_testdata
+from measure import BENCH, WALDO, Row, Run, cpu_seconds_so_far, new_home, run, serving, take_testdata
 from quality import captioned_links, make_scenes, read_lines, score_scenes
 
 ROUNDS = 3
-PEERS = {"stock": [], "tuned": ["--tuned"]}
+PEERS = ["stock", "tuned"]
+# As waldo does, the tuned peers reuse freed memory and take it in huge pages.
+TUNED_MEMORY = ["MALLOC_MMAP_MAX_=0", f"MALLOC_TRIM_THRESHOLD_={4 << 30}", "THP_MEM_ALLOC_ENABLE=1"]
+
+
+def run_peer(peer: str, script: str, *arguments: object, threads: int = 0) -> Run:
+    """Threads limits those of the tuned peer's libraries, in each of its processes."""
+    command = [sys.executable, BENCH / script, *arguments]
+    if peer == "stock":
+        return run(*command)
+    return run("env", *TUNED_MEMORY, *[f"OMP_NUM_THREADS={threads}"] * bool(threads), *command, "--tuned")
 
 
 def ratio(rounds: Iterable[Row], peer: str, ours: str = "waldo") -> float:
@@ -53,17 +63,17 @@ def mining(options: argparse.Namespace, work: Path) -> Row:
     rounds = []
     # Nobody is timed while downloading weights.
     write_source(work / "warm", photos[:1], portraits)
-    peer_mine = [sys.executable, BENCH / "peer_mine.py", "--face-models", options.face_models, "--out", work]
+    peer_flags = ["--face-models", options.face_models, "--out", work]
     run(WALDO, "mine", "warm", "--folder", work / "warm")
-    run(*peer_mine, work / "warm")
+    run_peer("stock", "peer_mine.py", work / "warm", *peer_flags)
     for turn in range(ROUNDS):
         with new_home() as folder:
             source, chosen = folder / "source", photos[turn::ROUNDS]
             write_source(source, chosen, portraits)
             seconds = {"waldo": run(WALDO, "mine", "photos", "--folder", source).seconds}
             found["waldo"] |= {row["source"]: row for row in run(WALDO, "samples", "photos", "--json").rows}
-            for peer, flags in PEERS.items():
-                done = run(*peer_mine, source, *flags)
+            for peer in PEERS:
+                done = run_peer(peer, "peer_mine.py", source, *peer_flags, threads=1)
                 seconds[peer] = done.seconds
                 found[peer] |= {row["source"]: row for row in done.rows}
         rounds.append({side: round(len(chosen) / took, 3) for side, took in seconds.items()})
@@ -105,9 +115,9 @@ def training(options: argparse.Namespace, work: Path) -> Row:
             if turn == 0:
                 report = run(WALDO, "eval", "people", "--split", "val", "--json").rows[0]
                 accuracy = {"links": report["links"], "waldo": report["methods"]["model"]}
-            for peer, flags in PEERS.items():
-                flags = flags + ["--validate"] * (turn == 0)
-                rows = run(sys.executable, BENCH / "peer_train.py", release, "--samples", size, *length, *flags).rows
+            for peer in PEERS:
+                flags = ["--samples", size, *length] + ["--validate"] * (turn == 0)
+                rows = run_peer(peer, "peer_train.py", release, *flags).rows
                 if turn == 0:
                     accuracy[peer] = rows.pop()
                 # A few batches of one length each are no fair draw, so their pace is taken at the mean length.

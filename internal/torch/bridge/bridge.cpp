@@ -30,6 +30,10 @@ __attribute__((constructor)) void reuse_memory() {
   mallopt(M_ARENA_MAX, 1);
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 512 << 20);
+  // oneDNN keeps a kernel for each layer and input size, for the process and again for each thread. Larger caches
+  // gain no speed, and go on filling for thousands of photos.
+  setenv("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "512", 0);
+  setenv("LRU_CACHE_CAPACITY", "64", 0);
 }
 
 at::Tensor &held(void *handle) { return *static_cast<at::Tensor *>(handle); }
