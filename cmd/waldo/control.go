@@ -103,7 +103,7 @@ func (a *app) retryCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.mine(ctx, s, collection, workflows.MineInput{Collection: collection.Name, Mine: mine.ID, RetryOnly: true}, launch)
+			return a.mine(ctx, s, collection, workflows.MineInput{Collection: collection.Name, Mine: mine.ID, RetryOnly: true}, mine.Spec.Until, launch)
 		}),
 	}
 	launch.add(command.Flags())

@@ -98,11 +98,10 @@ func (a *app) launch(ctx context.Context, s *services.Services, j job, flags lau
 }
 
 // patiently reads the result of a long job, which a moment's outage at its end should not turn into a failure.
-func patiently[T any](ctx context.Context, read func() (T, error)) (T, error) {
+func patiently(ctx context.Context, read func() error) error {
 	for deadline := time.Now().Add(time.Minute); ; {
-		result, err := read()
-		if err == nil || time.Now().After(deadline) || pause.For(ctx, time.Second) != nil {
-			return result, err
+		if err := read(); err == nil || time.Now().After(deadline) || pause.For(ctx, time.Second) != nil {
+			return err
 		}
 	}
 }

@@ -63,7 +63,7 @@ Every file ends as kept, or as dropped with a reason. Mining again takes only wh
 				if every > 0 {
 					return schedule(ctx, s, input, every)
 				}
-				return a.mine(ctx, s, collection, input, launch)
+				return a.mine(ctx, s, collection, input, last, launch)
 			})
 		},
 	}
@@ -85,14 +85,10 @@ func addMine(ctx context.Context, s *services.Services, name string, spec catalo
 	return collection, workflows.MineInput{Collection: name, Mine: mine.ID}, err
 }
 
-func (a *app) mine(ctx context.Context, s *services.Services, collection catalog.Collection, input workflows.MineInput, flags launchFlags) error {
-	mine, err := s.Catalog.Mine(ctx, input.Mine)
-	if err != nil {
-		return err
-	}
+func (a *app) mine(ctx context.Context, s *services.Services, collection catalog.Collection, input workflows.MineInput, until catalog.Stage, flags launchFlags) error {
 	var funnel catalog.Funnel
-	err = a.launch(ctx, s, job{
-		id: workflows.MineID(collection.Name), summary: "Mine " + collection.Name, collection: collection, until: mine.Spec.Until,
+	err := a.launch(ctx, s, job{
+		id: workflows.MineID(collection.Name), summary: "Mine " + collection.Name, collection: collection, until: until,
 		queues: []string{workflows.CrawlQueue, workflows.AnnotateQueue}, workflow: workflows.Mine, input: input,
 	}, flags, &funnel)
 	if err != nil {

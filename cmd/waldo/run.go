@@ -58,12 +58,14 @@ func (a *app) runCommand() *cobra.Command {
 }
 
 func summarise(ctx context.Context, s *services.Services, collection catalog.Collection, id int64) error {
-	funnel, err := patiently(ctx, func() (catalog.Funnel, error) { return s.Catalog.Funnel(ctx, collection.ID) })
+	err := patiently(ctx, func() error {
+		funnel, err := s.Catalog.Funnel(ctx, collection.ID)
+		if err != nil {
+			return err
+		}
+		return printRun(ctx, s, id, &funnel)
+	})
 	if err != nil {
-		return err
-	}
-	printFunnel(collection.Name, funnel)
-	if err := printRun(ctx, s, id); err != nil {
 		return err
 	}
 	fmt.Println("Next:")

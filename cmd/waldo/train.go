@@ -107,17 +107,21 @@ func (a *app) train(ctx context.Context, s *services.Services, reference string,
 	if err != nil || flags.detach {
 		return err
 	}
-	return printRun(ctx, s, run.ID)
+	return patiently(ctx, func() error { return printRun(ctx, s, run.ID, nil) })
 }
 
-func printRun(ctx context.Context, s *services.Services, id int64) error {
-	run, err := patiently(ctx, func() (catalog.Run, error) { return s.Catalog.RunByID(ctx, id) })
+// printRun prints nothing unless it can read everything. The funnel comes first, if the run began with a mine.
+func printRun(ctx context.Context, s *services.Services, id int64, funnel *catalog.Funnel) error {
+	run, err := s.Catalog.RunByID(ctx, id)
 	if err != nil {
 		return err
 	}
-	version, err := patiently(ctx, func() (catalog.Version, error) { return s.Catalog.VersionByID(ctx, run.VersionID) })
+	version, err := s.Catalog.VersionByID(ctx, run.VersionID)
 	if err != nil {
 		return err
+	}
+	if funnel != nil {
+		printFunnel(run.Collection, *funnel)
 	}
 	printVersion(version)
 	printModel(run.String(), s.Blobs.Address(run.Prefix+"/"+trainer.ModelFile), *run.Record, run.Reports)

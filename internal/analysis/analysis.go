@@ -32,11 +32,12 @@ var ErrNotLoaded = errors.New("a model did not load")
 
 // Models are safe for concurrent use. Each call computes on one core, and waits if none is free.
 type Models struct {
-	Hub      hub.Hub
-	tagger   lazy[ner.Tagger]
-	detector lazy[detect.Detector]
-	faces    lazy[face.Finder]
-	cores    chan struct{}
+	Hub       hub.Hub
+	tagger    lazy[ner.Tagger]
+	detector  lazy[detect.Detector]
+	faces     lazy[face.Finder]
+	warmFaces sync.Once
+	cores     chan struct{}
 }
 
 // NewModels loads nothing yet.
@@ -138,7 +139,9 @@ type Photo struct {
 // Photo finds the people in an image file, and their faces.
 func (m *Models) Photo(ctx context.Context, file []byte) (p Photo, err error) {
 	// The first photo would otherwise wait for one model after the other.
-	go m.finder(ctx) //nolint:errcheck // The call below gets the error.
+	m.warmFaces.Do(func() {
+		go m.finder(ctx) //nolint:errcheck // The call below gets the error.
+	})
 	if p.Image, p.People, err = m.People(ctx, file); err != nil {
 		return p, err
 	}

@@ -71,7 +71,9 @@ func fold(text string) string {
 }
 
 // Words is a text's words without case or accents: the form in which names are compared.
-func Words(text string) []string { return wordPattern.FindAllString(fold(text), -1) }
+func Words(text string) []string {
+	return strings.FieldsFunc(fold(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r) })
+}
 
 // NameIdentity is the identity of a person known by name alone.
 func NameIdentity(name string) string { return "name:" + strings.Join(Words(name), " ") }

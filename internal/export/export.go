@@ -152,7 +152,8 @@ func (e Export) items(ctx context.Context, shard []dataset.Sample) iterItems {
 
 func eachItem(ctx context.Context, items []item, work func(context.Context, *item) error) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(2 * runtime.GOMAXPROCS(0))
+	// Some wait for storage while the others are encoded.
+	group.SetLimit(runtime.GOMAXPROCS(0) + 12)
 	for i := range items {
 		group.Go(func() error { return work(ctx, &items[i]) })
 	}

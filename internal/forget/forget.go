@@ -73,12 +73,19 @@ func (l List) Mentions(text string) bool {
 	if len(l.digests) == 0 {
 		return false
 	}
-	words := caption.Words(caption.PlainText(text))
+	// Every run of words is hashed, so the key is set up only once.
+	words, hash := caption.Words(caption.PlainText(text)), hmac.New(sha256.New, l.key)
+	var name, digest []byte
 	for first := range words {
-		for count := 1; count <= min(longestName, len(words)-first); count++ {
-			if l.has("name", strings.Join(words[first:first+count], " ")) {
+		name = append(name[:0], "name:"...)
+		for _, word := range words[first:min(first+longestName, len(words))] {
+			name = append(name, word...)
+			hash.Reset()
+			hash.Write(name)
+			if digest = hash.Sum(digest[:0]); l.digests[string(digest)] {
 				return true
 			}
+			name = append(name, ' ')
 		}
 	}
 	return false
