@@ -141,24 +141,29 @@ class Linker(nn.Module):
         names = batch["pooling"].mT @ hidden[:, : words.shape[1]]
         return names.float(), hidden.take_along_dim(batch["box_rows"][..., None], 1)
 
-    def forward(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
-        """Give each sample's names × boxes logits, and the losses that the batch has material for."""
+    def score(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor | None]:
+        """Give logits: that a name is in a box, that a box has no name and, with a guide, that a name is pictured."""
         names, boxes = self.encode(batch)
         boxes = functional.normalize(boxes, dim=2)
         links = (functional.normalize(names, dim=2) @ boxes.mT).float()
-        unnamed = boxes @ functional.normalize(self.null_name, dim=0)
-        binary = {}
+        unnamed, pictured = boxes @ functional.normalize(self.null_name, dim=0), None
         if self.guide:
             scale = self.guide.log_scale.exp()
             links, unnamed = links * scale + batch["rule"] * self.guide.prior, unnamed * scale
-            binary["presence"] = self.guide.pictured(names)[..., 0], batch["present"]
-        binary |= {"inter": (links, batch["match"]), "null": (unnamed, batch["unnamed"])}
+            pictured = self.guide.pictured(names)[..., 0]
+        return links.masked_fill(batch["pairs"] == 0, -1e9), unnamed, pictured
+
+    def forward(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
+        """Give each sample's names × boxes logits, and the losses that the batch has material for."""
+        links, unnamed, pictured = self.score(batch)
+        binary = {"inter": (links, batch["match"]), "null": (unnamed, batch["unnamed"])}
+        if pictured is not None:
+            binary["presence"] = pictured, batch["present"]
         losses = {
             name: -functional.logsigmoid((logits.float() * signs)[signs != 0]).mean()
             for name, (logits, signs) in binary.items()
             if signs.any()
         }
-        links = links.masked_fill(batch["pairs"] == 0, -1e9)
         if batch["truth"].any():
             losses["intra"] = -(links.log_softmax(1) + links.log_softmax(2))[batch["truth"] != 0].mean()
         return links, losses

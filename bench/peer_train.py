@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import torch
+from torch import Tensor
 from transformers import AutoTokenizer, BertModel, PreTrainedTokenizerBase
 
 from linker import NOBODY, Linker, Sample, collate
@@ -48,13 +49,25 @@ def batches(samples: list[Sample], size: int, bucketed: bool) -> Iterator[list[S
         yield from random.sample(whole, len(whole))
 
 
+def compete(links: Tensor, pictured: Tensor) -> Tensor:
+    """Lower a name's odds of a box by the chance that another name is in it, as waldo does."""
+    odds, free = links.softmax(2) * pictured, torch.ones_like(links)
+    for _ in range(5):
+        claims = odds / ((1 - pictured).clamp(min=1e-3) + (odds * free).sum(2, keepdim=True) - odds * free)
+        free = 1 / (1 + claims.sum(1, keepdim=True) - claims)
+    return links + free.log()
+
+
 def accuracy(model: Linker, samples: list[Sample]) -> float:
     """Score each name's likeliest box."""
     samples, right = sorted(samples, key=length), 0
     with torch.inference_mode():
         for i in range(0, len(samples), 48):
             batch = collate(samples[i : i + 48], guided=True)
-            right += int(batch["truth"].take_along_dim(model.eval()(batch)[0].argmax(2, keepdim=True), 2).sum())
+            links, _, pictured = model.eval().score(batch)
+            assert pictured is not None
+            odds = compete(links.double(), pictured[..., None].sigmoid() * batch["pairs"][..., :1])
+            right += int(batch["truth"].take_along_dim(odds.argmax(2, keepdim=True), 2).sum())
     return right / sum(len(sample.links) for sample in samples)
 
 

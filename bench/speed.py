@@ -52,10 +52,10 @@ def table(folder: Path, name: str) -> list[Row]:
 
 def mining(options: argparse.Namespace, work: Path) -> Row:
     """Each round takes a third of the captioned photos, of some of COCO's, and of some scenes."""
-    real, scenes = options.shared / "data/captioned", make_scenes(options.shared, work / "scenes", 15, options.seed)
+    real, scenes = options.shared / "data/captioned", make_scenes(options.shared, work / "scenes", 12, options.seed)
     coco = [
         {"file_name": f"coco/{path.name}", "path": path, "caption": "Anna Berg talks with Peter Holm before the event."}
-        for path in random.Random(options.seed).sample(sorted((options.shared / "data/persons/images").iterdir()), 9)
+        for path in random.Random(options.seed).sample(sorted((options.shared / "data/persons/images").iterdir()), 8)
     ]
     photos = table(real, "metadata") + coco + table(scenes, "metadata")
     portraits = list({row["name"]: row for row in table(scenes, "portraits") + table(real, "portraits")}.values())
@@ -241,7 +241,7 @@ def main() -> None:
     parser.add_argument("--face-models", type=Path, required=True)
     parser.add_argument("--img2dataset", type=Path, required=True)
     parser.add_argument("--seed", type=int, default=7)
-    parser.add_argument("--steps", type=int, default=26, help="of the longest training run")
+    parser.add_argument("--steps", type=int, default=20, help="of the longest training run")
     parser.add_argument("--files", type=int, default=2000, help="to fetch")
     options = parser.parse_args()
     if unknown := set(options.only) - set(parts):

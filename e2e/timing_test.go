@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -41,7 +42,7 @@ func BenchmarkEveryCommand(b *testing.B) {
 			for b.Loop() {
 				u := newUser(b)
 				u.up()
-				u.mineSample("large")
+				sample := u.mineSample("large")
 				u.run("train", "large", "--preset", "small", "--steps", "1", "--as", "model")
 				_, err := u.database().Exec(b.Context(), multiply, count)
 				require.NoError(b, err)
@@ -52,6 +53,7 @@ func BenchmarkEveryCommand(b *testing.B) {
 				u.timePages()
 				if count <= mostImages {
 					u.timeImages()
+					u.timeInspecting(sample, 1+count/50)
 				}
 				u.timed("forget a file", "forget", "--file", "photos/unnamed.jpg", "--yes")
 				u.timed("forget a person in most files", "forget", "--person", "Eileen Collins", "--yes")
@@ -61,13 +63,22 @@ func BenchmarkEveryCommand(b *testing.B) {
 	}
 }
 
-func (u *user) timed(label string, arguments ...string) {
-	u.t.Helper()
+func (u *user) timed(label string, arguments ...string) { u.command(arguments...).timed(label) }
+
+func (p *process) timed(label string) {
+	p.t.Helper()
 	started := time.Now()
-	p := u.command(arguments...)
 	p.Stdout = io.Discard
 	p.start().output()
 	fmt.Printf("%8.2f s %5d MB  %s\n", time.Since(started).Seconds(), p.ProcessState.SysUsage().(*syscall.Rusage).Maxrss/1024, label)
+}
+
+func (u *user) timeInspecting(sample string, count int) {
+	captions := u.command("inspect", "caption")
+	captions.Stdin = strings.NewReader(strings.Repeat("Eileen Collins (left) talks with Grace Hopper at the Johnson Space Center in Houston.\n", count))
+	captions.timed(fmt.Sprint("inspect caption, of ", count))
+	photos := slices.Repeat([]string{filepath.Join(sample, "photos", "pair-1.jpg")}, count)
+	u.timed(fmt.Sprint("inspect photo, of ", count), append([]string{"inspect", "photo"}, photos...)...)
 }
 
 func (u *user) timeRows() {
@@ -78,6 +89,7 @@ func (u *user) timeRows() {
 	require.NoError(u.t, os.WriteFile(predictions, []byte(`{"000000": {"0": 0}}`), 0o600))
 	u.timed("eval --predictions, on the training split", "eval", "large", "--split", "train", "--predictions", predictions)
 	u.timed("doctor", "doctor")
+	u.timed("cancel", "cancel", "large")
 	u.timed("retry, which collates and links again", "retry", "large")
 }
 

@@ -1,6 +1,7 @@
 package duplicate
 
 import (
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -30,5 +31,20 @@ func TestCopiesAreFoundAndOthersAreNot(t *testing.T) {
 		file, err := m.JPEG(30 + 2*int(id))
 		require.NoError(t, err)
 		require.Equal(t, id, original(count+id, file))
+	}
+}
+
+func TestAFaintCopyIsFoundWhereverItLiesInTheIndex(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	var index Index
+	for id := range int64(3000) {
+		signature, faint := make([]byte, side*side), make([]byte, side*side)
+		shade, drift := 2+random.IntN(220), random.IntN(3)-1
+		for i := range signature {
+			value := shade + random.IntN(32)
+			signature[i], faint[i] = byte(value), byte(value+drift+random.IntN(3)-1)
+		}
+		require.Equal(t, id, index.Original(id, signature, 400, 300))
+		require.Equal(t, id, index.Original(-1, faint, 200, 151))
 	}
 }
