@@ -123,6 +123,7 @@ class Linker(nn.Module):
     null_name: Tensor
 
     def __init__(self, bert: BertModel, guided: bool, visual: bool) -> None:
+        """The guided head is the base preset's, with the shortcut from each box's embedding."""
         super().__init__()
         self.embeddings, self.encoder = bert.embeddings, bert.encoder
         self.dropout, self.embeddings.dropout = self.embeddings.dropout, nn.Dropout(0)
@@ -139,7 +140,8 @@ class Linker(nn.Module):
         mask = torch.where(batch["real"], 0.0, -1e9)[:, None, None, :]
         hidden = self.encoder(x, attention_mask=mask).last_hidden_state.float()
         names = batch["pooling"].mT @ hidden[:, : words.shape[1]]
-        return names.float(), hidden.take_along_dim(batch["box_rows"][..., None], 1)
+        outputs = hidden.take_along_dim(batch["box_rows"][..., None], 1)
+        return names.float(), outputs + boxes if self.guide else outputs
 
     def score(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor | None]:
         """Give logits: that a name is in a box, that a box has no name and, with a guide, that a name is pictured."""

@@ -102,6 +102,9 @@ type Config struct {
 	BoxNoise      float64 `json:"box_noise"` // the spread of each edge in training, as a share of the box
 	ValidateEvery int     `json:"validate_every"`
 	TrainWords    bool    `json:"train_words"`
+	// Shortcut adds each box's embedding to its output. Without it, twelve layers that have never seen a box often give
+	// all boxes one vector in the first steps, and then learn little for a long time.
+	Shortcut bool `json:"shortcut"`
 	// PaperBatches draws one of the paper's two tasks for each step, and leaves out samples past its size limits.
 	PaperBatches bool `json:"paper_batches"`
 }
@@ -134,7 +137,7 @@ func Configure(r Request, samples int) Config {
 		c.Head = head
 	}
 	if c.guided() {
-		c.BoxNoise = 0.08
+		c.BoxNoise, c.Shortcut = 0.08, c.Layers == bert.Depth
 	}
 	if c.Steps == 0 {
 		c.Steps = defaultSteps

@@ -68,10 +68,15 @@ type scores struct {
 
 func (m *model) forward(s *torch.Scope, b *batch) scores {
 	p := b.pack(m.Guide != nil)
-	x := torch.Concat(0, m.embedWords(s, b), m.embedBoxes(s, b)).Rows(s.Indices(p.order)).Dropout(m.config.Dropout)
+	embedded := m.embedBoxes(s, b)
+	x := torch.Concat(0, m.embedWords(s, b), embedded).Rows(s.Indices(p.order)).Dropout(m.config.Dropout)
 	x = m.Encoder.Forward(x, p.lengths, p.wanted)
 	names := s.Floats(p.pooling, b.names, p.mentions).MatMul(x.Narrow(0, 0, p.mentions)).Float()
-	boxes := x.Narrow(0, p.mentions, b.boxes).Float().UnitRows()
+	boxes := x.Narrow(0, p.mentions, b.boxes).Float()
+	if m.config.Shortcut {
+		boxes = boxes.Add(embedded.Float())
+	}
+	boxes = boxes.UnitRows()
 
 	var out scores
 	out.cosines = names.UnitRows().MatMul(boxes.Transpose()).Float()

@@ -137,7 +137,7 @@ func TestFullSameLossesAndGradientsAsPyTorch(t *testing.T) {
 
 func compareWithPyTorch(t *testing.T, l *Linker) {
 	t.Helper()
-	l.model.config.TrainWords = true
+	l.model.config.TrainWords, l.model.config.Shortcut = true, l.model.config.guided()
 	b := mixedBatch(t, l)
 	var samples []map[string]any
 	require.NoError(t, torch.Run(torch.Options{}, func(s *torch.Scope) {
