@@ -126,9 +126,10 @@ func (u *user) browse(collection string) {
 		do(chromedp.Evaluate(script, &truth))
 		return truth
 	}
-	// follow does something that leaves the page, and waits for the next one.
+	// follow does something that leaves the page, and waits for the next one, with its styles and scripts.
 	follow := func(action chromedp.Action) {
 		do(chromedp.Evaluate(`document.body.id = "left"`, nil), action, chromedp.WaitReady(`body:not(#left) main`, chromedp.ByQuery))
+		await(t, func() bool { return holds(`document.readyState == "complete"`) })
 	}
 
 	do(chromedp.Navigate(base))
@@ -149,7 +150,6 @@ func (u *user) browse(collection string) {
 		follow(chromedp.Click(`.filters button`, chromedp.ByQuery))
 		for _, key := range keys {
 			asked[i] = append(asked[i], text(`h1`))
-			await(t, func() bool { return holds(`document.readyState == "complete"`) })
 			follow(chromedp.KeyEvent(string(key)))
 		}
 	}
