@@ -7,9 +7,9 @@ linters:
   enable:
     - bodyclose
     - containedctx
-    - depguard
     - errorlint
     - gocritic
+    - lll
     - nilerr
     - noctx
     - nolintlint
@@ -19,19 +19,9 @@ linters:
     - unparam
     - usetesting
   settings:
-    depguard:
-      rules:
-        gotch-stays-behind-torch:
-          files: ["!**/internal/torch/*.go"]
-          deny:
-            - pkg: github.com/sugarme/gotch
-              desc: use internal/torch
-        the-method-knows-no-servers:
-          files: ["**/internal/caption/*.go", "**/internal/link/*.go", "**/internal/dataset/*.go", "**/trainer/*.go"]
-          deny:
-            - pkg: go.temporal.io
-            - pkg: waldo/internal/catalog
-            - pkg: waldo/internal/blob
+    lll:
+      line-length: 120
+      tab-width: 4
     testifylint:
       # Assertions inside a torch scope run on its thread, where require cannot stop the test.
       disable: [require-error]

@@ -7,12 +7,12 @@ import (
 	"io/fs"
 	"slices"
 
-	"waldo/internal/analysis"
-	"waldo/internal/catalog"
-	"waldo/internal/drop"
-	"waldo/internal/hub"
+	"waldo/internal/dataset/drop"
+	"waldo/internal/model/analysis"
+	"waldo/internal/model/hub"
 	"waldo/internal/photo"
-	"waldo/internal/wikimedia"
+	"waldo/internal/source/commons/wikimedia"
+	"waldo/internal/store/catalog"
 	"waldo/trainer"
 )
 

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"io/fs"
 
-	"waldo/internal/analysis"
-	"waldo/internal/blob"
 	"waldo/internal/caption"
-	"waldo/internal/catalog"
-	"waldo/internal/drop"
+	"waldo/internal/dataset/drop"
+	"waldo/internal/model/analysis"
+	"waldo/internal/store/blob"
+	"waldo/internal/store/catalog"
 )
 
 // An Annotator has the activities that run the mining models.

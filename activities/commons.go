@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"time"
 
-	"waldo/internal/catalog"
 	"waldo/internal/dataset"
-	"waldo/internal/wikimedia"
+	"waldo/internal/source/commons/wikimedia"
+	"waldo/internal/store/catalog"
 )
 
 // A walk is one activity's share of a crawl.

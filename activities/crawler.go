@@ -5,14 +5,14 @@ import (
 	"errors"
 	"fmt"
 
-	"waldo/internal/analysis"
-	"waldo/internal/blob"
-	"waldo/internal/catalog"
 	"waldo/internal/curate"
 	"waldo/internal/dataset"
-	"waldo/internal/drop"
-	"waldo/internal/duplicate"
-	"waldo/internal/wikimedia"
+	"waldo/internal/dataset/drop"
+	"waldo/internal/model/analysis"
+	"waldo/internal/photo/duplicate"
+	"waldo/internal/source/commons/wikimedia"
+	"waldo/internal/store/blob"
+	"waldo/internal/store/catalog"
 	"waldo/trainer"
 )
 

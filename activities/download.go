@@ -9,12 +9,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"waldo/internal/blob"
-	"waldo/internal/catalog"
-	"waldo/internal/folder"
-	"waldo/internal/forget"
+	"waldo/internal/identity/forget"
 	"waldo/internal/photo"
-	"waldo/internal/wikimedia"
+	"waldo/internal/source/commons/wikimedia"
+	"waldo/internal/source/folder"
+	"waldo/internal/store/blob"
+	"waldo/internal/store/catalog"
 )
 
 // The budget, not this number, decides how many requests a site sees at once.

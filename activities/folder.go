@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"slices"
 
-	"waldo/internal/catalog"
 	"waldo/internal/dataset"
-	"waldo/internal/folder"
+	"waldo/internal/source/folder"
+	"waldo/internal/store/catalog"
 )
 
 const rowsAtOnce = 1000

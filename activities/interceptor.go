@@ -11,7 +11,7 @@ import (
 	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/temporal"
 
-	"waldo/internal/metrics"
+	"waldo/internal/servers/metrics"
 )
 
 // Interceptor makes every activity heartbeat, measures it, and stops the retries of errors that cannot pass.

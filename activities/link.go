@@ -8,12 +8,12 @@ import (
 	"log/slog"
 	"slices"
 
-	"waldo/internal/analysis"
-	"waldo/internal/catalog"
-	"waldo/internal/drop"
-	"waldo/internal/face"
-	"waldo/internal/geom"
+	"waldo/internal/dataset/drop"
 	"waldo/internal/link"
+	"waldo/internal/model/analysis"
+	"waldo/internal/model/face"
+	"waldo/internal/photo/geom"
+	"waldo/internal/store/catalog"
 )
 
 // Link matches the people named in a batch's kept photos to their faces.

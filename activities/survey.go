@@ -5,8 +5,8 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
-	"waldo/internal/catalog"
-	"waldo/internal/waits"
+	"waldo/internal/servers/waits"
+	"waldo/internal/store/catalog"
 )
 
 // A Survey is how a mine stands.

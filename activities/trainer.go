@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"os"
 
-	"waldo/internal/analysis"
-	"waldo/internal/blob"
-	"waldo/internal/catalog"
 	"waldo/internal/dataset"
-	"waldo/internal/metrics"
+	"waldo/internal/model/analysis"
+	"waldo/internal/servers/metrics"
+	"waldo/internal/store/blob"
+	"waldo/internal/store/catalog"
 	"waldo/trainer"
 )
 

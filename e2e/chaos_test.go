@@ -26,9 +26,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"waldo/internal/dataset"
-	"waldo/internal/pause"
+	"waldo/internal/source"
+	"waldo/internal/source/commons/wikisim"
 	"waldo/internal/testenv"
-	"waldo/internal/wikisim"
 )
 
 var (
@@ -78,7 +78,7 @@ func newCluster(t *testing.T) *cluster {
 				forget := context.AfterFunc(ctx, func() { _ = p.Process.Kill() })
 				_ = p.wait()
 				forget()
-				_ = pause.For(ctx, time.Second)
+				_ = source.Sleep(ctx, time.Second)
 			}
 		})
 	}
@@ -146,7 +146,7 @@ func (c *cluster) harass(job *process, random *rand.Rand, most int) (count int) 
 	var underWay sync.WaitGroup
 	defer underWay.Wait()
 	var deck []fault
-	for ; count < most && pause.For(ctx, time.Duration(random.IntN(4000))*time.Millisecond) == nil; count++ {
+	for ; count < most && source.Sleep(ctx, time.Duration(random.IntN(4000))*time.Millisecond) == nil; count++ {
 		for mining := count == most/2; mining && ctx.Err() == nil; {
 			c.query(`SELECT count(*) = 0 OR bool_or(stage < 'annotated' AND dropped = '' AND failure = '') FROM files`, &mining)
 		}
@@ -160,7 +160,7 @@ func (c *cluster) harass(job *process, random *rand.Rand, most int) (count int) 
 		c.t.Log(next.name, length)
 		underWay.Go(func() {
 			next.begin()
-			_ = pause.For(ctx, length)
+			_ = source.Sleep(ctx, length)
 			next.undo()
 		})
 	}

@@ -15,9 +15,9 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 
-	"waldo/internal/drop"
+	"waldo/internal/dataset/drop"
+	"waldo/internal/source/commons/wikisim"
 	"waldo/internal/testenv"
-	"waldo/internal/wikisim"
 )
 
 var pictures = wikisim.Pictures{Person: testenv.PersonPicture, Nobody: testenv.EmptyPicture}

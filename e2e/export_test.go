@@ -17,10 +17,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"waldo/internal/blob"
-	"waldo/internal/export"
+	"waldo/internal/dataset/export"
+	"waldo/internal/source/commons/wikisim"
+	"waldo/internal/store/blob"
 	"waldo/internal/testenv"
-	"waldo/internal/wikisim"
 	"waldo/trainer"
 )
 

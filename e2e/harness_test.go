@@ -18,7 +18,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"waldo/internal/catalog"
+	"waldo/internal/store/catalog"
 	"waldo/internal/testenv"
 )
 

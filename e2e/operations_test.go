@@ -22,10 +22,10 @@ import (
 	"go.temporal.io/sdk/client"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"waldo/internal/catalog"
 	"waldo/internal/curate"
+	"waldo/internal/source/commons/wikisim"
+	"waldo/internal/store/catalog"
 	"waldo/internal/testenv"
-	"waldo/internal/wikisim"
 )
 
 var recordTo = flag.String("record", "", "save the workflows' histories in this folder")

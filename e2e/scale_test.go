@@ -8,8 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"waldo/internal/source/commons/wikisim"
 	"waldo/internal/testenv"
-	"waldo/internal/wikisim"
 )
 
 // BenchmarkMetadataCrawl lists and describes a generated site with the limits lifted. Run it with -benchtime 1x.

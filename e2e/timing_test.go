@@ -14,7 +14,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"waldo/internal/wikisim"
+	"waldo/internal/source/commons/wikisim"
 )
 
 // multiply copies a collection's kept files until there are count more, with people who appear in circles of eight, and

@@ -12,7 +12,7 @@ endif
 # Conda environments cannot be moved, so they live outside the checkout, named by what they hold.
 NATIVE := $(WALDO_CACHE)/native-$(call digest,native/packages.txt native/data.txt native/install native/cxx)
 TOOLS := $(WALDO_CACHE)/tools-$(call digest,bench/packages.txt)
-BRIDGE := libwaldotorch-$(call digest,internal/torch/bridge.h internal/torch/bridge/*).so
+BRIDGE := libwaldotorch-$(call digest,internal/model/torch/bridge.h internal/model/torch/bridge/*).so
 
 export CGO_ENABLED := 1
 export CGO_CPPFLAGS := -isystem $(NATIVE)/include -isystem $(NATIVE)/include/glib-2.0 \
@@ -20,7 +20,7 @@ export CGO_CPPFLAGS := -isystem $(NATIVE)/include -isystem $(NATIVE)/include/gli
 # The bridge is opened when a model is first needed, so its symbols are left to be found then.
 export CGO_LDFLAGS := -L$(NATIVE)/lib -L$(NATIVE)/stubs -Wl,-rpath,$(NATIVE)/lib \
 	-Wl,--as-needed,--export-dynamic,--unresolved-symbols=ignore-in-object-files,-z,lazy
-LINKED_NAMES = -X=waldo/internal/native.prefix=$(1) -X=waldo/internal/torch.bridge=$(BRIDGE)
+LINKED_NAMES = -X=waldo/internal/native.prefix=$(1) -X=waldo/internal/model/torch.bridge=$(BRIDGE)
 export GOFLAGS += "-ldflags=$(call LINKED_NAMES,$(NATIVE))"
 export WALDO_CXX ?= $(CXX)
 GO_ENV := CXX=$(NATIVE)/bin/waldo-cxx
@@ -73,9 +73,9 @@ gpu-check: native
 	@mkdir -p bin/gpu-check/bridge
 	@$(GO) build -o bin/gpu-check/gpucheck ./bench/gpucheck
 	@install -m 644 $$(go list -m -f '{{.Dir}}' github.com/sugarme/gotch)/libtch/*.h \
-		$$(go list -m -f '{{.Dir}}' github.com/sugarme/gotch)/libtch/torch_api.cpp internal/torch/bridge.h \
+		$$(go list -m -f '{{.Dir}}' github.com/sugarme/gotch)/libtch/torch_api.cpp internal/model/torch/bridge.h \
 		bench/step_rate.py bin/gpu-check
-	@install internal/torch/bridge/* bin/gpu-check/bridge
+	@install internal/model/torch/bridge/* bin/gpu-check/bridge
 	@sed 's/@BRIDGE@/$(BRIDGE)/' bench/gpucheck/run >bin/gpu-check/run && chmod +x bin/gpu-check/run
 	@echo "Copy bin/gpu-check to the machine with the GPU, and start its run script."
 

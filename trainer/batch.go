@@ -3,8 +3,8 @@ package trainer
 import (
 	"slices"
 
-	"waldo/internal/assign"
-	"waldo/internal/torch"
+	"waldo/internal/link"
+	"waldo/internal/model/torch"
 )
 
 // A batch is examples side by side. Its people are numbered through all of them, and so are its boxes.
@@ -50,7 +50,7 @@ func (b *batch) block(cells []float32, example int) [][]float32 {
 func (b *batch) heuristic(s *torch.Scope) torch.Tensor {
 	guesses := make([][]int, len(b.examples))
 	for i, e := range b.examples {
-		guesses[i] = []int{assign.None}
+		guesses[i] = []int{link.Unassigned}
 		if !e.Trivial() {
 			guesses[i] = leftToRightLargest(e.Sample)
 		}

@@ -8,7 +8,7 @@ import (
 	"io"
 	"io/fs"
 
-	"waldo/internal/torch"
+	"waldo/internal/model/torch"
 )
 
 // The two checkpoints of a run.

@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"waldo/internal/bert"
-	"waldo/internal/choice"
+	"waldo/internal/model/bert"
 )
 
 // The parts that a run can do without.
@@ -52,8 +51,8 @@ type Request struct {
 
 // Check refuses a request that cannot be trained.
 func (r Request) Check() error {
-	switch err := cmp.Or(choice.Among("preset", Presets, r.Preset), choice.Among("head", Heads, strings.Fields(r.Head)...),
-		choice.Among("without", Ablations, r.Without...), choice.Among("augment", Augmentations, r.Augment...)); {
+	switch err := cmp.Or(CheckChoice("preset", Presets, r.Preset), CheckChoice("head", Heads, strings.Fields(r.Head)...),
+		CheckChoice("without", Ablations, r.Without...), CheckChoice("augment", Augmentations, r.Augment...)); {
 	case err != nil:
 		return err
 	case r.Steps < 0:
@@ -64,6 +63,16 @@ func (r Request) Check() error {
 		return fmt.Errorf("--without %s, %s and %s leaves no loss to train on", Intra, Inter, Null)
 	case r.UNITER != "" && !r.uses(Pretraining):
 		return fmt.Errorf("--uniter and --without %s contradict each other", Pretraining)
+	}
+	return nil
+}
+
+// CheckChoice refuses a flag's values unless each is one of its choices.
+func CheckChoice(flag string, choices []string, values ...string) error {
+	for _, value := range values {
+		if !slices.Contains(choices, value) {
+			return fmt.Errorf("--%s %q is not one of %s", flag, value, strings.Join(choices, ", "))
+		}
 	}
 	return nil
 }

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"waldo/internal/assign"
 	"waldo/internal/dataset"
+	"waldo/internal/link"
 )
 
 // The methods that a report compares.
@@ -116,7 +116,7 @@ func (a Answers) Evaluate(ctx context.Context, source dataset.Source, split stri
 		boxOf := make([]int, len(sample.People))
 		for person := range boxOf {
 			if boxOf[person], ok = choices[person]; !ok {
-				boxOf[person] = assign.None
+				boxOf[person] = link.Unassigned
 			}
 		}
 		t.add(sample, map[string][]int{Model: boxOf})

@@ -4,10 +4,10 @@ import (
 	"math"
 	"slices"
 
-	"waldo/internal/bert"
 	"waldo/internal/caption"
 	"waldo/internal/dataset"
-	"waldo/internal/geom"
+	"waldo/internal/model/bert"
+	"waldo/internal/photo/geom"
 )
 
 // Ids of the vocabulary with a meaning of their own here.

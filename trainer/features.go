@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"waldo/internal/dataset"
-	"waldo/internal/detect"
-	"waldo/internal/geom"
+	"waldo/internal/model/detect"
 	"waldo/internal/photo"
+	"waldo/internal/photo/geom"
 )
 
 // features reads a sample's stored features, or computes them from its image.

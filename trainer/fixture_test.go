@@ -12,10 +12,10 @@ import (
 
 	"waldo/internal/caption"
 	"waldo/internal/dataset"
-	"waldo/internal/detect"
-	"waldo/internal/geom"
-	"waldo/internal/hub"
-	"waldo/internal/torch"
+	"waldo/internal/model/detect"
+	"waldo/internal/model/hub"
+	"waldo/internal/model/torch"
+	"waldo/internal/photo/geom"
 )
 
 // memory is a dataset.Source of shards by split, with features by key.

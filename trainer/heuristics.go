@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"waldo/internal/assign"
 	"waldo/internal/dataset"
-	"waldo/internal/geom"
+	"waldo/internal/link"
+	"waldo/internal/photo/geom"
 )
 
 // boxOrder lists boxes by a key, from least to greatest.
@@ -24,7 +24,7 @@ func smallness(b geom.Box) float64 { return -b.Area() }
 
 // deal hands out boxes to people in order of first mention.
 func deal(s *dataset.Sample, boxes []int) []int {
-	boxOf := slices.Repeat([]int{assign.None}, len(s.People))
+	boxOf := slices.Repeat([]int{link.Unassigned}, len(s.People))
 	for turn, person := range s.MentionOrder()[:min(len(s.People), len(boxes))] {
 		boxOf[person] = boxes[turn]
 	}

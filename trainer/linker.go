@@ -5,11 +5,11 @@ import (
 	"math"
 	"slices"
 
-	"waldo/internal/assign"
-	"waldo/internal/bert"
 	"waldo/internal/dataset"
-	"waldo/internal/hub"
-	"waldo/internal/torch"
+	"waldo/internal/link"
+	"waldo/internal/model/bert"
+	"waldo/internal/model/hub"
+	"waldo/internal/model/torch"
 )
 
 // A Linker is a model that predicts links.
@@ -50,7 +50,7 @@ func (l *Linker) Close() { l.model.store.Close() }
 // UsesPixels reports whether the model reads box features.
 func (l *Linker) UsesPixels() bool { return l.Record.Config.uses(Visual) }
 
-// A Guess is one person's box, or assign.None, and the chance that it is right.
+// A Guess is one person's box, or link.Unassigned, and the chance that it is right.
 type Guess struct {
 	Box        int
 	Confidence float64
@@ -58,7 +58,7 @@ type Guess struct {
 
 // Guess gives each person of a sample a box of their own, unless they are probably not pictured.
 func (l *Linker) Guess(sample *dataset.Sample) ([]Guess, error) {
-	guesses := slices.Repeat([]Guess{{assign.None, 1}}, len(sample.People))
+	guesses := slices.Repeat([]Guess{{link.Unassigned, 1}}, len(sample.People))
 	if len(sample.Boxes) == 0 {
 		return guesses, nil
 	}
@@ -69,7 +69,7 @@ func (l *Linker) Guess(sample *dataset.Sample) ([]Guess, error) {
 	p := predictions[0]
 	for person, box := range p.Bipartite() {
 		switch pictured := p.Pictured[person]; {
-		case box == assign.None:
+		case box == link.Unassigned:
 			// Too few boxes are evidence of absence, whatever the caption suggests.
 			guesses[person].Confidence = max(1-pictured, 1-float64(len(sample.Boxes))/float64(len(sample.People)))
 		case pictured < 0.5:
@@ -163,9 +163,9 @@ func (p Prediction) Best() []int {
 	return boxOf
 }
 
-// Bipartite gives each person a box of their own, or assign.None once the boxes run out.
+// Bipartite gives each person a box of their own, or link.Unassigned once the boxes run out.
 func (p Prediction) Bipartite() []int {
-	return assign.Cheapest(len(p.Logits), len(p.Logits[0]), func(person, box int) float64 {
+	return link.Assign(len(p.Logits), len(p.Logits[0]), func(person, box int) float64 {
 		return -p.Confidence(person, box) * p.Pictured[person]
 	})
 }

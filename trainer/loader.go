@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"waldo/internal/dataset"
-	"waldo/internal/detect"
-	"waldo/internal/geom"
+	"waldo/internal/model/detect"
 	"waldo/internal/photo"
+	"waldo/internal/photo/geom"
 )
 
 // An Extractor computes the features of boxes whose samples come without them.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"waldo/internal/torch"
+	"waldo/internal/model/torch"
 )
 
 // The losses beyond the paper's three.

@@ -3,9 +3,9 @@ package trainer
 import (
 	"slices"
 
-	"waldo/internal/bert"
-	"waldo/internal/detect"
-	"waldo/internal/torch"
+	"waldo/internal/model/bert"
+	"waldo/internal/model/detect"
+	"waldo/internal/model/torch"
 )
 
 // model has UNITER's shape and tensor names. A part that a run does without is nil.

@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"waldo/internal/dataset"
-	"waldo/internal/disk"
+	"waldo/internal/model/torch"
+	"waldo/internal/store/disk"
 	"waldo/internal/testenv"
-	"waldo/internal/torch"
 )
 
 func largest(values []float32) float64 { return float64(max(slices.Max(values), -slices.Min(values))) }

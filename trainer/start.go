@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"waldo/internal/bert"
 	"waldo/internal/dataset"
-	"waldo/internal/detect"
-	"waldo/internal/torch"
+	"waldo/internal/model/bert"
+	"waldo/internal/model/detect"
+	"waldo/internal/model/torch"
 )
 
 // inBERT reports whether BERT has a tensor of this name.

@@ -6,9 +6,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"waldo/internal/bert"
 	"waldo/internal/dataset"
-	"waldo/internal/geom"
+	"waldo/internal/model/bert"
+	"waldo/internal/photo/geom"
 )
 
 // A task is a kind of sample that a step trains on.

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"waldo/internal/dataset"
-	"waldo/internal/hub"
-	"waldo/internal/torch"
+	"waldo/internal/model/hub"
+	"waldo/internal/model/torch"
 )
 
 // ErrUntrainable marks a failure that would happen again.

@@ -14,10 +14,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"waldo/internal/dataset"
-	"waldo/internal/disk"
-	"waldo/internal/geom"
-	"waldo/internal/hub"
+	"waldo/internal/model/hub"
 	"waldo/internal/photo"
+	"waldo/internal/photo/geom"
+	"waldo/internal/store/disk"
 	"waldo/internal/testenv"
 )
 

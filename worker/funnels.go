@@ -7,7 +7,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"waldo/internal/catalog"
+	"waldo/internal/store/catalog"
 )
 
 var (

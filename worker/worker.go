@@ -13,9 +13,9 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"waldo/activities"
-	"waldo/internal/analysis"
-	"waldo/internal/services"
-	"waldo/internal/wikimedia"
+	"waldo/internal/model/analysis"
+	"waldo/internal/servers"
+	"waldo/internal/source/commons/wikimedia"
 	"waldo/workflows"
 )
 
@@ -34,7 +34,7 @@ type Config struct {
 }
 
 // Start polls the queues until stop is called.
-func Start(s *services.Services, config Config) (stop func(), err error) {
+func Start(s *servers.Clients, config Config) (stop func(), err error) {
 	var workers []worker.Worker
 	ctx, interrupt := context.WithCancel(context.Background())
 	stop = func() {
@@ -59,7 +59,7 @@ func Start(s *services.Services, config Config) (stop func(), err error) {
 	return stop, nil
 }
 
-func newWorker(ctx context.Context, s *services.Services, config Config, queue string) worker.Worker {
+func newWorker(ctx context.Context, s *servers.Clients, config Config, queue string) worker.Worker {
 	options := worker.Options{
 		BackgroundActivityContext: ctx, OnFatalError: config.Abandoned,
 		Interceptors:      []interceptor.WorkerInterceptor{&activities.Interceptor{FailureLevel: config.FailureLevel}},

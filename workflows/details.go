@@ -10,8 +10,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"waldo/activities"
-	"waldo/internal/catalog"
-	"waldo/internal/search"
+	"waldo/internal/servers/search"
+	"waldo/internal/store/catalog"
 )
 
 // announce says in the UI what a workflow is doing. If it was started with search attributes, operators can also search

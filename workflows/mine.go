@@ -6,7 +6,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"waldo/activities"
-	"waldo/internal/catalog"
+	"waldo/internal/store/catalog"
 )
 
 // PauseSignal carries true to pause a mine, and false to resume it.

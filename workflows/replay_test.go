@@ -10,7 +10,7 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"waldo/activities"
-	"waldo/internal/catalog"
+	"waldo/internal/store/catalog"
 )
 
 // A failure here means that the change would break workflows in flight: guard it with workflow.GetVersion.

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"waldo/internal/bert"
-	"waldo/internal/torch"
+	"waldo/internal/model/bert"
+	"waldo/internal/model/torch"
 )
 
 const sequences, length = 32, 32

@@ -12,8 +12,8 @@ import (
 	"slices"
 
 	"waldo/internal/photo"
-	"waldo/internal/wikimedia"
-	"waldo/internal/wikisim"
+	"waldo/internal/source/commons/wikimedia"
+	"waldo/internal/source/commons/wikisim"
 )
 
 func main() {

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.temporal.io/api/serviceerror"
 
-	"waldo/internal/services"
+	"waldo/internal/servers"
 	"waldo/workflows"
 )
 
@@ -23,7 +23,7 @@ func (a *app) resumeCommand() *cobra.Command {
 func (a *app) signalCommand(name, short string, paused bool, outcome string) *cobra.Command {
 	return &cobra.Command{
 		Use: name + " NAME", Short: short, Args: cobra.ExactArgs(1),
-		RunE: a.connected(func(ctx context.Context, s *services.Services, arguments []string) error {
+		RunE: a.connected(func(ctx context.Context, s *servers.Clients, arguments []string) error {
 			id := workflows.MineID(arguments[0])
 			sent, err := found(s.Temporal.SignalWorkflow(ctx, id, "", workflows.PauseSignal, paused))
 			if err == nil && !sent {
@@ -42,7 +42,7 @@ func (a *app) cancelCommand() *cobra.Command {
 		Use:   "cancel NAME",
 		Short: "Stop a collection's mine, schedule and training; what is done stays",
 		Args:  cobra.ExactArgs(1),
-		RunE: a.connected(func(ctx context.Context, s *services.Services, arguments []string) error {
+		RunE: a.connected(func(ctx context.Context, s *servers.Clients, arguments []string) error {
 			collection, err := s.Catalog.Collection(ctx, arguments[0])
 			if err != nil {
 				return err
@@ -73,7 +73,7 @@ func (a *app) cancelCommand() *cobra.Command {
 	}
 }
 
-func unschedule(ctx context.Context, s *services.Services, collection string) (existed bool, err error) {
+func unschedule(ctx context.Context, s *servers.Clients, collection string) (existed bool, err error) {
 	return found(s.Temporal.ScheduleClient().GetHandle(ctx, workflows.RefreshID(collection)).Delete(ctx))
 }
 
@@ -91,7 +91,7 @@ func (a *app) retryCommand() *cobra.Command {
 		Use:   "retry NAME",
 		Short: "Try the files that failed again, without listing the source",
 		Args:  cobra.ExactArgs(1),
-		RunE: a.connected(func(ctx context.Context, s *services.Services, arguments []string) error {
+		RunE: a.connected(func(ctx context.Context, s *servers.Clients, arguments []string) error {
 			if err := a.needLasting("--detach", launch.detach); err != nil {
 				return err
 			}

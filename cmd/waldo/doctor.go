@@ -18,12 +18,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"waldo/internal/curate"
-	"waldo/internal/face"
-	"waldo/internal/hub"
-	"waldo/internal/search"
-	"waldo/internal/services"
-	"waldo/internal/torch"
-	"waldo/internal/waits"
+	"waldo/internal/model/face"
+	"waldo/internal/model/hub"
+	"waldo/internal/model/torch"
+	"waldo/internal/servers"
+	"waldo/internal/servers/search"
+	"waldo/internal/servers/waits"
 	"waldo/workflows"
 )
 
@@ -56,7 +56,7 @@ every object which a row names is in storage. It exits with 1 if it finds a faul
 			c.report("waldo", version(), nil)
 			a.checkMachine(&c)
 			a.checkWeights(&c)
-			err := a.withServices(command.Context(), func(ctx context.Context, s *services.Services) error {
+			err := a.withServices(command.Context(), func(ctx context.Context, s *servers.Clients) error {
 				a.checkServers(ctx, &c, s)
 				return checkObjects(ctx, &c, s, prune)
 			})
@@ -119,7 +119,7 @@ func (a *app) checkWeights(c *checkup) {
 	}
 }
 
-func (a *app) checkServers(ctx context.Context, c *checkup, s *services.Services) {
+func (a *app) checkServers(ctx context.Context, c *checkup, s *servers.Clients) {
 	for _, probe := range s.Probe(ctx) {
 		c.report(probe.Server, strings.TrimSpace(probe.Version+" answers"), probe.Err)
 	}
@@ -138,7 +138,7 @@ func (a *app) checkServers(ctx context.Context, c *checkup, s *services.Services
 	}
 }
 
-func checkObjects(ctx context.Context, c *checkup, s *services.Services, prune bool) error {
+func checkObjects(ctx context.Context, c *checkup, s *servers.Clients, prune bool) error {
 	const mostShown = 10
 	before := time.Now().Add(-curate.Grace)
 	audit, err := s.Audit(ctx, before)

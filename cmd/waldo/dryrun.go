@@ -7,13 +7,13 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"waldo/internal/catalog"
-	"waldo/internal/estimate"
-	"waldo/internal/services"
-	"waldo/internal/wikimedia"
+	"waldo/internal/servers"
+	"waldo/internal/source/commons/estimate"
+	"waldo/internal/source/commons/wikimedia"
+	"waldo/internal/store/catalog"
 )
 
-func (a *app) dryRun(ctx context.Context, s *services.Services, spec catalog.Spec) error {
+func (a *app) dryRun(ctx context.Context, s *servers.Clients, spec catalog.Spec) error {
 	client, err := wikimedia.NewClient(*spec.Site, a.token, s.Catalog.Budget(spec.Site.BudgetName()))
 	if err != nil {
 		return err

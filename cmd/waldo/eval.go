@@ -10,7 +10,7 @@ import (
 
 	"waldo/activities"
 	"waldo/internal/dataset"
-	"waldo/internal/services"
+	"waldo/internal/servers"
 	"waldo/trainer"
 )
 
@@ -29,7 +29,7 @@ With --predictions it scores a file of {"<id>": {"<person>": box}} on NAME's new
 			}
 			return among("split", dataset.Splits, split)
 		},
-		RunE: a.connected(func(ctx context.Context, s *services.Services, arguments []string) (err error) {
+		RunE: a.connected(func(ctx context.Context, s *servers.Clients, arguments []string) (err error) {
 			var report trainer.Report
 			if predictions != "" {
 				report, err = scorePredictions(ctx, s, arguments[0], split, predictions)
@@ -56,7 +56,7 @@ With --predictions it scores a file of {"<id>": {"<person>": box}} on NAME's new
 	return command
 }
 
-func (a *app) scoreModel(ctx context.Context, s *services.Services, reference, split string) (report trainer.Report, err error) {
+func (a *app) scoreModel(ctx context.Context, s *servers.Clients, reference, split string) (report trainer.Report, err error) {
 	run, err := findRun(ctx, s, reference)
 	if err != nil {
 		return report, err
@@ -72,7 +72,7 @@ func (a *app) scoreModel(ctx context.Context, s *services.Services, reference, s
 	return report, err
 }
 
-func scorePredictions(ctx context.Context, s *services.Services, reference, split, path string) (trainer.Report, error) {
+func scorePredictions(ctx context.Context, s *servers.Clients, reference, split, path string) (trainer.Report, error) {
 	content, err := os.ReadFile(path)
 	if err != nil {
 		return trainer.Report{}, err

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"waldo/internal/blob"
-	"waldo/internal/export"
-	"waldo/internal/services"
+	"waldo/internal/dataset/export"
+	"waldo/internal/servers"
+	"waldo/internal/store/blob"
 )
 
 func (a *app) exportCommand() *cobra.Command {
@@ -24,7 +24,7 @@ func (a *app) exportCommand() *cobra.Command {
 attribution, a datasheet and Croissant metadata. An interrupted export resumes.`,
 		Args:    cobra.ExactArgs(1),
 		PreRunE: func(*cobra.Command, []string) error { return among("format", export.Formats, format) },
-		RunE: a.connected(func(ctx context.Context, s *services.Services, arguments []string) error {
+		RunE: a.connected(func(ctx context.Context, s *servers.Clients, arguments []string) error {
 			return a.export(ctx, s, arguments[0], format, out)
 		}),
 	}
@@ -34,7 +34,7 @@ attribution, a datasheet and Croissant metadata. An interrupted export resumes.`
 	return command
 }
 
-func (a *app) export(ctx context.Context, s *services.Services, reference, format, out string) error {
+func (a *app) export(ctx context.Context, s *servers.Clients, reference, format, out string) error {
 	version, err := findVersion(ctx, s, reference)
 	if err != nil {
 		return err

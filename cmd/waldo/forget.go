@@ -13,8 +13,8 @@ import (
 	"golang.org/x/term"
 
 	"waldo/internal/curate"
-	"waldo/internal/services"
-	"waldo/internal/wikimedia"
+	"waldo/internal/servers"
+	"waldo/internal/source/commons/wikimedia"
 )
 
 func (a *app) forgetCommand() *cobra.Command {
@@ -26,7 +26,7 @@ func (a *app) forgetCommand() *cobra.Command {
 		Long: `Forget deletes the rows, images and embeddings of a file, or of every file that names a person,
 and keeps later mines from bringing them back. It shows first what will go.`,
 		Args: cobra.NoArgs,
-		RunE: a.connected(func(ctx context.Context, s *services.Services, _ []string) (err error) {
+		RunE: a.connected(func(ctx context.Context, s *servers.Clients, _ []string) (err error) {
 			var erasure curate.Erasure
 			if person != "" {
 				erasure, err = s.FindPerson(ctx, wikimedia.ParseSeed(person))

@@ -11,13 +11,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"waldo/internal/blob"
-	"waldo/internal/catalog"
 	"waldo/internal/dataset"
-	"waldo/internal/detect"
-	"waldo/internal/disk"
-	"waldo/internal/layout"
-	"waldo/internal/services"
+	"waldo/internal/dataset/release"
+	"waldo/internal/model/detect"
+	"waldo/internal/servers"
+	"waldo/internal/store/blob"
+	"waldo/internal/store/catalog"
+	"waldo/internal/store/disk"
 )
 
 func (a *app) importCommand() *cobra.Command {
@@ -35,7 +35,7 @@ func (a *app) importCommand() *cobra.Command {
 				_, samples := release.Size(split)
 				total += samples
 			}
-			return a.withServices(command.Context(), func(ctx context.Context, s *services.Services) error {
+			return a.withServices(command.Context(), func(ctx context.Context, s *servers.Clients) error {
 				var m meter
 				version, err := s.Import(ctx, arguments[0], release, func(done int) { m.show("importing", done, total, "samples") })
 				m.close()
@@ -49,8 +49,8 @@ func (a *app) importCommand() *cobra.Command {
 }
 
 // openRelease reads a folder, or an s3:// address on the configured S3.
-func (a *app) openRelease(ctx context.Context, location string) (*layout.Release, error) {
-	var files layout.Files = disk.Folder(location)
+func (a *app) openRelease(ctx context.Context, location string) (*release.Release, error) {
+	var files release.Files = disk.Folder(location)
 	if strings.HasPrefix(location, "s3://") {
 		store, err := a.openAddress(ctx, a.servers.S3, location)
 		if err != nil {
@@ -60,7 +60,7 @@ func (a *app) openRelease(ctx context.Context, location string) (*layout.Release
 	} else if _, err := os.Stat(location); err != nil {
 		return nil, err
 	}
-	release, err := layout.Open(ctx, files, detect.Version)
+	release, err := release.Open(ctx, files, detect.Version)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", location, err)
 	}

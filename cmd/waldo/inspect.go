@@ -12,12 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"waldo/internal/analysis"
 	"waldo/internal/caption"
-	"waldo/internal/detect"
-	"waldo/internal/drop"
-	"waldo/internal/folder"
-	"waldo/internal/geom"
+	"waldo/internal/dataset/drop"
+	"waldo/internal/model/analysis"
+	"waldo/internal/model/detect"
+	"waldo/internal/photo/geom"
+	"waldo/internal/source/folder"
 )
 
 func (a *app) inspectCommand() *cobra.Command {

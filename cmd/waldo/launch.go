@@ -16,11 +16,11 @@ import (
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/temporal"
 
-	"waldo/internal/catalog"
-	"waldo/internal/local"
-	"waldo/internal/pause"
-	"waldo/internal/search"
-	"waldo/internal/services"
+	"waldo/internal/servers"
+	"waldo/internal/servers/local"
+	"waldo/internal/servers/search"
+	"waldo/internal/source"
+	"waldo/internal/store/catalog"
 	"waldo/worker"
 	"waldo/workflows"
 )
@@ -54,7 +54,7 @@ type job struct {
 }
 
 // launch waits for a job, unless told to detach, and reads its result. With nobody else to do the work, it does it.
-func (a *app) launch(ctx context.Context, s *services.Services, j job, flags launchFlags, result any) error {
+func (a *app) launch(ctx context.Context, s *servers.Clients, j job, flags launchFlags, result any) error {
 	run, err := start(ctx, s, j)
 	if err != nil {
 		return err
@@ -100,13 +100,13 @@ func (a *app) launch(ctx context.Context, s *services.Services, j job, flags lau
 // patiently reads the result of a long job, which a moment's outage at its end should not turn into a failure.
 func patiently(ctx context.Context, read func() error) error {
 	for deadline := time.Now().Add(time.Minute); ; {
-		if err := read(); err == nil || time.Now().After(deadline) || pause.For(ctx, time.Second) != nil {
+		if err := read(); err == nil || time.Now().After(deadline) || source.Sleep(ctx, time.Second) != nil {
 			return err
 		}
 	}
 }
 
-func start(ctx context.Context, s *services.Services, j job) (client.WorkflowRun, error) {
+func start(ctx context.Context, s *servers.Clients, j job) (client.WorkflowRun, error) {
 	run, err := s.Temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
 		ID: j.id, TaskQueue: j.queues[0], StaticSummary: j.summary, Memo: map[string]any{workflows.SettingsMemo: j.input.Settings()},
 		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING, TypedSearchAttributes: search.For(ctx, s.Temporal, j.collection.Name),
@@ -125,7 +125,7 @@ func start(ctx context.Context, s *services.Services, j job) (client.WorkflowRun
 type description = workflowservice.DescribeWorkflowExecutionResponse
 
 // describe is nil for a workflow that is not running.
-func describe(ctx context.Context, s *services.Services, id string) (*description, error) {
+func describe(ctx context.Context, s *servers.Clients, id string) (*description, error) {
 	d, err := s.Temporal.DescribeWorkflow(ctx, id, "")
 	if exists, err := found(err); !exists || d.Status != enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
 		return nil, err

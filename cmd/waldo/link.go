@@ -15,19 +15,17 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"waldo/internal/analysis"
-	"waldo/internal/assign"
-	"waldo/internal/atomicfile"
 	"waldo/internal/caption"
-	"waldo/internal/catalog"
 	"waldo/internal/dataset"
-	"waldo/internal/detect"
-	"waldo/internal/disk"
-	"waldo/internal/figure"
-	"waldo/internal/folder"
-	"waldo/internal/geom"
+	"waldo/internal/link"
+	"waldo/internal/model/analysis"
+	"waldo/internal/model/detect"
 	"waldo/internal/photo"
-	"waldo/internal/services"
+	"waldo/internal/photo/geom"
+	"waldo/internal/servers"
+	"waldo/internal/source/folder"
+	"waldo/internal/store/catalog"
+	"waldo/internal/store/disk"
 	"waldo/trainer"
 )
 
@@ -64,7 +62,7 @@ It goes by context alone, and matches no faces.`,
 				return err
 			}
 			if out != "" {
-				if err := atomicfile.Write(out, func(w io.Writer) error { return result.draw(w, image) }); err != nil {
+				if err := disk.WriteFile(out, func(w io.Writer) error { return result.draw(w, image) }); err != nil {
 					return err
 				}
 			}
@@ -123,7 +121,7 @@ func (a *app) link(ctx context.Context, path, text, model string) (*photo.Image,
 	guesses, err := linker.Guess(sample)
 	for i, guess := range guesses {
 		person := guessedPerson{Name: c.People[i].Name, Mentions: c.People[i].Mentions, Confidence: guess.Confidence}
-		if guess.Box != assign.None {
+		if guess.Box != link.Unassigned {
 			person.Box = &guess.Box
 		}
 		result.People = append(result.People, person)
@@ -140,7 +138,7 @@ func (a *app) openLinker(ctx context.Context, reference string) (linker *trainer
 	if filepath.IsAbs(reference) || strings.HasPrefix(reference, ".") {
 		return nil, fmt.Errorf("%s has no %s", reference, trainer.ModelFile)
 	}
-	err = a.withServices(ctx, func(ctx context.Context, s *services.Services) error {
+	err = a.withServices(ctx, func(ctx context.Context, s *servers.Clients) error {
 		run, err := findRun(ctx, s, reference)
 		if err != nil {
 			return err
@@ -155,7 +153,7 @@ func (a *app) openLinker(ctx context.Context, reference string) (linker *trainer
 }
 
 // keepModel gives a folder with a finished run's model, which never changes. Only the one used last is kept.
-func keepModel(ctx context.Context, s *services.Services, run catalog.Run) (disk.Folder, error) {
+func keepModel(ctx context.Context, s *servers.Clients, run catalog.Run) (disk.Folder, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", err
@@ -196,7 +194,7 @@ func (l linked) draw(w io.Writer, image *photo.Image) error {
 			labels[*person.Box] = person.Name
 		}
 	}
-	picture, err := figure.Draw(image, l.Boxes, labels)
+	picture, err := photo.Draw(image, l.Boxes, labels)
 	if err != nil {
 		return err
 	}

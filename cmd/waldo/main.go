@@ -10,8 +10,8 @@ import (
 	"os/signal"
 	"syscall"
 
-	"waldo/internal/choice"
-	"waldo/internal/local"
+	"waldo/internal/servers/local"
+	"waldo/trainer"
 )
 
 // Exit codes. Success is 0.
@@ -58,7 +58,7 @@ func usage(format string, arguments ...any) error {
 }
 
 func among(flag string, choices []string, values ...string) error {
-	if err := choice.Among(flag, choices, values...); err != nil {
+	if err := trainer.CheckChoice(flag, choices, values...); err != nil {
 		return usageError{err}
 	}
 	return nil

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"waldo/internal/search"
-	"waldo/internal/services"
+	"waldo/internal/servers"
+	"waldo/internal/servers/search"
 )
 
 func (a *app) migrateCommand() *cobra.Command {
@@ -17,7 +17,7 @@ func (a *app) migrateCommand() *cobra.Command {
 		Long: `Every command brings the schema up to date as it connects. Migrate also registers the search
 attributes, which takes an operator's rights in Temporal. Running it again changes nothing.`,
 		Args: cobra.NoArgs,
-		RunE: a.connected(func(ctx context.Context, s *services.Services, _ []string) error {
+		RunE: a.connected(func(ctx context.Context, s *servers.Clients, _ []string) error {
 			if !search.Registered(ctx, s.Temporal) {
 				if err := search.Register(ctx, s.Temporal, s.Namespace); err != nil {
 					return fmt.Errorf("add the keyword search attributes %v to Temporal: %w; waldo also works without them", search.Names(), err)

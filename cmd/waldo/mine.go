@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"go.temporal.io/sdk/client"
 
-	"waldo/internal/catalog"
-	"waldo/internal/search"
-	"waldo/internal/services"
+	"waldo/internal/servers"
+	"waldo/internal/servers/search"
+	"waldo/internal/store/catalog"
 	"waldo/workflows"
 )
 
@@ -52,7 +52,7 @@ Every file ends as kept, or as dropped with a reason. Mining again takes only wh
 			if err := cmp.Or(catalog.CheckName(arguments[0]), a.needLasting("--detach", launch.detach), a.needLasting("--every", every > 0)); err != nil {
 				return err
 			}
-			return a.withServices(command.Context(), func(ctx context.Context, s *services.Services) error {
+			return a.withServices(command.Context(), func(ctx context.Context, s *servers.Clients) error {
 				if estimate {
 					return a.dryRun(ctx, s, spec)
 				}
@@ -76,7 +76,7 @@ Every file ends as kept, or as dropped with a reason. Mining again takes only wh
 	return command
 }
 
-func addMine(ctx context.Context, s *services.Services, name string, spec catalog.Spec) (catalog.Collection, workflows.MineInput, error) {
+func addMine(ctx context.Context, s *servers.Clients, name string, spec catalog.Spec) (catalog.Collection, workflows.MineInput, error) {
 	collection, err := s.Catalog.AddCollection(ctx, name)
 	if err != nil {
 		return collection, workflows.MineInput{}, err
@@ -85,7 +85,7 @@ func addMine(ctx context.Context, s *services.Services, name string, spec catalo
 	return collection, workflows.MineInput{Collection: name, Mine: mine.ID}, err
 }
 
-func (a *app) mine(ctx context.Context, s *services.Services, collection catalog.Collection, input workflows.MineInput, until catalog.Stage, flags launchFlags) error {
+func (a *app) mine(ctx context.Context, s *servers.Clients, collection catalog.Collection, input workflows.MineInput, until catalog.Stage, flags launchFlags) error {
 	var funnel catalog.Funnel
 	err := a.launch(ctx, s, job{
 		id: workflows.MineID(collection.Name), summary: "Mine " + collection.Name, collection: collection, until: until,
@@ -101,7 +101,7 @@ func (a *app) mine(ctx context.Context, s *services.Services, collection catalog
 }
 
 // withUnknownSeeds adds the names that a workflow's error must leave out.
-func withUnknownSeeds(ctx context.Context, s *services.Services, id int64, failure error) error {
+func withUnknownSeeds(ctx context.Context, s *servers.Clients, id int64, failure error) error {
 	const mostShown = 20
 	mine, err := s.Catalog.Mine(ctx, id)
 	if err != nil {
@@ -118,7 +118,7 @@ func withUnknownSeeds(ctx context.Context, s *services.Services, id int64, failu
 	return fmt.Errorf("%w: %s. Check the spelling, or give the Commons category", failure, strings.Join(titles, ", "))
 }
 
-func schedule(ctx context.Context, s *services.Services, input workflows.MineInput, every time.Duration) error {
+func schedule(ctx context.Context, s *servers.Clients, input workflows.MineInput, every time.Duration) error {
 	id := workflows.RefreshID(input.Collection)
 	if _, err := unschedule(ctx, s, input.Collection); err != nil {
 		return err

@@ -11,7 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/spf13/pflag"
 
-	"waldo/internal/services"
+	"waldo/internal/servers"
 )
 
 func (a *app) addMonitorFlag(flags *pflag.FlagSet) {
@@ -19,7 +19,7 @@ func (a *app) addMonitorFlag(flags *pflag.FlagSet) {
 }
 
 // monitor answers until stop is called. From the moment that the context ends, the process is alive but not ready.
-func (a *app) monitor(ctx context.Context, s *services.Services) (stop func(), err error) {
+func (a *app) monitor(ctx context.Context, s *servers.Clients) (stop func(), err error) {
 	if a.monitorAddress == "" {
 		return func() {}, nil
 	}

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"waldo/internal/catalog"
-	"waldo/internal/services"
+	"waldo/internal/servers"
+	"waldo/internal/store/catalog"
 )
 
 // splitVersion reads NAME@v2. Plain NAME has version zero, the newest.
@@ -21,7 +21,7 @@ func splitVersion(reference string) (name string, number int, err error) {
 	return name, number, nil
 }
 
-func findVersion(ctx context.Context, s *services.Services, reference string) (catalog.Version, error) {
+func findVersion(ctx context.Context, s *servers.Clients, reference string) (catalog.Version, error) {
 	name, number, err := splitVersion(reference)
 	if err != nil {
 		return catalog.Version{}, err
@@ -34,7 +34,7 @@ func findVersion(ctx context.Context, s *services.Services, reference string) (c
 }
 
 // findRun reads NAME/RUN, or NAME or NAME@v2 for the newest model there.
-func findRun(ctx context.Context, s *services.Services, reference string) (catalog.Run, error) {
+func findRun(ctx context.Context, s *servers.Clients, reference string) (catalog.Run, error) {
 	reference, run, _ := strings.Cut(reference, "/")
 	name, number, err := splitVersion(reference)
 	if err != nil {

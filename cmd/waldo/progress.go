@@ -10,9 +10,9 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"waldo/internal/catalog"
-	"waldo/internal/services"
-	"waldo/internal/waits"
+	"waldo/internal/servers"
+	"waldo/internal/servers/waits"
+	"waldo/internal/store/catalog"
 	"waldo/trainer"
 	"waldo/workflows"
 )
@@ -92,7 +92,7 @@ type standing struct {
 }
 
 // inspectWorkflow is nil for a workflow that is not running.
-func inspectWorkflow(ctx context.Context, s *services.Services, id string) (*standing, error) {
+func inspectWorkflow(ctx context.Context, s *servers.Clients, id string) (*standing, error) {
 	d, err := describe(ctx, s, id)
 	if d == nil {
 		return nil, err
@@ -112,7 +112,7 @@ func inspectWorkflow(ctx context.Context, s *services.Services, id string) (*sta
 }
 
 // watch shows a job's progress until stop is called.
-func watch(ctx context.Context, s *services.Services, j job) (stop func()) {
+func watch(ctx context.Context, s *servers.Clients, j job) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	done := make(chan struct{})
 	go func() {
@@ -147,7 +147,7 @@ func watch(ctx context.Context, s *services.Services, j job) (stop func()) {
 	}
 }
 
-func (m *meter) showStanding(ctx context.Context, s *services.Services, j job, now *standing) {
+func (m *meter) showStanding(ctx context.Context, s *servers.Clients, j job, now *standing) {
 	if now.Training != nil {
 		m.showTraining(*now.Training)
 	}

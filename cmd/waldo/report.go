@@ -13,9 +13,9 @@ import (
 	"text/tabwriter"
 	"unicode"
 
-	"waldo/internal/catalog"
 	"waldo/internal/dataset"
-	"waldo/internal/drop"
+	"waldo/internal/dataset/drop"
+	"waldo/internal/store/catalog"
 	"waldo/trainer"
 )
 

@@ -13,15 +13,15 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"waldo/internal/analysis"
-	"waldo/internal/hub"
-	"waldo/internal/services"
-	"waldo/internal/wikimedia"
+	"waldo/internal/model/analysis"
+	"waldo/internal/model/hub"
+	"waldo/internal/servers"
+	"waldo/internal/source/commons/wikimedia"
 )
 
 // app holds the settings that every command shares.
 type app struct {
-	servers        services.Settings
+	servers        servers.Settings
 	hub            hub.Hub
 	models         *analysis.Models
 	token          string
@@ -124,14 +124,14 @@ func version() string {
 var errServersLost = errors.New("the local servers were stopped; running the same command again resumes it")
 
 // connected makes a command's action out of one that needs the servers.
-func (a *app) connected(action func(ctx context.Context, s *services.Services, arguments []string) error) func(*cobra.Command, []string) error {
+func (a *app) connected(action func(ctx context.Context, s *servers.Clients, arguments []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, arguments []string) error {
-		return a.withServices(command.Context(), func(ctx context.Context, s *services.Services) error { return action(ctx, s, arguments) })
+		return a.withServices(command.Context(), func(ctx context.Context, s *servers.Clients) error { return action(ctx, s, arguments) })
 	}
 }
 
-func (a *app) withServices(ctx context.Context, action func(context.Context, *services.Services) error) error {
-	s, err := services.Open(ctx, a.servers)
+func (a *app) withServices(ctx context.Context, action func(context.Context, *servers.Clients) error) error {
+	s, err := servers.Open(ctx, a.servers)
 	if err != nil {
 		return err
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"waldo/internal/catalog"
-	"waldo/internal/services"
+	"waldo/internal/servers"
+	"waldo/internal/store/catalog"
 	"waldo/workflows"
 )
 
@@ -29,7 +29,7 @@ func (a *app) runCommand() *cobra.Command {
 			if err = cmp.Or(err, train.check(), catalog.CheckName(arguments[0]), a.needLasting("--detach", launch.detach)); err != nil {
 				return err
 			}
-			return a.withServices(command.Context(), func(ctx context.Context, s *services.Services) error {
+			return a.withServices(command.Context(), func(ctx context.Context, s *servers.Clients) error {
 				collection, mine, err := addMine(ctx, s, arguments[0], spec)
 				if err != nil {
 					return err
@@ -57,7 +57,7 @@ func (a *app) runCommand() *cobra.Command {
 	return command
 }
 
-func summarise(ctx context.Context, s *services.Services, collection catalog.Collection, id int64) error {
+func summarise(ctx context.Context, s *servers.Clients, collection catalog.Collection, id int64) error {
 	err := patiently(ctx, func() error {
 		funnel, err := s.Catalog.Funnel(ctx, collection.ID)
 		if err != nil {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"waldo/internal/sample"
+	"waldo/internal/source/sample"
 )
 
 func (*app) sampleCommand() *cobra.Command {

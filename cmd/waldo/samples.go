@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"waldo/internal/caption"
-	"waldo/internal/catalog"
-	"waldo/internal/drop"
-	"waldo/internal/geom"
-	"waldo/internal/services"
+	"waldo/internal/dataset/drop"
+	"waldo/internal/photo/geom"
+	"waldo/internal/servers"
+	"waldo/internal/store/catalog"
 )
 
 // A sampleRow is the operator's view of a file.
@@ -89,7 +89,7 @@ func (a *app) samplesCommand() *cobra.Command {
 		Use:   "samples NAME",
 		Short: "List every mined file, kept or dropped, with its names and links",
 		Args:  cobra.ExactArgs(1),
-		RunE: a.connected(func(ctx context.Context, s *services.Services, arguments []string) error {
+		RunE: a.connected(func(ctx context.Context, s *servers.Clients, arguments []string) error {
 			name, number, err := splitVersion(arguments[0])
 			if err != nil {
 				return err

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"waldo/internal/services"
+	"waldo/internal/servers"
 	"waldo/internal/web"
 )
 
@@ -37,7 +37,7 @@ It shows names, so anywhere but on loopback each reviewer needs the link that it
 			}
 			return nil
 		},
-		RunE: a.connected(func(ctx context.Context, s *services.Services, _ []string) error {
+		RunE: a.connected(func(ctx context.Context, s *servers.Clients, _ []string) error {
 			listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 			if err != nil {
 				return err

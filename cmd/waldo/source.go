@@ -7,11 +7,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"waldo/internal/catalog"
-	"waldo/internal/folder"
 	"waldo/internal/link"
-	"waldo/internal/table"
-	"waldo/internal/wikimedia"
+	"waldo/internal/source/commons/wikimedia"
+	"waldo/internal/source/folder"
+	"waldo/internal/source/table"
+	"waldo/internal/store/catalog"
 )
 
 // sourceFlags say what to mine.

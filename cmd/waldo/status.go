@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"waldo/internal/catalog"
 	"waldo/internal/dataset"
-	"waldo/internal/services"
+	"waldo/internal/servers"
+	"waldo/internal/store/catalog"
 	"waldo/trainer"
 	"waldo/workflows"
 )
@@ -29,7 +29,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Use:   "status [NAME]",
 		Short: "Show what each collection holds, and what is running",
 		Args:  cobra.MaximumNArgs(1),
-		RunE: a.connected(func(ctx context.Context, s *services.Services, arguments []string) error {
+		RunE: a.connected(func(ctx context.Context, s *servers.Clients, arguments []string) error {
 			collections, err := s.Catalog.Collections(ctx)
 			if len(arguments) > 0 {
 				collections = make([]catalog.Collection, 1)
@@ -59,7 +59,7 @@ func (a *app) statusCommand() *cobra.Command {
 	return command
 }
 
-func readStatus(ctx context.Context, s *services.Services, collection catalog.Collection) (status collectionStatus, err error) {
+func readStatus(ctx context.Context, s *servers.Clients, collection catalog.Collection) (status collectionStatus, err error) {
 	status.Name, status.Running = collection.Name, []*standing{}
 	if status.Funnel, err = s.Catalog.Funnel(ctx, collection.ID); err != nil {
 		return status, err

@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"waldo/internal/catalog"
 	"waldo/internal/dataset"
-	"waldo/internal/detect"
-	"waldo/internal/disk"
-	"waldo/internal/services"
+	"waldo/internal/model/detect"
+	"waldo/internal/servers"
+	"waldo/internal/store/catalog"
+	"waldo/internal/store/disk"
 	"waldo/trainer"
 	"waldo/workflows"
 )
@@ -77,7 +77,7 @@ authors' layout, and needs no servers.`,
 			if from != "" {
 				return a.trainFrom(command.Context(), from, out, train.request)
 			}
-			return a.withServices(command.Context(), func(ctx context.Context, s *services.Services) error {
+			return a.withServices(command.Context(), func(ctx context.Context, s *servers.Clients) error {
 				return a.train(ctx, s, arguments[0], train, launch)
 			})
 		},
@@ -90,7 +90,7 @@ authors' layout, and needs no servers.`,
 	return command
 }
 
-func (a *app) train(ctx context.Context, s *services.Services, reference string, train trainFlags, flags launchFlags) error {
+func (a *app) train(ctx context.Context, s *servers.Clients, reference string, train trainFlags, flags launchFlags) error {
 	version, err := findVersion(ctx, s, reference)
 	if err != nil {
 		return err
@@ -111,7 +111,7 @@ func (a *app) train(ctx context.Context, s *services.Services, reference string,
 }
 
 // printRun prints nothing unless it can read everything. The funnel comes first, if the run began with a mine.
-func printRun(ctx context.Context, s *services.Services, id int64, funnel *catalog.Funnel) error {
+func printRun(ctx context.Context, s *servers.Clients, id int64, funnel *catalog.Funnel) error {
 	run, err := s.Catalog.RunByID(ctx, id)
 	if err != nil {
 		return err

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"waldo/internal/local"
-	"waldo/internal/services"
+	"waldo/internal/servers"
+	"waldo/internal/servers/local"
 )
 
 func (a *app) upCommand() *cobra.Command {
@@ -21,7 +21,7 @@ func (a *app) upCommand() *cobra.Command {
 		Long: `Up keeps Temporal, Postgres and S3 running, and works on the queues, so that other
 commands start at once and can --detach. --queues "" runs the servers alone.`,
 		Args: cobra.NoArgs,
-		RunE: a.connected(func(ctx context.Context, s *services.Services, _ []string) error {
+		RunE: a.connected(func(ctx context.Context, s *servers.Clients, _ []string) error {
 			if a.servers.External() {
 				return usage("external servers are set, so there are none to keep up; `waldo worker` serves their queues")
 			}

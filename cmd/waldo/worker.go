@@ -11,7 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/spf13/cobra"
 
-	"waldo/internal/services"
+	"waldo/internal/servers"
 	"waldo/worker"
 	"waldo/workflows"
 )
@@ -38,7 +38,7 @@ func (a *app) addWorkerFlags(command *cobra.Command, f *workerFlags) {
 }
 
 // work goes on until the process is told to stop.
-func (a *app) work(ctx context.Context, s *services.Services, f workerFlags) error {
+func (a *app) work(ctx context.Context, s *servers.Clients, f workerFlags) error {
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
 	if slices.Contains(f.queues, workflows.CrawlQueue) {
@@ -76,7 +76,7 @@ func (a *app) workerCommand() *cobra.Command {
 		Long: `Worker serves the crawl queue (network), the annotate queue (the mining models) or the
 train queue. Any number may run, on any machines that reach the same servers.`,
 		Args: cobra.NoArgs,
-		RunE: a.connected(func(ctx context.Context, s *services.Services, _ []string) error { return a.work(ctx, s, flags) }),
+		RunE: a.connected(func(ctx context.Context, s *servers.Clients, _ []string) error { return a.work(ctx, s, flags) }),
 	}
 	a.addWorkerFlags(command, &flags)
 	return command

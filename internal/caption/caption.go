@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"waldo/internal/drop"
+	"waldo/internal/dataset/drop"
 )
 
 // Mask stands for a name in a masked caption.

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"waldo/internal/drop"
+	"waldo/internal/dataset/drop"
 )
 
 var marks = regexp.MustCompile(`<([^<>]*)>|\{([^{}]*)\}`)

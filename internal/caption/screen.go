@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"waldo/internal/drop"
+	"waldo/internal/dataset/drop"
 )
 
 var cropMarker = regexp.MustCompile(`(?i)(?:^|\PL)(?:cropped|recortad[ao]|recadrée?|ritagliat[ao]|zugeschnitten)|\(crop\b`)

@@ -8,7 +8,7 @@ import (
 	"iter"
 	"time"
 
-	"waldo/internal/catalog"
+	"waldo/internal/store/catalog"
 )
 
 // Grace is how long an object may go unnamed before it counts as abandoned: objects are written before their rows.

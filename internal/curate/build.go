@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"slices"
 
-	"waldo/internal/blob"
 	"waldo/internal/caption"
-	"waldo/internal/catalog"
+	"waldo/internal/curate/review"
 	"waldo/internal/dataset"
 	"waldo/internal/link"
-	"waldo/internal/review"
-	"waldo/internal/wikimedia"
+	"waldo/internal/source/commons/wikimedia"
+	"waldo/internal/store/blob"
+	"waldo/internal/store/catalog"
 )
 
 // A Curator works on the rows and objects of collections.

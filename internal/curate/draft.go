@@ -3,10 +3,10 @@ package curate
 import (
 	"context"
 
-	"waldo/internal/blob"
-	"waldo/internal/catalog"
 	"waldo/internal/dataset"
-	"waldo/internal/detect"
+	"waldo/internal/model/detect"
+	"waldo/internal/store/blob"
+	"waldo/internal/store/catalog"
 )
 
 // A draft is a version on its way.

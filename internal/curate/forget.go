@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"waldo/internal/caption"
-	"waldo/internal/catalog"
-	"waldo/internal/forget"
+	"waldo/internal/identity/forget"
+	"waldo/internal/store/catalog"
 )
 
 // An Erasure is what forgetting someone or something would take away, in every collection.

@@ -6,9 +6,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"waldo/internal/catalog"
 	"waldo/internal/dataset"
 	"waldo/internal/photo"
+	"waldo/internal/store/catalog"
 )
 
 // Import copies a dataset, with its own splits and ids, into a new version of a collection.

@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"waldo/internal/catalog"
 	"waldo/internal/dataset"
+	"waldo/internal/store/catalog"
 )
 
 // Remove takes files out of a collection and out of every version of it, and deletes the objects that only they needed.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"waldo/internal/caption"
-	"waldo/internal/geom"
+	"waldo/internal/photo/geom"
 )
 
 // The names of the splits.

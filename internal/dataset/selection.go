@@ -3,8 +3,6 @@ package dataset
 import (
 	"cmp"
 	"slices"
-
-	"waldo/internal/licence"
 )
 
 // GenderBalanced is the subset in which each split names about as many women as men.
@@ -30,7 +28,7 @@ type Selection struct {
 
 // Excludes says why a sample is not wanted, or nothing if it is.
 func (s Selection) Excludes(sample *Sample) string {
-	if len(s.Licences) > 0 && !slices.Contains(s.Licences, licence.Group(sample.Attribution.License)) {
+	if len(s.Licences) > 0 && !slices.Contains(s.Licences, LicenceGroup(sample.Attribution.License)) {
 		return OtherLicence
 	}
 	for _, subset := range s.Subsets {

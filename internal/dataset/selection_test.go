@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"waldo/internal/caption"
-	"waldo/internal/geom"
+	"waldo/internal/photo/geom"
 )
 
 func TestEverySelectionHoldsOutTheSamePeople(t *testing.T) {

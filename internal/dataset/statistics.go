@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"math"
 	"strings"
-
-	"waldo/internal/licence"
 )
 
 // Statistics count a version's samples, people and boxes as the paper's figures do. A numeric key is the lower edge
@@ -56,7 +54,7 @@ func (c Statistics) Add(s *Sample) {
 	c.Boxes[BoxBins.of(len(s.Boxes))]++
 	c.Words[WordBins.of(len(strings.Fields(s.Caption)))]++
 	c.LongSides[SideBins.of(max(s.Width, s.Height))]++
-	c.Licences[cmp.Or(licence.Group(s.Attribution.License), "unknown")]++
+	c.Licences[cmp.Or(LicenceGroup(s.Attribution.License), "unknown")]++
 	for _, verb := range s.Verbs {
 		c.Verbs[verb]++
 	}

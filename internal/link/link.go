@@ -7,8 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"waldo/internal/assign"
-	"waldo/internal/geom"
+	"waldo/internal/photo/geom"
 )
 
 // Settings say how sure a link must be.
@@ -48,13 +47,13 @@ func Match(people [][][]float32, faces []*geom.Face, settings Settings) []Link {
 		}
 	}
 	// Beyond the threshold all pairs are equally wrong, so a hopeless name cannot push another off its face.
-	boxOf := assign.Cheapest(len(people), len(faces), func(person, box int) float64 {
+	boxOf := Assign(len(people), len(faces), func(person, box int) float64 {
 		return min(distances[person][box], settings.Threshold)
 	})
 
 	links := []Link{}
 	for person, box := range boxOf {
-		if box == assign.None || distances[person][box] > settings.Threshold {
+		if box == Unassigned || distances[person][box] > settings.Threshold {
 			continue
 		}
 		distance := distances[person][box]

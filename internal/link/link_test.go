@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"waldo/internal/geom"
+	"waldo/internal/photo/geom"
 )
 
 // Faces here are points on a line, so distances can be read off.

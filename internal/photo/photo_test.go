@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"waldo/internal/geom"
 	"waldo/internal/native"
+	"waldo/internal/photo/geom"
 	"waldo/internal/testenv"
 )
 

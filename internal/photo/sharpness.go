@@ -1,6 +1,6 @@
 package photo
 
-import "waldo/internal/geom"
+import "waldo/internal/photo/geom"
 
 // Sharpness is the variance of the Laplacian in a box, at one size for all boxes so that they compare.
 func (m *Image) Sharpness(box geom.Box) (float32, error) {

@@ -16,7 +16,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"waldo/internal/wikisim"
+	"waldo/internal/source/commons/wikisim"
 )
 
 // The settings stand in for CommonsMetadata and Wikibase's page property; the script loads the pages.

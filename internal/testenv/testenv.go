@@ -25,12 +25,12 @@ func Lacking(t testing.TB, what string) {
 	t.Skip("this test needs " + what)
 }
 
-// Shared is a path in the folder of outside data and tools.
+// Shared is a path in the folder of outside data and tools. Without that folder the test is skipped.
 func Shared(t testing.TB, path string) string {
 	t.Helper()
 	root := os.Getenv("WALDO_TESTDATA")
 	if root == "" {
-		Lacking(t, "WALDO_TESTDATA, the folder that holds data/ and tools/")
+		t.Skip("this test needs WALDO_TESTDATA, the folder that holds data/ and tools/")
 	}
 	return filepath.Join(root, path)
 }

@@ -3,9 +3,9 @@ package web
 import (
 	"net/url"
 
-	"waldo/internal/catalog"
 	"waldo/internal/dataset"
-	"waldo/internal/drop"
+	"waldo/internal/dataset/drop"
+	"waldo/internal/store/catalog"
 )
 
 func (s site) home(r *request) error {

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"waldo/internal/caption"
-	"waldo/internal/catalog"
-	"waldo/internal/geom"
 	"waldo/internal/photo"
+	"waldo/internal/photo/geom"
+	"waldo/internal/store/catalog"
 )
 
 // A figure is a photo with its boxes, over its caption. A person and their box share a class.

@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"waldo/internal/caption"
-	"waldo/internal/catalog"
+	"waldo/internal/curate/review"
 	"waldo/internal/dataset"
-	"waldo/internal/drop"
+	"waldo/internal/dataset/drop"
 	"waldo/internal/link"
-	"waldo/internal/review"
+	"waldo/internal/store/catalog"
 )
 
 const galleryPage = 24

@@ -3,8 +3,8 @@ package web
 import (
 	"slices"
 
-	"waldo/internal/catalog"
 	"waldo/internal/dataset"
+	"waldo/internal/store/catalog"
 	"waldo/trainer"
 )
 

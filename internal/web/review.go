@@ -8,10 +8,10 @@ import (
 	"strings"
 	"unicode"
 
-	"waldo/internal/catalog"
+	"waldo/internal/curate/review"
 	"waldo/internal/dataset"
 	"waldo/internal/link"
-	"waldo/internal/review"
+	"waldo/internal/store/catalog"
 )
 
 // Links are reviewed in this order. The last round has every file, and so takes in those of no version.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"waldo/internal/catalog"
 	"waldo/internal/curate"
+	"waldo/internal/store/catalog"
 )
 
 var (

@@ -1,0 +1,45 @@
+package detect
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"waldo/internal/model/hub"
+	"waldo/internal/model/torch"
+	"waldo/internal/photo"
+	"waldo/internal/photo/geom"
+	"waldo/internal/testenv"
+)
+
+func TestOneBoxAPersonFromLeftToRight(t *testing.T) {
+	odds := make([]float32, 4*classes)
+	for query, score := range []float32{0.9, 0.99, 0.95, 0.5} {
+		odds[query*classes+personClass] = score
+	}
+	shapes := []float32{0.76, 0.5, 0.5, 1, 0.75, 0.5, 0.5, 1, 0.1, 0.5, 0.4, 0.5, 0.4, 0.5, 0.1, 0.1}
+	assert.Equal(t, []geom.Box{{Y1: 0.25, X2: 0.3, Y2: 0.75, Score: 0.95}, {X1: 0.5, X2: 1, Y2: 1, Score: 0.99}}, selectPeople(odds, shapes))
+	assert.InDeltaSlice(t, []float32{2.0 / 3, 1.0 / 3, 0, 0}, coverage([]geom.Box{{X2: 0.75, Y2: 0.5}}, 2, 2), 1e-6)
+}
+
+func TestFullSameOutputsAsTransformers(t *testing.T) {
+	m, err := photo.Decode(testenv.PersonPicture(0))
+	require.NoError(t, err)
+	m, err = m.Resize(m.Bounds(), 352, 288)
+	require.NoError(t, err)
+	want := testenv.Reference[struct{ Logits, Boxes, MeanFeatures []float32 }](t, "detr", map[string]any{
+		"Name": hub.Detector.Name, "Revision": hub.Detector.Revision, "Pixels": m.Pixels, "Width": m.Width, "Height": m.Height,
+	})
+	d, err := Load(t.Context(), hub.Hub{})
+	require.NoError(t, err)
+	require.Len(t, want.Logits, 100*classes)
+	require.NoError(t, torch.Run(d.options, func(s *torch.Scope) {
+		cells, rows, columns := d.grid(s, m)
+		logits, boxes := d.head.forward(cells, rows, columns)
+		assert.InDeltaSlice(t, want.Logits, logits.Values(), 2e-3)
+		assert.InDeltaSlice(t, want.Boxes, boxes.Values(), 5e-4)
+		whole := s.Floats(coverage([]geom.Box{{X2: 1, Y2: 1}}, rows, columns), 1, rows*columns)
+		assert.InDeltaSlice(t, want.MeanFeatures, whole.MatMul(cells).Values(), 1e-4)
+	}))
+}

@@ -1,0 +1,173 @@
+// Package ner tags named entities with a BERT fine-tuned on CoNLL-2003.
+package ner
+
+import (
+	"context"
+	"slices"
+
+	"waldo/internal/caption"
+	"waldo/internal/model/bert"
+	"waldo/internal/model/hub"
+	"waldo/internal/model/torch"
+)
+
+// The model's labels, in its order. Each kind has a label that begins an entity and one that continues it.
+const (
+	outside      = 0
+	beginPerson  = 3
+	insidePerson = 4
+	labels       = 9
+)
+
+// A run of words is a name if each may be part of one, and together they are likely to be.
+const (
+	possibleOdds = 0.1
+	likelyOdds   = 0.5
+)
+
+// A pass holds about this many tokens: enough for fast matrix products, and few enough to stay in cache.
+const passTokens = 512
+
+// A Tagger is safe for concurrent use. Each call computes on one thread.
+type Tagger struct {
+	Embeddings bert.Embeddings `weights:"bert.embeddings"`
+	Encoder    bert.Encoder    `weights:"bert.encoder"`
+	Classifier torch.Linear    `weights:"classifier"`
+
+	tokenizer *bert.Tokenizer
+	options   torch.Options
+	store     torch.Store
+}
+
+// Load reads the model, downloading it if need be.
+func Load(ctx context.Context, from hub.Hub) (*Tagger, error) {
+	return load(ctx, from, (*torch.Store).LoadFrozen)
+}
+
+// LoadForFew is Load for a caption or two, which would not repay laying the weights out for speed.
+func LoadForFew(ctx context.Context, from hub.Hub) (*Tagger, error) {
+	return load(ctx, from, (*torch.Store).Load)
+}
+
+func load(ctx context.Context, from hub.Hub, fill func(*torch.Store, *torch.Scope, torch.Source, string, any)) (*Tagger, error) {
+	vocabulary, err := from.Path(ctx, hub.NameTagger, hub.Vocabulary)
+	if err != nil {
+		return nil, err
+	}
+	t := &Tagger{Encoder: bert.NewEncoder(bert.Depth, 0), options: torch.Options{Device: torch.BestDevice()}}
+	if t.tokenizer, err = bert.ReadTokenizer(vocabulary); err != nil {
+		return nil, err
+	}
+	path, err := from.Path(ctx, hub.NameTagger, hub.Weights)
+	if err != nil {
+		return nil, err
+	}
+	return t, torch.WithWeights(path, t.options, func(s *torch.Scope, weights torch.Source) {
+		fill(&t.store, s, weights, "", t)
+	})
+}
+
+// A window is a run of one text's words that fits the model.
+type window struct {
+	text  int
+	words []bert.Word
+	ids   []int
+}
+
+// Tag finds the entities of each text.
+func (t *Tagger) Tag(texts []string) ([][]caption.Entity, error) {
+	windows := t.windows(texts)
+	// Neighbours of similar length waste little in attention.
+	slices.SortStableFunc(windows, func(a, b window) int { return len(a.ids) - len(b.ids) })
+	entities := make([][]caption.Entity, len(texts))
+	for len(windows) > 0 {
+		count := 0
+		for tokens := 0; count < len(windows) && tokens < passTokens; count++ {
+			tokens += len(windows[count].ids)
+		}
+		var odds []float32
+		err := torch.Run(t.options, func(s *torch.Scope) { odds = t.logits(s, windows[:count]).Softmax(-1).Values() })
+		if err != nil {
+			return nil, err
+		}
+		for _, w := range windows[:count] {
+			entities[w.text] = append(entities[w.text], group(w.words, odds)...)
+			odds = odds[len(w.words)*labels:]
+		}
+		windows = windows[count:]
+	}
+	return entities, nil
+}
+
+func (t *Tagger) windows(texts []string) []window {
+	var windows []window
+	for i, text := range texts {
+		for words := t.tokenizer.Words(text); len(words) > 0; {
+			ids, count := []int{bert.Classify}, 0
+			for ; count < len(words) && len(ids)+len(words[count].Pieces) < bert.Positions; count++ {
+				ids = append(ids, words[count].Pieces...)
+			}
+			windows = append(windows, window{i, words[:count], append(ids, bert.Separator)})
+			words = words[count:]
+		}
+	}
+	return windows
+}
+
+// logits has a row for each word: the model was trained on first pieces only.
+func (t *Tagger) logits(s *torch.Scope, windows []window) torch.Tensor {
+	var sequences [][]int
+	var lengths, firstPieces []int
+	row := 0
+	for _, w := range windows {
+		sequences, lengths = append(sequences, w.ids), append(lengths, len(w.ids))
+		row++
+		for _, word := range w.words {
+			firstPieces = append(firstPieces, row)
+			row += len(word.Pieces)
+		}
+		row++
+	}
+	return t.Classifier.Forward(t.Encoder.Forward(t.Embeddings.Forward(s, sequences), lengths, firstPieces))
+}
+
+func group(words []bert.Word, odds []float32) []caption.Entity {
+	var entities []caption.Entity
+	previous := outside
+	for i, label := range choose(odds[:len(words)*labels]) {
+		continues := label != outside && label%2 == 0 && (previous == label || previous == label-1)
+		switch {
+		case continues:
+			entities[len(entities)-1].End = words[i].End
+		case label != outside:
+			person := label == beginPerson || label == insidePerson
+			entities = append(entities, caption.Entity{Start: words[i].Start, End: words[i].End, Person: person})
+		}
+		previous = label
+	}
+	return entities
+}
+
+// choose labels each word. A doubtful word beside a name is taken into it, since half a name gives the rest away.
+func choose(odds []float32) []int {
+	var chosen []int
+	var run []int
+	var evidence float32
+	for word := range slices.Chunk(odds, labels) {
+		person, others := word[beginPerson]+word[insidePerson], slices.Clone(word)
+		others[beginPerson], others[insidePerson] = 0, 0
+		chosen = append(chosen, slices.Index(others, slices.Max(others)))
+		switch {
+		case person < possibleOdds:
+			run, evidence = nil, 0
+		case word[beginPerson] > word[insidePerson]:
+			run, evidence = append(run, beginPerson), evidence+person
+		default:
+			run, evidence = append(run, insidePerson), evidence+person
+		}
+		if evidence >= likelyOdds {
+			copy(chosen[len(chosen)-len(run):], run)
+		}
+	}
+	return chosen
+}

@@ -1,0 +1,250 @@
+package wikimedia
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"waldo/internal/caption"
+	"waldo/internal/dataset"
+	"waldo/internal/dataset/drop"
+)
+
+// A File is the newest upload of a file page.
+type File struct {
+	PageID        int64
+	Title         string
+	Revision      int64 // changes with the page, its structured data or its upload
+	SHA1          string
+	Width, Height int
+	// Dropped is the verdict of what is known so far.
+	Dropped drop.Reason
+
+	// These come with a description.
+	URL         string
+	Description string // HTML
+	Artist      string
+	Date        string
+	Licence     string
+	LicenceURL  string
+	Depicts     []string
+	english     bool // the description is marked as English
+}
+
+type upload struct {
+	Width        int                   `json:"width"`
+	Height       int                   `json:"height"`
+	SHA1         string                `json:"sha1"`
+	MIME         string                `json:"mime"`
+	MediaType    string                `json:"mediatype"`
+	URL          string                `json:"url"`
+	ThumbnailURL string                `json:"thumburl"`
+	Missing      flag                  `json:"filemissing"`
+	Hidden       flag                  `json:"filehidden"`
+	Metadata     object[metadataField] `json:"extmetadata"`
+}
+
+// A metadataField's value is text, a number, or text by language.
+type metadataField struct {
+	Value json.RawMessage `json:"value"`
+}
+
+// text prefers English; english says whether it is marked so.
+func (f metadataField) text() (text string, english bool) {
+	var languages object[looseText]
+	if json.Unmarshal(f.Value, &languages) != nil {
+		var plain looseText
+		if json.Unmarshal(f.Value, &plain) != nil {
+			return "", false
+		}
+		return string(plain), false
+	}
+	delete(languages, "_type")
+	codes := slices.Sorted(maps.Keys(languages))
+	if at := slices.IndexFunc(codes, func(code string) bool { return code == "en" || strings.HasPrefix(code, "en-") }); at >= 0 {
+		return string(languages[codes[at]]), true
+	}
+	if len(codes) == 0 {
+		return "", false
+	}
+	return string(languages[codes[0]]), false
+}
+
+var photoTypes = []string{"image/jpeg", "image/png", "image/webp", "image/tiff", "image/gif"}
+
+func (p *page) file() File {
+	f := File{PageID: p.ID, Title: p.Title, Revision: p.Revision}
+	if len(p.Uploads) == 0 || bool(p.Uploads[0].Missing || p.Uploads[0].Hidden) {
+		f.Dropped = drop.MissingImage
+		return f
+	}
+	u := p.Uploads[0]
+	f.SHA1, f.Width, f.Height, f.URL = u.SHA1, u.Width, u.Height, cmp.Or(u.ThumbnailURL, u.URL)
+	if u.MediaType != "BITMAP" || !slices.Contains(photoTypes, u.MIME) {
+		f.Dropped = drop.NotPhoto
+	} else {
+		f.Dropped = caption.Screen(f.Title, "")
+	}
+	return f
+}
+
+func (p *page) describedFile() File {
+	f := p.file()
+	if f.Dropped != "" {
+		return f
+	}
+	field := func(name string) string {
+		text, _ := p.Uploads[0].Metadata[name].text()
+		return text
+	}
+	f.Description, f.english = p.Uploads[0].Metadata["ImageDescription"].text()
+	f.Artist = caption.PlainText(cmp.Or(field("Attribution"), field("Artist")))
+	f.Date, f.Licence, f.LicenceURL = field("DateTimeOriginal"), field("LicenseShortName"), field("LicenseUrl")
+	switch {
+	case dataset.LicenceGroup(f.Licence) == "":
+		f.Dropped = drop.Licence
+	case field("DeletionReason") != "":
+		f.Dropped = drop.DeletionTag
+	case slices.Contains(strings.Split(field("Categories"), "|"), "Extracted images"):
+		f.Dropped = drop.Cropped
+	default:
+		f.Dropped = caption.Screen(f.Title, f.Date)
+	}
+	return f
+}
+
+const metadataFields = "ImageDescription|DateTimeOriginal|Artist|Attribution|LicenseShortName|LicenseUrl|Categories|DeletionReason"
+
+// Describe reads files' pages and structured data, with the address of a thumbnail of the given width. The files come
+// in the order of the ids.
+func (c *Client) Describe(ctx context.Context, pageIDs []int64, width int) ([]File, error) {
+	var files []File
+	for batch := range slices.Chunk(pageIDs, BatchSize) {
+		pages, err := bisect(batch, func(ids []int64) ([]*page, error) { return c.describe(ctx, ids, width) })
+		if err != nil {
+			return nil, err
+		}
+		for i, p := range pages {
+			p.ID = batch[i]
+			files = append(files, p.describedFile())
+		}
+	}
+	return files, c.addStructuredData(ctx, files)
+}
+
+func (c *Client) describe(ctx context.Context, pageIDs []int64, width int) ([]*page, error) {
+	parameters := url.Values{
+		"pageids": {joinIDs("", pageIDs)}, "prop": {"imageinfo"}, "iiprop": {"url|size|sha1|mime|mediatype|extmetadata"},
+		"iiextmetadatamultilang": {"1"}, "iiextmetadatafilter": {metadataFields},
+	}
+	if width > 0 {
+		parameters.Set("iiurlwidth", strconv.Itoa(width))
+	}
+	found, err := c.query(ctx, parameters, nil)
+	pages := make([]*page, len(pageIDs))
+	for i, id := range pageIDs {
+		pages[i] = &page{Missing: true}
+		if at := slices.IndexFunc(found.pages, func(p *page) bool { return p.ID == id }); at >= 0 {
+			pages[i] = found.pages[at]
+		}
+	}
+	return pages, err
+}
+
+// bisect asks about files by halves where one that cannot be rendered fails the whole request. That one gets a page
+// with no upload.
+func bisect[T any](files []T, ask func([]T) ([]*page, error)) ([]*page, error) {
+	pages, err := ask(files)
+	if !hasCode(err, "urlparamnormal") {
+		return pages, err
+	}
+	if len(files) == 1 {
+		return []*page{{}}, nil
+	}
+	first, err := bisect(files[:len(files)/2], ask)
+	if err != nil {
+		return nil, err
+	}
+	second, err := bisect(files[len(files)/2:], ask)
+	return append(first, second...), err
+}
+
+func (c *Client) addStructuredData(ctx context.Context, files []File) error {
+	var ids []string
+	mediaID := func(f File) string { return joinIDs("M", []int64{f.PageID}) }
+	for _, f := range files {
+		if f.Dropped == "" {
+			ids = append(ids, mediaID(f))
+		}
+	}
+	entities, err := c.entities(ctx, c.Site.CommonsURL, ids, url.Values{"props": {"labels|claims"}, "languages": {"en"}})
+	// A wiki without Wikibase does not know the action.
+	if hasCode(err, "badvalue") || hasCode(err, "unknown_action") {
+		return nil
+	}
+	for i := range files {
+		f, e := &files[i], entities[mediaID(files[i])]
+		f.Depicts = e.values("P180")
+		if label := e.Labels["en"].Value; label != "" && !f.english && !caption.ReadsAsEnglish(f.Description) {
+			f.Description = label
+		}
+	}
+	return err
+}
+
+// Portraits finds thumbnails of files by their names. A file that is gone, or is no photo, has an empty address.
+func (c *Client) Portraits(ctx context.Context, names []string) ([]string, error) {
+	addresses := make([]string, len(names))
+	// Most portraits are wider than the widest thumbnail that is wanted; the others need asking again.
+	pending := map[int][]int{}
+	for i := range names {
+		pending[PortraitWidth] = append(pending[PortraitWidth], i)
+	}
+	for _, width := range slices.Backward(standardWidths) {
+		var titles []string
+		for _, i := range pending[width] {
+			titles = append(titles, "File:"+names[i])
+		}
+		pages, err := bisect(titles, func(titles []string) ([]*page, error) {
+			return c.byTitles(ctx, titles, url.Values{
+				"prop": {"imageinfo"}, "iiprop": {"url|size|mime|mediatype"}, "iiurlwidth": {strconv.Itoa(width)},
+			})
+		})
+		if err != nil {
+			return nil, err
+		}
+		for at, p := range pages {
+			i, f := pending[width][at], p.file()
+			switch fitting := ThumbnailWidth(f.Width, PortraitWidth); {
+			case f.Dropped != "" && f.Dropped != drop.Cropped:
+			case fitting < width:
+				pending[fitting] = append(pending[fitting], i)
+			default:
+				addresses[i] = f.URL
+			}
+		}
+	}
+	return addresses, nil
+}
+
+// Deleted picks out the pages that no longer exist. An id outlasts a rename, so a missing one was deleted.
+func (c *Client) Deleted(ctx context.Context, pageIDs []int64) ([]int64, error) {
+	var deleted []int64
+	for batch := range slices.Chunk(pageIDs, BatchSize) {
+		found, err := c.query(ctx, url.Values{"pageids": {joinIDs("", batch)}}, nil)
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range found.pages {
+			if p.Missing {
+				deleted = append(deleted, p.ID)
+			}
+		}
+	}
+	return deleted, nil
+}

@@ -1,0 +1,56 @@
+package wikimedia
+
+import (
+	"context"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"waldo/internal/source/commons/wikisim"
+)
+
+// ledger is a Budget that never waits, and remembers what it was told.
+type ledger struct {
+	sync.Mutex
+	pauses []time.Duration
+	delays map[string]time.Duration
+}
+
+func (*ledger) Enter(context.Context, string, int, time.Duration) (func(), error) {
+	return func() {}, nil
+}
+
+func (l *ledger) Delay(_ context.Context, lane string, by time.Duration) (time.Duration, error) {
+	l.Lock()
+	defer l.Unlock()
+	l.delays[lane] += by
+	return 0, nil
+}
+
+func (l *ledger) Pause(_ context.Context, length time.Duration) error {
+	l.Lock()
+	defer l.Unlock()
+	l.pauses = append(l.pauses, length)
+	return nil
+}
+
+func clientFor(t *testing.T, commons, wikidata string) (*Client, *ledger) {
+	t.Helper()
+	budget := &ledger{delays: map[string]time.Duration{}}
+	client, err := NewClient(Site{commons, wikidata, "tests@example.org", Published}, "secret-token", budget)
+	require.NoError(t, err)
+	client.Patience = Patience{Attempts: 4, Backoff: 10 * time.Millisecond, Stall: 30 * time.Second}
+	return client, budget
+}
+
+func simulate(t *testing.T, wiki *wikisim.Wiki) (*Client, *wikisim.Server, *ledger) {
+	t.Helper()
+	server := wikisim.Serve(wiki, wikisim.Behaviour{})
+	t.Cleanup(server.Close)
+	client, budget := clientFor(t, server.CommonsURL(), server.WikidataURL())
+	return client, server, budget
+}
+
+func text(content string) func() []byte { return func() []byte { return []byte(content) } }

@@ -1,0 +1,69 @@
+package catalog
+
+import (
+	"context"
+
+	"waldo/internal/caption"
+	"waldo/internal/dataset"
+	"waldo/internal/dataset/drop"
+)
+
+// A Filter picks files to look at. Its zero value picks the kept ones.
+type Filter struct {
+	Dropped drop.Reason
+	Failed  bool
+	Version int64  // the version whose splits are shown
+	Split   string // only files in this split of it
+	Person  string // only files that name someone called this
+	Linked  *bool  // only files with a link, or only those without
+	After   int64
+}
+
+// splitOfFile is the split of the file f in the version $2.
+const splitOfFile = `(SELECT split FROM (SELECT split, version_id FROM members WHERE file_id = f.id OFFSET 0) places WHERE version_id = $2)`
+
+const shownFields = `
+	f.id, f.name, f.stage, f.dropped, f.failure, f.description, f.attribution, f.text, f.people, f.named, f.image, f.width, f.height,
+	f.boxes, f.links, f.absent, f.duplicate_of, ` + splitOfFile + ` AS split`
+
+// Browse gives the first files that a filter picks, by id.
+func (c *Catalog) Browse(ctx context.Context, collection int64, filter Filter, limit int) ([]File, error) {
+	var identities []string
+	if filter.Person != "" {
+		known, err := column[string](ctx, c, `SELECT identity FROM people WHERE collection_id = $1 AND (lower(name) = lower($2) OR identity = $2)`,
+			collection, filter.Person)
+		if err != nil {
+			return nil, err
+		}
+		identities = append(known, caption.NameIdentity(filter.Person)) //nolint:gocritic // known is not used again.
+	}
+	// A new version's rows have no statistics yet, so the queries leave the planner no choice: a held-out split is small
+	// and is walked itself, and anything else is found in the index of outcomes.
+	from, id, inSplit := `files f`, `f.id`, `($6 = '' OR `+splitOfFile+` = $6)`
+	if filter.Split != "" && filter.Split != dataset.Train {
+		from = `members m, LATERAL (SELECT * FROM files WHERE id = m.file_id OFFSET 0) f`
+		id, inSplit = `m.file_id`, `m.version_id = $2 AND m.split = $6`
+	}
+	return all[File](ctx, c, `
+		SELECT `+shownFields+` FROM files f WHERE id = ANY(ARRAY(
+			SELECT f.id FROM `+from+`
+			WHERE f.collection_id = $1 AND `+id+` > $3 AND f.dropped = $4 AND f.failed = $5 AND (f.stage = 'annotated' OR $4 <> '' OR $5)
+				AND ($7::text[] IS NULL OR cardinality(f.named) > 0 AND f.named && $7)
+				AND ($8::boolean IS NULL OR (f.link_count > 0) = $8) AND `+inSplit+`
+			ORDER BY `+id+` LIMIT $9))
+		ORDER BY id`,
+		collection, filter.Version, filter.After, string(filter.Dropped), filter.Failed, filter.Split, identities, filter.Linked, limit)
+}
+
+// File gives one of a collection's files, with its faces, and its split in a version.
+func (c *Catalog) File(ctx context.Context, collection, id, version int64) (File, error) {
+	return one[File](ctx, c, `
+		SELECT `+shownFields+`, f.faces FROM files f WHERE f.collection_id = $1 AND f.id = $3`, collection, version, id)
+}
+
+// Portraits gives a person's portraits, usable ones first.
+func (c *Catalog) Portraits(ctx context.Context, collection int64, identity string) ([]Portrait, error) {
+	return all[Portrait](ctx, c, `
+		SELECT id, name, image, embedding, dropped FROM portraits WHERE collection_id = $1 AND identity = $2
+		ORDER BY embedding IS NULL, id`, collection, identity)
+}

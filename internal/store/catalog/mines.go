@@ -1,0 +1,120 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"waldo/internal/link"
+	"waldo/internal/source/commons/wikimedia"
+)
+
+// A Stage is the last step that a file has completed.
+type Stage string
+
+// The stages, in order.
+const (
+	Found     Stage = "found"
+	Described Stage = "described"
+	Captioned Stage = "captioned"
+	Stored    Stage = "stored"
+	Annotated Stage = "annotated"
+)
+
+// A Spec is what a mine is asked to do. It has a folder, or a site and its seeds.
+type Spec struct {
+	Folder string          `json:"folder,omitempty"`
+	Site   *wikimedia.Site `json:"site,omitempty"`
+	Seeds  []string        `json:"seeds,omitempty"`
+	Depth  int             `json:"depth,omitempty"` // levels of subcategories below a person's own
+	Limit  int             `json:"limit,omitempty"` // files; zero is no limit
+	Until  Stage           `json:"until"`
+	Link   link.Settings   `json:"link"`
+}
+
+func (s Spec) origin() string {
+	if s.Site != nil {
+		return s.Site.CommonsURL
+	}
+	return s.Folder
+}
+
+// A Mine is a spec, and the source and collection that it fills.
+type Mine struct {
+	ID           int64
+	SourceID     int64
+	CollectionID int64
+	Pass         int
+	Spec         Spec
+}
+
+const selectMines = `SELECT m.id, m.source_id, s.collection_id, s.pass, m.spec FROM mines m JOIN sources s ON s.id = m.source_id `
+
+// AddMine records a spec. The same spec gives the same mine.
+func (c *Catalog) AddMine(ctx context.Context, collection int64, spec Spec) (Mine, error) {
+	var id int64
+	err := c.db.QueryRow(ctx, `
+		WITH source AS (
+			INSERT INTO sources (collection_id, origin) VALUES ($1, $2)
+			ON CONFLICT (collection_id, origin) DO UPDATE SET origin = $2 RETURNING id)
+		INSERT INTO mines (source_id, spec) SELECT id, $3 FROM source
+		ON CONFLICT (source_id, md5(spec::text)) DO UPDATE SET spec = $3 RETURNING id`,
+		collection, spec.origin(), spec).Scan(&id)
+	if err != nil {
+		return Mine{}, err
+	}
+	return c.Mine(ctx, id)
+}
+
+// Mine finds a mine by id.
+func (c *Catalog) Mine(ctx context.Context, id int64) (Mine, error) {
+	return one[Mine](ctx, c, selectMines+`WHERE m.id = $1`, id)
+}
+
+// LatestMine is the one that was begun last in a collection.
+func (c *Catalog) LatestMine(ctx context.Context, collection Collection) (Mine, error) {
+	mine, err := one[Mine](ctx, c, selectMines+`
+		WHERE s.collection_id = $1 AND begun_at IS NOT NULL ORDER BY begun_at DESC LIMIT 1`, collection.ID)
+	if errors.Is(err, ErrNotFound) {
+		err = fmt.Errorf("a mine of %s was %w; start one with `waldo mine`", collection.Name, err)
+	}
+	return mine, err
+}
+
+// BeginPass starts a new walk through a mine's source, unless an unfinished one has the same seeds.
+func (c *Catalog) BeginPass(ctx context.Context, mine Mine) error {
+	return c.Atomically(ctx, func(c *Catalog) error {
+		fresh, err := column[int](ctx, c, `
+			UPDATE sources SET pass = pass + 1, seeds = coalesce($2::text[], '{}'), finished = false
+			WHERE id = $1 AND (finished OR $2::text[] IS NULL OR seeds <> $2) RETURNING pass`, mine.SourceID, mine.Spec.Seeds)
+		if err != nil {
+			return err
+		}
+		if len(fresh) > 0 {
+			if err := c.replaceFrontier(ctx, mine); err != nil {
+				return err
+			}
+		}
+		return c.exec(ctx, `
+			WITH again AS (UPDATE categories SET state = 'seed' WHERE source_id = $2 AND state = 'unknown')
+			UPDATE mines SET begun_at = now() WHERE id = $1`, mine.ID, mine.SourceID)
+	})
+}
+
+// FinishPass lets the next mine start a new walk, if nothing is left of this one.
+func (c *Catalog) FinishPass(ctx context.Context, mine Mine) error {
+	return c.exec(ctx, `
+		UPDATE sources SET finished = NOT EXISTS (SELECT FROM categories WHERE source_id = $1 AND state <> 'done')
+		WHERE id = $1`, mine.SourceID)
+}
+
+// Requeue sends back the files that failed, and those whose results were made by other models or rules.
+func (c *Catalog) Requeue(ctx context.Context, source int64, captionVersion, photoVersion string) error {
+	return c.exec(ctx, `
+		UPDATE files SET failure = '', generation = generation + 1,
+			stage = CASE WHEN caption_version NOT IN ('', $2) THEN 'described' ELSE least(stage, 'stored') END,
+			dropped = ''
+		WHERE source_id = $1 AND dropped <> 'deleted' AND stage > 'found'
+			AND (failure <> '' OR caption_version NOT IN ('', $2) OR stage = 'annotated' AND photo_version <> $3)`,
+		source, captionVersion, photoVersion)
+}
