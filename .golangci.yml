@@ -29,8 +29,13 @@ linters:
     presets: [std-error-handling]
 
 formatters:
-  enable: [gofmt, goimports]
+  enable: [gofmt, goimports, golines]
   settings:
+    golines:
+      max-len: 120
+      tab-len: 4
+      reformat-tags: false
+      chain-split-dots: false
     goimports:
       local-prefixes: [waldo]
 

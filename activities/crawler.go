@@ -2,34 +2,33 @@ package activities
 
 import (
 	"context"
-	"errors"
-	"fmt"
+	"slices"
 
 	"waldo/internal/curate"
 	"waldo/internal/dataset"
-	"waldo/internal/dataset/drop"
 	"waldo/internal/model/analysis"
-	"waldo/internal/photo/duplicate"
-	"waldo/internal/source/commons/wikimedia"
+	"waldo/internal/source"
+	"waldo/internal/source/ingest"
 	"waldo/internal/store/blob"
 	"waldo/internal/store/catalog"
 	"waldo/trainer"
 )
 
-// A Crawler has the activities that need the network or the catalog, and no model.
+// A Crawler has the activities that need a source or the catalog, and no model.
 type Crawler struct {
-	Catalog  *catalog.Catalog
-	Blobs    *blob.Store
-	Token    string
-	Patience wikimedia.Patience
+	Catalog *catalog.Catalog
+	Blobs   *blob.Store
+	Sources source.Kinds
 }
 
-func (c *Crawler) client(mine catalog.Mine) (*wikimedia.Client, error) {
-	client, err := wikimedia.NewClient(*mine.Spec.Site, c.Token, c.Catalog.Budget(mine.Spec.Site.BudgetName()))
-	if err == nil {
-		client.Patience = c.Patience
+func (c *Crawler) ingester(ctx context.Context, id int64) (ingest.Ingester, error) {
+	mine, err := c.Catalog.Mine(ctx, id)
+	if err != nil {
+		return ingest.Ingester{}, err
 	}
-	return client, err
+	opened, err := c.Sources.Open(ctx, id, mine.Settings)
+	progress := func(position any) { report(ctx, position) }
+	return ingest.Ingester{Catalog: c.Catalog, Blobs: c.Blobs, Mine: mine, Source: opened, Report: progress}, err
 }
 
 // An Outline is what a workflow needs to know of its mine.
@@ -40,43 +39,29 @@ type Outline struct {
 
 // Begin readies a mine: failed and outdated files go back in line, and if walk is set, a pass starts or resumes.
 func (c *Crawler) Begin(ctx context.Context, id int64, walk bool) (Outline, error) {
-	mine, err := c.Catalog.Mine(ctx, id)
+	in, err := c.ingester(ctx, id)
 	if err != nil {
 		return Outline{}, err
 	}
-	// Most of a folder's files reach the photo models, and few of a site's.
-	outline := Outline{Until: mine.Spec.Until, BatchSize: 24}
-	if mine.Spec.Site != nil {
-		outline.BatchSize = 200
-		client, err := c.client(mine)
-		if err != nil {
-			return outline, err
-		}
-		// A site that is down later is waited for. One that never answers is more likely a wrong address.
-		if err := client.Ping(ctx); errors.Is(err, wikimedia.ErrUnanswered) {
-			return outline, fmt.Errorf("%w: %w; check --commons-url, --wikidata-url and the crawl worker's network", errBadSource, err)
-		} else if err != nil {
-			return outline, err
-		}
+	if err := in.Source.Check(ctx); err != nil {
+		return Outline{}, err
 	}
 	if walk {
-		if err := c.Catalog.BeginPass(ctx, mine); err != nil {
-			return outline, err
+		if err := c.Catalog.BeginPass(ctx, in.Mine); err != nil {
+			return Outline{}, err
 		}
 	}
-	return outline, c.Catalog.Requeue(ctx, mine.SourceID, analysis.CaptionVersion, analysis.PhotoVersion)
+	outline := Outline{Until: in.Mine.Spec.Until, BatchSize: in.Source.Traits().BatchSize}
+	return outline, c.Catalog.Requeue(ctx, in.Mine.SourceID, analysis.CaptionVersion, analysis.PhotoVersion)
 }
 
 // Discover lists more of a mine's source, and reports whether that was the last of it.
 func (c *Crawler) Discover(ctx context.Context, id int64) (done bool, err error) {
-	mine, err := c.Catalog.Mine(ctx, id)
+	in, err := c.ingester(ctx, id)
 	if err != nil {
 		return false, err
 	}
-	if mine.Spec.Site == nil {
-		return true, c.listFolder(ctx, mine)
-	}
-	return c.walkSite(ctx, mine)
+	return in.Discover(ctx)
 }
 
 // NextBatch covers the next files, after an id, that have work left.
@@ -88,27 +73,65 @@ func (c *Crawler) NextBatch(ctx context.Context, id, after int64, size int) (cat
 	return c.Catalog.NextBatch(ctx, mine, after, size)
 }
 
+// Download stores a batch's images and portraits. It gives the files that are ready for the photo models, a few to a
+// batch.
+func (c *Crawler) Download(ctx context.Context, work Work) ([]catalog.Batch, error) {
+	// About two seconds of work on one core.
+	const photosAtOnce = 6
+	in, err := c.ingester(ctx, work.Mine)
+	if err != nil {
+		return nil, err
+	}
+	if err := in.Download(ctx, work.Batch); err != nil {
+		return nil, err
+	}
+	stored, err := c.Catalog.ToAnnotate(ctx, in.Mine, work.Batch)
+	var batches []catalog.Batch
+	for some := range slices.Chunk(stored, photosAtOnce) {
+		batches = append(batches, catalog.Batch{First: some[0].ID, Last: some[len(some)-1].ID})
+	}
+	return batches, err
+}
+
+// Prune removes files after an id that the source has deleted. It gives the id to go on from, or zero at the end.
+func (c *Crawler) Prune(ctx context.Context, id, after int64) (next int64, err error) {
+	in, err := c.ingester(ctx, id)
+	if err != nil {
+		return 0, err
+	}
+	deleted, next, err := in.Deleted(ctx, after)
+	switch {
+	case err != nil:
+		return 0, err
+	case next == 0:
+		return 0, c.curator().Sweep(ctx)
+	case len(deleted) > 0:
+		return next, c.curator().Remove(ctx, in.Mine.CollectionID, deleted)
+	}
+	return next, nil
+}
+
+// NextToLink covers the next kept files after an id, and stores any portrait that they still lack.
+func (c *Crawler) NextToLink(ctx context.Context, id, after int64) (catalog.Batch, error) {
+	const linkedAtOnce = 1000
+	in, err := c.ingester(ctx, id)
+	if err != nil {
+		return catalog.Batch{}, err
+	}
+	batch, err := c.Catalog.NextKept(ctx, in.Mine.CollectionID, after, linkedAtOnce)
+	if err != nil {
+		return batch, err
+	}
+	return batch, in.DownloadPortraits(ctx, batch, true)
+}
+
 // Collate drops the copies of each photo but the best. It reports whether that has made more work.
 func (c *Crawler) Collate(ctx context.Context, id int64) (more bool, err error) {
 	mine, err := c.Catalog.Mine(ctx, id)
 	if err != nil {
 		return false, err
 	}
-	var index duplicate.Index
-	var changed []catalog.File
-	err = c.Catalog.EachSignature(ctx, mine.CollectionID, func(f catalog.File) error {
-		original := index.Original(f.ID, f.Signature, f.Width, f.Height)
-		if original == f.ID && f.Dropped != "" {
-			changed = append(changed, catalog.File{ID: f.ID})
-		} else if original != f.ID && (f.DuplicateOf == nil || *f.DuplicateOf != original) {
-			changed = append(changed, catalog.File{ID: f.ID, DuplicateOf: &original, Dropped: drop.Duplicate})
-		}
-		return nil
-	})
-	if err != nil {
-		return false, err
-	}
-	if err := c.Catalog.SaveDuplicates(ctx, mine, changed); err != nil {
+	if err := c.curator().Collate(ctx, mine); err != nil {
 		return false, err
 	}
 	batch, err := c.Catalog.NextBatch(ctx, mine, 0, 1)
@@ -147,7 +170,7 @@ func (c *Crawler) Prepare(ctx context.Context, id int64, name string, request tr
 	if err != nil {
 		return Plan{}, err
 	}
-	run, err := c.Catalog.AddRun(ctx, version, name, request)
+	run, err := c.curator().AddRun(ctx, version, name, request)
 	return Plan{run.ID, run.Name}, err
 }
 

@@ -21,7 +21,10 @@ type Interceptor struct {
 }
 
 // InterceptActivity wraps one execution.
-func (i *Interceptor) InterceptActivity(_ context.Context, next interceptor.ActivityInboundInterceptor) interceptor.ActivityInboundInterceptor {
+func (i *Interceptor) InterceptActivity(
+	_ context.Context,
+	next interceptor.ActivityInboundInterceptor,
+) interceptor.ActivityInboundInterceptor {
 	return &execution{interceptor.ActivityInboundInterceptorBase{Next: next}, i.FailureLevel}
 }
 
@@ -48,7 +51,13 @@ func (e *execution) ExecuteActivity(ctx context.Context, input *interceptor.Exec
 	case ctx.Err() != nil:
 		outcome, level = "interrupted", slog.LevelDebug
 	}
-	metrics.ActivitySeconds.WithLabelValues(info.TaskQueue, info.ActivityType.Name, outcome).Observe(time.Since(started).Seconds())
+	metrics.ActivitySeconds.WithLabelValues(
+		info.TaskQueue,
+		info.ActivityType.Name,
+		outcome,
+	).Observe(
+		time.Since(started).Seconds(),
+	)
 	slog.Log(ctx, level, "activity "+outcome, "workflow", info.WorkflowExecution.ID, "activity", info.ActivityType.Name,
 		"attempt", info.Attempt, "seconds", time.Since(started).Seconds(), "error", err)
 	return result, err

@@ -12,6 +12,7 @@ import (
 	"waldo/internal/link"
 	"waldo/internal/model/analysis"
 	"waldo/internal/model/face"
+	"waldo/internal/photo"
 	"waldo/internal/photo/geom"
 	"waldo/internal/store/catalog"
 )
@@ -48,12 +49,19 @@ func (a *Annotator) link(ctx context.Context, work Work, early bool) error {
 
 	settings := mine.Spec.Link
 	references := link.NewReferences(portraits, sightings, settings)
+	results := make([]catalog.LinkResult, len(files))
 	for i, file := range files {
 		people := references.For(file.ID, file.Named)
 		links := link.Match(people, file.Faces, settings)
-		files[i] = catalog.File{ID: file.ID, Generation: file.Generation, Links: links, Absent: link.Absent(people, file.Faces, links, settings)}
+		absent := link.Absent(people, file.Faces, links, settings)
+		results[i] = catalog.LinkResult{FileRef: file.FileRef, Links: links, Absent: absent}
 	}
-	return a.Catalog.SaveLinks(ctx, files, fmt.Sprintf("threshold=%g margin=%g", settings.Threshold, settings.Margin), early)
+	return a.Catalog.SaveLinks(
+		ctx,
+		results,
+		fmt.Sprintf("threshold=%g margin=%g", settings.Threshold, settings.Margin),
+		early,
+	)
 }
 
 func (a *Annotator) embedPortraits(ctx context.Context, collection int64, identities []string) error {
@@ -61,19 +69,20 @@ func (a *Annotator) embedPortraits(ctx context.Context, collection int64, identi
 	if err != nil {
 		return err
 	}
-	for _, portrait := range portraits {
+	for _, stored := range portraits {
+		portrait := catalog.PortraitResult{StoredPortrait: stored}
 		var main *geom.Face
 		content, err := a.Blobs.Get(ctx, portrait.Image)
 		if err == nil {
 			main, err = a.Models.Portrait(ctx, content)
-			portrait.Dropped = verdict(err)
+			portrait.Dropped = photo.DropReason(err)
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		switch {
-		case portrait.Dropped != "":
 		case errors.Is(err, analysis.ErrNotLoaded):
 			return err
+		case portrait.Dropped != "":
 		case err != nil:
 			// It stays unseen, so the next mine tries it again.
 			slog.Warn("a portrait could not be read", "portrait", portrait.ID, "error", err)
@@ -83,7 +92,7 @@ func (a *Annotator) embedPortraits(ctx context.Context, collection int64, identi
 		default:
 			portrait.Embedding = main.Embedding
 		}
-		if err := a.Catalog.SavePortrait(ctx, portrait, face.Version); err != nil {
+		if err := a.Catalog.SaveEmbedding(ctx, portrait, face.Version); err != nil {
 			return err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 
+	"waldo/internal/curate"
 	"waldo/internal/dataset"
 	"waldo/internal/model/analysis"
 	"waldo/internal/servers/metrics"
@@ -21,7 +22,7 @@ type Trainer struct {
 }
 
 // WithJob calls use with everything that a run reads and writes, and clears up after it.
-func WithJob(ctx context.Context, t *Trainer, run catalog.Run, use func(trainer.Job) error) error {
+func WithJob(ctx context.Context, t *Trainer, run curate.Run, use func(trainer.Job) error) error {
 	version, err := t.Catalog.VersionByID(ctx, run.VersionID)
 	if err != nil {
 		return err
@@ -35,7 +36,12 @@ func WithJob(ctx context.Context, t *Trainer, run catalog.Run, use func(trainer.
 	return use(trainer.Job{
 		Request: run.Request, Dataset: version.String(), Features: version.Manifest.Extractor, Hub: t.Models.Hub,
 		Data: trainer.Data{
-			Source: dataset.Stored{Manifest: version.Manifest, Objects: t.Blobs}, Extract: t.Models.Features, Cache: t.Blobs,
+			Source: dataset.Stored{
+				Manifest: version.Manifest,
+				Objects:  t.Blobs,
+			},
+			Extract: t.Models.Features,
+			Cache:   t.Blobs,
 		},
 		Checkpoints: blob.Folder{Store: t.Blobs, Prefix: run.Prefix, Scratch: scratch},
 		Report: func(progress trainer.Progress) {
@@ -48,7 +54,7 @@ func WithJob(ctx context.Context, t *Trainer, run catalog.Run, use func(trainer.
 
 // Train takes a run to its last step, from wherever any worker left it.
 func (t *Trainer) Train(ctx context.Context, id int64) error {
-	run, err := t.Catalog.RunByID(ctx, id)
+	run, err := curate.Curator{Catalog: t.Catalog}.RunByID(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -63,7 +69,7 @@ func (t *Trainer) Train(ctx context.Context, id int64) error {
 
 // Score evaluates a run's best model on the held-out splits.
 func (t *Trainer) Score(ctx context.Context, id int64) error {
-	run, err := t.Catalog.RunByID(ctx, id)
+	run, err := curate.Curator{Catalog: t.Catalog}.RunByID(ctx, id)
 	if err != nil || run.Reports != nil {
 		return err
 	}

@@ -36,10 +36,10 @@ def standings(corners: Tensor) -> Tensor:
 
 def tensors(sample: Sample, guided: bool) -> Batch:
     order = list(dict.fromkeys(owner for owner in sample.owners if owner != NOBODY))
-    speakers = list(sample.owners)
-    for i in range(1, len(speakers) - 1):
-        speakers[i] = speakers[i - 1] if speakers[i] == NOBODY else speakers[i]
-    pooled = (torch.tensor(speakers if guided else sample.owners)[:, None] == torch.arange(len(order))).float()
+    token_owners = list(sample.owners)
+    for i in range(1, len(token_owners) - 1):
+        token_owners[i] = token_owners[i - 1] if token_owners[i] == NOBODY else token_owners[i]
+    pooled = (torch.tensor(token_owners if guided else sample.owners)[:, None] == torch.arange(len(order))).float()
     corners = torch.tensor(sample.boxes, dtype=torch.float64)[:, :4]
     size = corners[:, 2:] - corners[:, :2]
     truth, rule = torch.zeros(2, len(order), len(corners))
@@ -54,7 +54,7 @@ def tensors(sample: Sample, guided: bool) -> Batch:
     rule[order[: len(largest)], largest[corners[largest, 0].argsort(stable=True)]] = float(not trivial)
     return {
         "tokens": torch.tensor(sample.tokens),
-        "turns": torch.tensor([0 if s == NOBODY else min(order.index(s) + 1, TURNS - 1) for s in speakers]),
+        "turns": torch.tensor([0 if s == NOBODY else min(order.index(s) + 1, TURNS - 1) for s in token_owners]),
         "pooling": pooled / pooled.sum(0),
         "place": torch.cat([corners, size, size.prod(1, keepdim=True)], 1).float(),
         "standing": standings(corners).float(),

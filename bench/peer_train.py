@@ -21,9 +21,9 @@ RATE, FRESH_PACE, BOX_NOISE = 5e-5, 10, 0.08
 def read_sample(folder: Path, tokenizer: PreTrainedTokenizerBase) -> Sample:
     text = (folder / "caption.txt").read_text()
     people = json.loads((folder / "coreferences.json").read_text())
-    speakers = [person for _, person in sorted((span, i) for i, spans in enumerate(people) for span in spans)]
+    token_owners = [person for _, person in sorted((span, i) for i, spans in enumerate(people) for span in spans)]
     tokens, owners = [tokenizer.cls_token_id], [NOBODY]
-    for words, person in zip(text.split("[NAME]"), [*speakers, NOBODY], strict=True):
+    for words, person in zip(text.split("[NAME]"), [*token_owners, NOBODY], strict=True):
         ids = tokenizer.encode(words, add_special_tokens=False)
         tokens += [*ids, tokenizer.sep_token_id if person == NOBODY else NAME_TOKEN]
         owners += [NOBODY] * len(ids) + [person]

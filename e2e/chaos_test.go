@@ -125,10 +125,21 @@ type fault struct {
 func (c *cluster) faults() (all []fault) {
 	for _, target := range append(slices.Sorted(maps.Keys(c.workers)), "temporal", "postgres", "garage") {
 		send := func(signal syscall.Signal) func() { return func() { c.signal(target, signal) } }
-		all = append(all, fault{"kill " + target, send(syscall.SIGKILL), func() {}}, fault{"freeze " + target, send(syscall.SIGSTOP), send(syscall.SIGCONT)})
+		all = append(
+			all,
+			fault{"kill " + target, send(syscall.SIGKILL), func() {}},
+			fault{"freeze " + target, send(syscall.SIGSTOP), send(syscall.SIGCONT)},
+		)
 	}
 	for _, status := range []int32{http.StatusForbidden, http.StatusInsufficientStorage} {
-		all = append(all, fault{fmt.Sprint("refuse objects ", status), func() { c.refusal.Store(status) }, func() { c.refusal.Store(0) }})
+		all = append(
+			all,
+			fault{
+				fmt.Sprint("refuse objects ", status),
+				func() { c.refusal.Store(status) },
+				func() { c.refusal.Store(0) },
+			},
+		)
 	}
 	readOnly := func(setting string) func() {
 		return func() {
@@ -148,7 +159,10 @@ func (c *cluster) harass(job *process, random *rand.Rand, most int) (count int) 
 	var deck []fault
 	for ; count < most && source.Sleep(ctx, time.Duration(random.IntN(4000))*time.Millisecond) == nil; count++ {
 		for mining := count == most/2; mining && ctx.Err() == nil; {
-			c.query(`SELECT count(*) = 0 OR bool_or(stage < 'annotated' AND dropped = '' AND failure = '') FROM files`, &mining)
+			c.query(
+				`SELECT count(*) = 0 OR bool_or(stage < 'annotated' AND dropped = '' AND failure = '') FROM files`,
+				&mining,
+			)
 		}
 		if len(deck) == 0 {
 			deck = c.faults()
@@ -196,7 +210,11 @@ func sceneWiki(t *testing.T, dir string) *wikisim.Wiki {
 	wiki := wikisim.NewWiki()
 	add := func(r row, categories ...string) string {
 		content := testenv.Read(t, filepath.Join(dir, r.FileName))
-		return wiki.Photo(strings.ReplaceAll(filepath.Base(r.FileName), "_", " "), r.Caption, func() []byte { return content }, categories...).Name
+		return wiki.Photo(
+			strings.ReplaceAll(filepath.Base(r.FileName), "_", " "),
+			r.Caption,
+			func() []byte { return content },
+			categories...).Name
 	}
 	var names []string
 	for i, r := range lines[row](t, string(testenv.Read(t, filepath.Join(dir, "portraits.jsonl")))) {
@@ -204,7 +222,12 @@ func sceneWiki(t *testing.T, dir string) *wikisim.Wiki {
 		names = append(names, r.Name)
 	}
 	for _, r := range lines[row](t, string(testenv.Read(t, filepath.Join(dir, "metadata.jsonl")))) {
-		add(r, slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.Contains(r.Caption, name) })...)
+		add(
+			r,
+			slices.DeleteFunc(
+				slices.Clone(names),
+				func(name string) bool { return !strings.Contains(r.Caption, name) },
+			)...)
 	}
 	return wiki
 }
@@ -212,11 +235,26 @@ func sceneWiki(t *testing.T, dir string) *wikisim.Wiki {
 func TestFullChaosLosesNothing(t *testing.T) {
 	const mostInARun = 26
 	scenes := filepath.Join(t.TempDir(), "scenes")
-	testenv.Python(t, nil, testenv.Shared(t, "tools/scenes.py"), scenes, "--count=48", fmt.Sprint("--seed=", *chaosSeed))
+	testenv.Python(
+		t,
+		nil,
+		testenv.Shared(t, "tools/scenes.py"),
+		scenes,
+		"--count=48",
+		fmt.Sprint("--seed=", *chaosSeed),
+	)
 	site := wikisim.Serve(sceneWiki(t, scenes), wikisim.Behaviour{Unlogged: true, Latency: 20 * time.Millisecond})
 	defer site.Close()
 	sources := [][]string{
-		{"--all", "--no-limits", "--contact=tests@example.org", "--commons-url", site.CommonsURL(), "--wikidata-url", site.WikidataURL()},
+		{
+			"--all",
+			"--no-limits",
+			"--contact=tests@example.org",
+			"--commons-url",
+			site.CommonsURL(),
+			"--wikidata-url",
+			site.WikidataURL(),
+		},
 		{"--folder", scenes},
 	}
 	run := func(name string, source []string, disturb func(*cluster, *process)) (result []string) {

@@ -91,7 +91,12 @@ func TestTheManualAndTheCommandsAgree(t *testing.T) {
 
 func TestFullComposeRunsAsSeparateProcesses(t *testing.T) {
 	compose, secrets := tool(t, "docker-compose"), filepath.Join(t.TempDir(), "env")
-	assert.Contains(t, shell(t, testenv.Root(), nil, `"$1" --env-file /dev/null config 2>&1 || true`, compose), "run deploy/secrets", "there are no default passwords")
+	assert.Contains(
+		t,
+		shell(t, testenv.Root(), nil, `"$1" --env-file /dev/null config 2>&1 || true`, compose),
+		"run deploy/secrets",
+		"there are no default passwords",
+	)
 	var config struct {
 		Services map[string]struct {
 			Image       string
@@ -210,7 +215,10 @@ func TestFullKubernetesManifestsNameWhatExists(t *testing.T) {
 func TestFullInstalledCopiesWorkWithoutTheCheckout(t *testing.T) {
 	tool(t, "rattler-build")
 	// Root's Postgres runs as another user, who must be able to reach the package.
-	top, err := os.MkdirTemp("", "waldo-installed-") //nolint:usetesting // Only its owner can enter a test's own folder.
+	top, err := os.MkdirTemp(
+		"",
+		"waldo-installed-",
+	) //nolint:usetesting // Only its owner can enter a test's own folder.
 	require.NoError(t, err)
 	defer os.RemoveAll(top)
 	require.NoError(t, os.Chmod(top, 0o755))
@@ -230,6 +238,10 @@ func TestFullInstalledCopiesWorkWithoutTheCheckout(t *testing.T) {
 		u := newUser(t)
 		u.program = filepath.Join(top, prefix, "bin/waldo")
 		u.run("sample", filepath.Join(top, "sample"))
-		assert.Contains(t, u.run("run", "album", "--folder", filepath.Join(top, "sample"), "--preset=small", "--steps=1"), "7 kept")
+		assert.Contains(
+			t,
+			u.run("run", "album", "--folder", filepath.Join(top, "sample"), "--preset=small", "--steps=1"),
+			"7 kept",
+		)
 	}
 }

@@ -54,7 +54,11 @@ func TestExportAndImportGiveTheSameSamplesAndScores(t *testing.T) {
 	u.run("export", "mined", "--out", first)
 	assert.NoDirExists(t, first+".partial")
 	u.run("export", "mined", "--out", first)
-	assert.Contains(t, u.fail(1, "export", "mined", "--out", first, "--format", "coco"), "holds something other than this export")
+	assert.Contains(
+		t,
+		u.fail(1, "export", "mined", "--out", first, "--format", "coco"),
+		"holds something other than this export",
+	)
 
 	u.run("export", "mined", "--out", "s3://waldo/exports/mined")
 	u.run("import", "imported", first)
@@ -72,8 +76,14 @@ func TestExportAndImportGiveTheSameSamplesAndScores(t *testing.T) {
 		return u.run("eval", collection, "--split", "train", "--json")
 	}
 	assert.JSONEq(t, score("mined"), score("imported"))
-	answers := filepath.Join(testenv.Folder(t, map[string]string{"answers.json": `{"000000": {"0": 9}}`}), "answers.json")
-	assert.Zero(t, lines[trainer.Report](t, u.run("eval", "mined", "--split", "train", "--predictions", answers, "--json"))[0].Methods[trainer.Model].Accuracy)
+	answers := filepath.Join(
+		testenv.Folder(t, map[string]string{"answers.json": `{"000000": {"0": 9}}`}),
+		"answers.json",
+	)
+	assert.Zero(
+		t,
+		lines[trainer.Report](t, u.run("eval", "mined", "--split", "train", "--predictions", answers, "--json"))[0].Methods[trainer.Model].Accuracy,
+	)
 
 	// A bare node has only the bucket's keys.
 	bare, model := newUser(t), filepath.Join(out, "model")
@@ -83,7 +93,11 @@ func TestExportAndImportGiveTheSameSamplesAndScores(t *testing.T) {
 		}
 	}
 	bare.run("train", "--from", "s3://waldo/exports/mined", "--out", model, "--preset", "small", "--steps", "2")
-	assert.Contains(t, bare.run("link", filepath.Join(first, "data/000000/image.jpg"), "Angela Merkel waves.", "--model", model), "Angela Merkel")
+	assert.Contains(
+		t,
+		bare.run("link", filepath.Join(first, "data/000000/image.jpg"), "Angela Merkel waves.", "--model", model),
+		"Angela Merkel",
+	)
 	assert.NoDirExists(t, bare.home)
 }
 
@@ -97,7 +111,12 @@ func (u *user) database() *pgx.Conn {
 func (u *user) blobs() *blob.Store {
 	u.t.Helper()
 	e := u.endpoints()
-	config := blob.Config{URL: e["WALDO_S3_URL"], Region: e["WALDO_S3_REGION"], AccessKey: e["WALDO_S3_ACCESS_KEY"], SecretKey: e["WALDO_S3_SECRET_KEY"]}
+	config := blob.Config{
+		URL:       e["WALDO_S3_URL"],
+		Region:    e["WALDO_S3_REGION"],
+		AccessKey: e["WALDO_S3_ACCESS_KEY"],
+		SecretKey: e["WALDO_S3_SECRET_KEY"],
+	}
 	store, err := blob.Open(u.t.Context(), config, nil)
 	require.NoError(u.t, err)
 	u.t.Cleanup(store.Close)
@@ -108,8 +127,14 @@ func (u *user) blobs() *blob.Store {
 func (u *user) everything() (rows string, objects []string) {
 	u.t.Helper()
 	ctx := u.t.Context()
-	require.NoError(u.t, u.database().QueryRow(ctx, `SELECT schema_to_xml('public', true, false, '')::text`).Scan(&rows))
-	require.NoError(u.t, u.blobs().List(ctx, "", func(key string, _ time.Time) error { objects = append(objects, key); return nil }))
+	require.NoError(
+		u.t,
+		u.database().QueryRow(ctx, `SELECT schema_to_xml('public', true, false, '')::text`).Scan(&rows),
+	)
+	require.NoError(
+		u.t,
+		u.blobs().List(ctx, "", func(key string, _ time.Time) error { objects = append(objects, key); return nil }),
+	)
 	return rows, objects
 }
 
@@ -142,7 +167,14 @@ func TestWhatIsForgottenIsGoneAndStaysGone(t *testing.T) {
 
 	// The same image under another name is known too.
 	write(t, dir, "again.jpg", string(testenv.Read(t, filepath.Join(dir, "photos/single-1.jpg"))))
-	write(t, dir, "metadata.jsonl", string(testenv.Read(t, filepath.Join(dir, "metadata.jsonl")))+`{"file_name": "again.jpg", "caption": "Eileen Collins smiles."}`)
+	write(
+		t,
+		dir,
+		"metadata.jsonl",
+		string(
+			testenv.Read(t, filepath.Join(dir, "metadata.jsonl")),
+		)+`{"file_name": "again.jpg", "caption": "Eileen Collins smiles."}`,
+	)
 	u.run("mine", "album", "--folder", dir)
 	site.TakeLog()
 	u.fail(1, "mine", "wiki", "--all")
@@ -201,7 +233,14 @@ func TestFullExportsLoadAndHoldNoNames(t *testing.T) {
 			word := regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`)
 			for _, record := range records {
 				// Two letters turn up in any few kilobytes of pixels.
-				assert.False(t, (len(name) > 4 || utf8.ValidString(record)) && strings.Contains(record, name) && word.MatchString(record), "%s is in sample %s", name, id)
+				assert.False(
+					t,
+					(len(name) > 4 || utf8.ValidString(record)) && strings.Contains(record, name) &&
+						word.MatchString(record),
+					"%s is in sample %s",
+					name,
+					id,
+				)
 			}
 			scanned++
 		}

@@ -65,7 +65,11 @@ func TestExternalServersWithTLSAndPasswords(t *testing.T) {
 		"key.pem":  string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})),
 	})
 	authority, server := filepath.Join(keys, "cert.pem"), &tls.Config{Certificates: []tls.Certificate{certificate}}
-	mutual := &tls.Config{Certificates: server.Certificates, NextProtos: []string{"h2"}, ClientAuth: tls.RequireAnyClientCert}
+	mutual := &tls.Config{
+		Certificates: server.Certificates,
+		NextProtos:   []string{"h2"},
+		ClientAuth:   tls.RequireAnyClientCert,
+	}
 	postgres, err := url.Parse(endpoints["WALDO_POSTGRES_URL"])
 	require.NoError(t, err)
 	postgres.Host = behindTLS(t, server, postgres.Host, true)
@@ -75,9 +79,15 @@ func TestExternalServersWithTLSAndPasswords(t *testing.T) {
 	s3.Scheme, s3.Host = "https", behindTLS(t, server, s3.Host, false)
 
 	u := operator.client()
-	u.variables = append(u.variables, "WALDO_POSTGRES_URL="+postgres.String(), "WALDO_S3_URL="+s3.String(), "WALDO_TLS_CA="+authority,
+	u.variables = append(
+		u.variables,
+		"WALDO_POSTGRES_URL="+postgres.String(),
+		"WALDO_S3_URL="+s3.String(),
+		"WALDO_TLS_CA="+authority,
 		"WALDO_TEMPORAL_ADDRESS="+behindTLS(t, mutual, endpoints["WALDO_TEMPORAL_ADDRESS"], false),
-		"WALDO_TEMPORAL_CERT="+authority, "WALDO_TEMPORAL_KEY="+filepath.Join(keys, "key.pem"))
+		"WALDO_TEMPORAL_CERT="+authority,
+		"WALDO_TEMPORAL_KEY="+filepath.Join(keys, "key.pem"),
+	)
 
 	mine := u.start("mine", "remote", "--folder", hopperFolder(t, 2))
 	mine.awaitSaying("no worker is serving the crawl queue")

@@ -24,8 +24,9 @@ import (
 func hopperFolder(t *testing.T, count int) string {
 	t.Helper()
 	files := map[string]string{
-		"portraits.csv": "file_name,name\nportrait.jpg,Grace Hopper\n", "portrait.jpg": string(testenv.PersonPicture(-1)),
-		"metadata.csv": "file_name,caption\n",
+		"portraits.csv": "file_name,name\nportrait.jpg,Grace Hopper\n",
+		"portrait.jpg":  string(testenv.PersonPicture(-1)),
+		"metadata.csv":  "file_name,caption\n",
 	}
 	for i := range count {
 		files[fmt.Sprint(i, ".jpg")] = string(testenv.PersonPicture(i))
@@ -56,13 +57,25 @@ func TestTheSampleGoesThroughEveryStage(t *testing.T) {
 	assert.Equal(t, summary, u.run(job...), "running it again changes nothing")
 	samples := u.bySource("demo")
 	pair := samples["photos/pair-3.jpg"]
-	assert.Equal(t, "[NAME] (right) wears a naval uniform, and [NAME] a flight suit. [NAME] also has glasses.", pair.Masked)
-	assert.Equal(t, []person{{"Grace Hopper", [][2]int{{0, 12}, {78, 84}}, new(1)}, {"Eileen Collins", [][2]int{{48, 62}}, new(0)}}, pair.People)
+	assert.Equal(
+		t,
+		"[NAME] (right) wears a naval uniform, and [NAME] a flight suit. [NAME] also has glasses.",
+		pair.Masked,
+	)
+	assert.Equal(
+		t,
+		[]person{{"Grace Hopper", [][2]int{{0, 12}, {78, 84}}, new(1)}, {"Eileen Collins", [][2]int{{48, 62}}, new(0)}},
+		pair.People,
+	)
 	assert.Equal(t, dataset.Train, pair.Split)
 	assert.Nil(t, samples["photos/absent.jpg"].People[1].Box)
 	assert.Contains(t, u.run("samples", "demo", "--json"), `"people":[],"boxes":[],"dropped":"cropped","split":null`)
 	assert.Contains(t, u.fail(1, "eval", "demo"), "too few people")
-	assert.Equal(t, 10, lines[trainer.Report](t, u.run("eval", "demo/v1-small-10steps", "--split", "train", "--json"))[0].Links)
+	assert.Equal(
+		t,
+		10,
+		lines[trainer.Report](t, u.run("eval", "demo/v1-small-10steps", "--split", "train", "--json"))[0].Links,
+	)
 	assert.Contains(t, u.fail(1, "train", "demo", "--as", "v1-small-10steps"), "other settings")
 
 	drawing := filepath.Join(t.TempDir(), "linked.png")
@@ -89,8 +102,15 @@ func TestBadFilesAreDroppedAndChangesArePickedUp(t *testing.T) {
 	write(t, dir, "huge.jpg", "")
 	require.NoError(t, os.Truncate(filepath.Join(dir, "huge.jpg"), photo.MaxBytes+1))
 	want := map[string]string{
-		"copy.jpg": "duplicate", "0.jpg": "", "1.jpg": "", "2.jpg": "", "cut.jpg": "unreadable_image", "text.jpg": "unreadable_image",
-		"huge.jpg": "oversized_image", "late.jpg": "missing_image", "../0.jpg": "forbidden_location",
+		"copy.jpg": "duplicate",
+		"0.jpg":    "",
+		"1.jpg":    "",
+		"2.jpg":    "",
+		"cut.jpg":  "unreadable_image",
+		"text.jpg": "unreadable_image",
+		"huge.jpg": "oversized_image",
+		"late.jpg": "missing_image",
+		"../0.jpg": "forbidden_location",
 	}
 	table := "file_name,caption\n3.jpg,\n"
 	for name := range want {
@@ -142,7 +162,10 @@ func TestAKilledMineResumesToTheSameResult(t *testing.T) {
 func TestFaultsAreNamedAtOnce(t *testing.T) {
 	u := newUser(t)
 	noCaption := testenv.Folder(t, map[string]string{"metadata.csv": "file_name,text\na.jpg,b"})
-	nameless := testenv.Folder(t, map[string]string{"metadata.csv": "file_name,caption\na.jpg,A view of the sea\nb.jpg,Grace Hopper waves"})
+	nameless := testenv.Folder(
+		t,
+		map[string]string{"metadata.csv": "file_name,caption\na.jpg,A view of the sea\nb.jpg,Grace Hopper waves"},
+	)
 	for _, c := range []struct {
 		code      int
 		cause     string
@@ -162,7 +185,11 @@ func TestFaultsAreNamedAtOnce(t *testing.T) {
 	assert.NoDirExists(t, u.home, "none of them started a server")
 
 	u.variables = []string{"WALDO_FOLDER=" + nameless}
-	assert.Regexp(t, `nothing was kept: captions dropped 1 \(no_names.*download dropped 1 \(missing_image`, u.fail(1, "run", "a"))
+	assert.Regexp(
+		t,
+		`nothing was kept: captions dropped 1 \(no_names.*download dropped 1 \(missing_image`,
+		u.fail(1, "run", "a"),
+	)
 	assert.Contains(t, u.fail(1, "build", "a"), "no kept file")
 	assert.Contains(t, u.fail(1, "samples", "b"), `collection "b" not found`)
 }
@@ -171,9 +198,18 @@ func TestInspectNeedsNoServers(t *testing.T) {
 	u, dir := newUser(t), hopperFolder(t, 1)
 	output := u.startWith("😀 Zoë Saldaña waves. Photo by Tom Ray\n\nAngela Merkel\n", "inspect", "caption").output()
 	assert.Equal(t, []sample{
-		{Text: "😀 Zoë Saldaña waves.", Masked: "😀 [NAME] waves.", People: []person{{Name: "Zoë Saldaña", Mentions: [][2]int{{2, 13}}}}},
+		{
+			Text:   "😀 Zoë Saldaña waves.",
+			Masked: "😀 [NAME] waves.",
+			People: []person{{Name: "Zoë Saldaña", Mentions: [][2]int{{2, 13}}}},
+		},
 		{People: []person{}, Dropped: "empty_caption"},
-		{Text: "Angela Merkel", Masked: "[NAME]", People: []person{{Name: "Angela Merkel", Mentions: [][2]int{{0, 13}}}}, Dropped: "insubstantial"},
+		{
+			Text:    "Angela Merkel",
+			Masked:  "[NAME]",
+			People:  []person{{Name: "Angela Merkel", Mentions: [][2]int{{0, 13}}}},
+			Dropped: "insubstantial",
+		},
 	}, lines[sample](t, output))
 
 	p := u.start("inspect", "photo", filepath.Join(dir, "metadata.csv"), filepath.Join(dir, "0.jpg"))

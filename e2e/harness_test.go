@@ -18,6 +18,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"waldo/internal/curate"
 	"waldo/internal/store/catalog"
 	"waldo/internal/testenv"
 )
@@ -31,7 +32,14 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir)
 	binary = filepath.Join(dir, "waldo")
-	if output, err := exec.CommandContext(context.Background(), "go", "build", "-o", binary, "waldo/cmd/waldo").CombinedOutput(); err != nil {
+	if output, err := exec.CommandContext(
+		context.Background(),
+		"go",
+		"build",
+		"-o",
+		binary,
+		"waldo/cmd/waldo",
+	).CombinedOutput(); err != nil {
 		panic(string(output))
 	}
 	m.Run()
@@ -230,7 +238,7 @@ type status struct {
 	Funnel   catalog.Funnel
 	Running  []struct{ Paused bool }
 	Versions []catalog.Version
-	Models   []catalog.Run
+	Models   []curate.Run
 }
 
 func (u *user) status(collection string) status {

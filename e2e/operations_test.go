@@ -57,7 +57,10 @@ func TestOperatorsSeeWhatIsGoingOn(t *testing.T) {
 	u.variables = append(u.variables, "WALDO_NO_LIMITS=true", "WALDO_TOKEN=a-secret-token")
 	awaitFound := func(query string) {
 		await(t, func() bool {
-			found, err := temporal.CountWorkflow(t.Context(), &workflowservice.CountWorkflowExecutionsRequest{Query: "WaldoCollection = 'wiki' AND " + query})
+			found, err := temporal.CountWorkflow(
+				t.Context(),
+				&workflowservice.CountWorkflowExecutionsRequest{Query: "WaldoCollection = 'wiki' AND " + query},
+			)
 			return assert.NoError(t, err) && found.GetCount() > 0
 		})
 	}
@@ -116,7 +119,8 @@ func TestOperatorsSeeWhatIsGoingOn(t *testing.T) {
 func (u *user) checkHistories() {
 	for i, history := range u.histories() {
 		for _, event := range history.GetEvents() {
-			if event.GetWorkflowExecutionStartedEventAttributes() != nil || event.GetActivityTaskScheduledEventAttributes() != nil {
+			if event.GetWorkflowExecutionStartedEventAttributes() != nil ||
+				event.GetActivityTaskScheduledEventAttributes() != nil {
 				assert.NotEmpty(u.t, event.GetUserMetadata().GetSummary().GetData(), "%v has no summary", event)
 			}
 		}
@@ -207,7 +211,10 @@ func TestFullTheTemporalUIShowsAMine(t *testing.T) {
 		"timeline": {workflow + "/timeline", "Read captions: files 1 to"},
 		"details":  {workflow + "/user-metadata", "Current Details"},
 	} {
-		do(chromedp.EmulateViewport(1280, 900), chromedp.Navigate(u.endpoints()["WALDO_TEMPORAL_UI"]+"/namespaces/default/workflows"+page[0]))
+		do(
+			chromedp.EmulateViewport(1280, 900),
+			chromedp.Navigate(u.endpoints()["WALDO_TEMPORAL_UI"]+"/namespaces/default/workflows"+page[0]),
+		)
 		await(t, func() (shown bool) {
 			do(chromedp.Evaluate(fmt.Sprintf(`document.body.textContent.includes(%q)`, page[1]), &shown))
 			return shown
@@ -219,9 +226,12 @@ func TestFullTheTemporalUIShowsAMine(t *testing.T) {
 func TestANamespaceWorksBeforeAndAfterItIsMigrated(t *testing.T) {
 	operator := newUser(t)
 	operator.up("--queues", "")
-	_, err := operator.temporal().WorkflowService().RegisterNamespace(t.Context(), &workflowservice.RegisterNamespaceRequest{
-		Namespace: "other", WorkflowExecutionRetentionPeriod: durationpb.New(24 * time.Hour),
-	})
+	_, err := operator.temporal().WorkflowService().RegisterNamespace(
+		t.Context(),
+		&workflowservice.RegisterNamespaceRequest{
+			Namespace: "other", WorkflowExecutionRetentionPeriod: durationpb.New(24 * time.Hour),
+		},
+	)
 	require.NoError(t, err)
 	u, dir := operator.client(), hopperFolder(t, 1)
 	u.variables = append(u.variables, "WALDO_TEMPORAL_NAMESPACE=other")

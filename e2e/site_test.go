@@ -31,7 +31,12 @@ func (u *user) serve(reviewers ...string) []string {
 	return regexp.MustCompile(`http://\S+`).FindAllString(p.stdout.String(), -1)
 }
 
-func fetch(tb testing.TB, client *http.Client, method, address string, change func(*http.Request)) (status int, body string) {
+func fetch(
+	tb testing.TB,
+	client *http.Client,
+	method, address string,
+	change func(*http.Request),
+) (status int, body string) {
 	tb.Helper()
 	request, err := http.NewRequestWithContext(tb.Context(), method, address, nil)
 	require.NoError(tb, err)
@@ -49,7 +54,12 @@ func fetch(tb testing.TB, client *http.Client, method, address string, change fu
 func TestTheSiteKeepsStrangersOutAndTextAsText(t *testing.T) {
 	u, dir := newUser(t), hopperFolder(t, 1)
 	u.up()
-	write(t, dir, "metadata.csv", "file_name,caption\n0.jpg,Grace Hopper types &lt;script&gt;alert(1)&lt;/script&gt; at a desk\n<i>.jpg,\n")
+	write(
+		t,
+		dir,
+		"metadata.csv",
+		"file_name,caption\n0.jpg,Grace Hopper types &lt;script&gt;alert(1)&lt;/script&gt; at a desk\n<i>.jpg,\n",
+	)
 	u.run("mine", "album", "--folder", dir)
 	assert.Contains(t, u.fail(2, "serve", "--listen", "0.0.0.0:0"), "--reviewer")
 
@@ -69,10 +79,18 @@ func TestTheSiteKeepsStrangersOutAndTextAsText(t *testing.T) {
 		return code
 	}
 	assert.Equal(t, http.StatusNotFound, status(http.DefaultClient, http.MethodGet, open+"c/album/files/9", nil))
-	assert.Equal(t, http.StatusForbidden, status(http.DefaultClient, http.MethodGet, open, func(r *http.Request) { r.Host = "example.org" }))
-	assert.Equal(t, http.StatusForbidden, status(http.DefaultClient, http.MethodPost, open+"c/album/reviewer", func(r *http.Request) {
-		r.Header.Set("Origin", "https://example.org")
-	}))
+	assert.Equal(
+		t,
+		http.StatusForbidden,
+		status(http.DefaultClient, http.MethodGet, open, func(r *http.Request) { r.Host = "example.org" }),
+	)
+	assert.Equal(
+		t,
+		http.StatusForbidden,
+		status(http.DefaultClient, http.MethodPost, open+"c/album/reviewer", func(r *http.Request) {
+			r.Header.Set("Origin", "https://example.org")
+		}),
+	)
 
 	guarded := u.serve("first")
 	jar, err := cookiejar.New(nil)
@@ -91,9 +109,18 @@ func newBrowser(tb testing.TB) func(...chromedp.Action) {
 		testenv.Lacking(tb, "chromium on PATH")
 	}
 	// chromedp itself turns the sandbox off for root, and background networking for everyone.
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.WSURLReadTimeout(time.Minute),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	options := append(
+		chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(path),
+		chromedp.WSURLReadTimeout(time.Minute),
+		chromedp.Flag(
+			"disable-component-update",
+			true,
+		),
+		chromedp.Flag("disable-quic", true),
+		chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+	)
 	ctx, cancel := context.WithTimeout(tb.Context(), 5*time.Minute)
 	ctx, quit := chromedp.NewExecAllocator(ctx, options...)
 	ctx, closeTab := chromedp.NewContext(ctx)
@@ -128,25 +155,39 @@ func (u *user) browse(collection string) {
 	}
 	// follow does something that leaves the page, and waits for the next one, with its styles and scripts.
 	follow := func(action chromedp.Action) {
-		do(chromedp.Evaluate(`document.body.id = "left"`, nil), action, chromedp.WaitReady(`body:not(#left) main`, chromedp.ByQuery))
+		do(
+			chromedp.Evaluate(`document.body.id = "left"`, nil),
+			action,
+			chromedp.WaitReady(`body:not(#left) main`, chromedp.ByQuery),
+		)
 		await(t, func() bool { return holds(`document.readyState == "complete"`) })
 	}
 
 	do(chromedp.Navigate(base))
 	follow(chromedp.Click(`tr.kept a`, chromedp.ByQuery))
-	assert.True(t, holds(`[...document.querySelectorAll("figure")].every(f => [...f.querySelectorAll("rect.named")].every(box =>
-		getComputedStyle(box).stroke == getComputedStyle(f.querySelector("b." + box.classList[1])).color))`), "boxes have their names' colours")
+	assert.True(
+		t,
+		holds(`[...document.querySelectorAll("figure")].every(f => [...f.querySelectorAll("rect.named")].every(box =>
+		getComputedStyle(box).stroke == getComputedStyle(f.querySelector("b." + box.classList[1])).color))`),
+		"boxes have their names' colours",
+	)
 	name := text(`b.p0`)
 	do(chromedp.SendKeys(`[name=person]`, name, chromedp.ByQuery))
 	follow(chromedp.Click(`.filters button`, chromedp.ByQuery))
-	assert.True(t, holds(fmt.Sprintf(`[...document.querySelectorAll("figure")].every(f => f.textContent.includes(%q))`, name)))
+	assert.True(
+		t,
+		holds(fmt.Sprintf(`[...document.querySelectorAll("figure")].every(f => f.textContent.includes(%q))`, name)),
+	)
 	follow(chromedp.Click(`figcaption a`, chromedp.ByQuery))
 	assert.Contains(t, text(`dl`), "Linked at a distance")
 
 	// Both say yes to three links; the first says no to the fourth, and the second yes.
 	var asked [2][]string
 	for i, keys := range []string{"yyyn", "yyyy"} {
-		do(chromedp.Navigate(base+"/review"), chromedp.SetValue(`[name=name]`, fmt.Sprint("reviewer ", i), chromedp.ByQuery))
+		do(
+			chromedp.Navigate(base+"/review"),
+			chromedp.SetValue(`[name=name]`, fmt.Sprint("reviewer ", i), chromedp.ByQuery),
+		)
 		follow(chromedp.Click(`.filters button`, chromedp.ByQuery))
 		for _, key := range keys {
 			asked[i] = append(asked[i], text(`h1`))
@@ -162,7 +203,13 @@ func (u *user) browse(collection string) {
 	} {
 		for _, width := range []int64{1280, 390} {
 			do(chromedp.EmulateViewport(width, 900), chromedp.Navigate(base+page))
-			assert.True(t, holds(`document.querySelector("main") && document.documentElement.scrollWidth <= innerWidth`), "%s fits %d pixels", name, width)
+			assert.True(
+				t,
+				holds(`document.querySelector("main") && document.documentElement.scrollWidth <= innerWidth`),
+				"%s fits %d pixels",
+				name,
+				width,
+			)
 			screenshot(t, do, fmt.Sprint(name, "-", width))
 		}
 	}
@@ -170,7 +217,16 @@ func (u *user) browse(collection string) {
 	u.run("build", collection)
 	u.run("build", collection, "--verified")
 	versions := u.status(collection).Versions
-	assert.Equal(t, versions[0].Manifest.Splits["test"].Links-1, versions[1].Manifest.Splits["test"].Links, "the rejected link is gone")
-	assert.Equal(t, []int{3, 0}, []int{versions[2].Manifest.Splits["test"].Links, versions[2].Manifest.Splits["val"].Links})
+	assert.Equal(
+		t,
+		versions[0].Manifest.Splits["test"].Links-1,
+		versions[1].Manifest.Splits["test"].Links,
+		"the rejected link is gone",
+	)
+	assert.Equal(
+		t,
+		[]int{3, 0},
+		[]int{versions[2].Manifest.Splits["test"].Links, versions[2].Manifest.Splits["val"].Links},
+	)
 	assert.Equal(t, versions[0].Manifest.Splits["train"].Links, versions[2].Manifest.Splits["train"].Links)
 }

@@ -70,12 +70,22 @@ func (p *process) timed(label string) {
 	started := time.Now()
 	p.Stdout = io.Discard
 	p.start().output()
-	fmt.Printf("%8.2f s %5d MB  %s\n", time.Since(started).Seconds(), p.ProcessState.SysUsage().(*syscall.Rusage).Maxrss/1024, label)
+	fmt.Printf(
+		"%8.2f s %5d MB  %s\n",
+		time.Since(started).Seconds(),
+		p.ProcessState.SysUsage().(*syscall.Rusage).Maxrss/1024,
+		label,
+	)
 }
 
 func (u *user) timeInspecting(sample string, count int) {
 	captions := u.command("inspect", "caption")
-	captions.Stdin = strings.NewReader(strings.Repeat("Eileen Collins (left) talks with Grace Hopper at the Johnson Space Center in Houston.\n", count))
+	captions.Stdin = strings.NewReader(
+		strings.Repeat(
+			"Eileen Collins (left) talks with Grace Hopper at the Johnson Space Center in Houston.\n",
+			count,
+		),
+	)
 	captions.timed(fmt.Sprint("inspect caption, of ", count))
 	photos := slices.Repeat([]string{filepath.Join(sample, "photos", "pair-1.jpg")}, count)
 	u.timed(fmt.Sprint("inspect photo, of ", count), append([]string{"inspect", "photo"}, photos...)...)
@@ -87,7 +97,15 @@ func (u *user) timeRows() {
 	u.timed("status", "status")
 	u.timed("samples", "samples", "large", "--json")
 	require.NoError(u.t, os.WriteFile(predictions, []byte(`{"000000": {"0": 0}}`), 0o600))
-	u.timed("eval --predictions, on the training split", "eval", "large", "--split", "train", "--predictions", predictions)
+	u.timed(
+		"eval --predictions, on the training split",
+		"eval",
+		"large",
+		"--split",
+		"train",
+		"--predictions",
+		predictions,
+	)
 	u.timed("doctor", "doctor")
 	u.timed("cancel", "cancel", "large")
 	u.timed("retry, which collates and links again", "retry", "large")
@@ -100,7 +118,13 @@ func (u *user) timePages() {
 		"/gallery?show=cropped", "/gallery?show=failed", "/gallery?show=unlinked", "/files/1", "/statistics", "/models/model", "/review",
 	} {
 		started := time.Now()
-		status, _ := fetch(u.t, http.DefaultClient, http.MethodGet, site+"c/large"+page, func(r *http.Request) { r.Header.Set("Cookie", "waldo_reviewer=first") })
+		status, _ := fetch(
+			u.t,
+			http.DefaultClient,
+			http.MethodGet,
+			site+"c/large"+page,
+			func(r *http.Request) { r.Header.Set("Cookie", "waldo_reviewer=first") },
+		)
 		require.Equal(u.t, http.StatusOK, status, page)
 		fmt.Printf("%8.2f s %8s  /c/large%s\n", time.Since(started).Seconds(), "", page)
 	}
@@ -113,7 +137,18 @@ func (u *user) timeImages() {
 	}
 	u.timed("import", "import", "imported", filepath.Join(out, "waldo"))
 	u.timed("train one step, and score", "train", "large", "--preset", "small", "--steps", "1")
-	u.timed("train one step from the export", "train", "--from", filepath.Join(out, "waldo"), "--out", u.t.TempDir(), "--preset", "small", "--steps", "1")
+	u.timed(
+		"train one step from the export",
+		"train",
+		"--from",
+		filepath.Join(out, "waldo"),
+		"--out",
+		u.t.TempDir(),
+		"--preset",
+		"small",
+		"--steps",
+		"1",
+	)
 	u.timed("eval", "eval", "large", "--split", "train")
 }
 
@@ -123,7 +158,10 @@ func (u *user) timeListing(count int) {
 		fmt.Fprintf(&rows, "%d.jpg,%s speaks at a conference.\n", i, wikisim.GeneratedName(i/10))
 	}
 	dir := u.t.TempDir()
-	require.NoError(u.t, os.WriteFile(filepath.Join(dir, "metadata.csv"), []byte("file_name,caption\n"+rows.String()), 0o600))
+	require.NoError(
+		u.t,
+		os.WriteFile(filepath.Join(dir, "metadata.csv"), []byte("file_name,caption\n"+rows.String()), 0o600),
+	)
 	u.timed("list a folder", "mine", "listed", "--folder", dir, "--until", "metadata")
 	u.timed("list it again", "mine", "listed", "--folder", dir, "--until", "metadata")
 }

@@ -21,7 +21,7 @@ export CGO_CPPFLAGS := -isystem $(NATIVE)/include -isystem $(NATIVE)/include/gli
 export CGO_LDFLAGS := -L$(NATIVE)/lib -L$(NATIVE)/stubs -Wl,-rpath,$(NATIVE)/lib \
 	-Wl,--as-needed,--export-dynamic,--unresolved-symbols=ignore-in-object-files,-z,lazy
 LINKED_NAMES = -X=waldo/internal/native.prefix=$(1) -X=waldo/internal/model/torch.bridge=$(BRIDGE)
-export GOFLAGS += "-ldflags=$(call LINKED_NAMES,$(NATIVE))"
+export GOFLAGS += -trimpath "-ldflags=$(call LINKED_NAMES,$(NATIVE))"
 export WALDO_CXX ?= $(CXX)
 GO_ENV := CXX=$(NATIVE)/bin/waldo-cxx
 GO := $(GO_ENV) go

@@ -70,15 +70,15 @@ type packing struct {
 // pack gives each person the rows of their masks, and with clauses the words after each, up to the next.
 func (b *batch) pack(clauses bool) packing {
 	var p packing
-	var speakers, boxRows []int
+	var tokenOwners, boxRows []int
 	token, box := 0, 0
 	for _, e := range b.examples {
 		box += len(e.tokens)
 	}
 	for i, e := range b.examples {
-		for _, owner := range e.speakers(clauses) {
+		for _, owner := range e.tokenOwners(clauses) {
 			if owner != nobody {
-				p.wanted, speakers = append(p.wanted, len(p.order)), append(speakers, b.firstName[i]+owner)
+				p.wanted, tokenOwners = append(p.wanted, len(p.order)), append(tokenOwners, b.firstName[i]+owner)
 			}
 			p.order, token = append(p.order, token), token+1
 		}
@@ -88,14 +88,14 @@ func (b *batch) pack(clauses bool) packing {
 		}
 		p.lengths = append(p.lengths, e.length())
 	}
-	p.wanted, p.mentions = append(p.wanted, boxRows...), len(speakers)
+	p.wanted, p.mentions = append(p.wanted, boxRows...), len(tokenOwners)
 
 	counts := make([]float32, b.names)
-	for _, name := range speakers {
+	for _, name := range tokenOwners {
 		counts[name]++
 	}
 	p.pooling = make([]float32, b.names*p.mentions)
-	for mention, name := range speakers {
+	for mention, name := range tokenOwners {
 		p.pooling[name*p.mentions+mention] = 1 / counts[name]
 	}
 	return p

@@ -50,7 +50,13 @@ type Point struct {
 	Accuracy *float64 `json:"accuracy"` // nil without a validation split
 }
 
-func (r Record) save(ctx context.Context, to Checkpoints, name string, options torch.Options, stores ...*torch.Store) error {
+func (r Record) save(
+	ctx context.Context,
+	to Checkpoints,
+	name string,
+	options torch.Options,
+	stores ...*torch.Store,
+) error {
 	encoded, err := json.Marshal(r)
 	if err != nil {
 		return err

@@ -71,7 +71,8 @@ func (l *Linker) Evaluate(ctx context.Context, data Data, split string) (Report,
 		for i, p := range predictions {
 			t.add(linked[i], map[string][]int{Model: p.Best(), ModelBipartite: p.Bipartite()})
 			for person, box := range p.Best() {
-				if right, ok := linked[i].Links[person]; ok && box != right && index == 0 && len(mistakes) < mostMistakes {
+				if right, ok := linked[i].Links[person]; ok && box != right && index == 0 &&
+					len(mistakes) < mostMistakes {
 					mistakes = append(mistakes, Mistake{linked[i].ID, person, box})
 				}
 			}
@@ -85,7 +86,10 @@ func (l *Linker) Evaluate(ctx context.Context, data Data, split string) (Report,
 // Score evaluates the job's best model on each of the splits that has samples.
 func (j Job) Score(ctx context.Context, splits ...string) (map[string]Report, error) {
 	reports := map[string]Report{}
-	splits = slices.DeleteFunc(splits, func(split string) bool { _, samples := j.Data.Source.Size(split); return samples == 0 })
+	splits = slices.DeleteFunc(
+		splits,
+		func(split string) bool { _, samples := j.Data.Source.Size(split); return samples == 0 },
+	)
 	if len(splits) == 0 {
 		return reports, nil
 	}

@@ -29,16 +29,16 @@ const nobody = -1
 
 func (e *example) length() int { return len(e.tokens) + len(e.Boxes) }
 
-// speakers gives each token's person: the one whom it names, or with clauses, the one last named. What a caption says
+// tokenOwners gives each token's person: the one whom it names, or with clauses, the one last named. What a caption says
 // of someone mostly follows their name.
-func (e *example) speakers(clauses bool) []int {
-	speakers := slices.Clone(e.owners)
-	for i := 1; clauses && i < len(speakers)-1; i++ {
-		if speakers[i] == nobody {
-			speakers[i] = speakers[i-1]
+func (e *example) tokenOwners(clauses bool) []int {
+	tokenOwners := slices.Clone(e.owners)
+	for i := 1; clauses && i < len(tokenOwners)-1; i++ {
+		if tokenOwners[i] == nobody {
+			tokenOwners[i] = tokenOwners[i-1]
 		}
 	}
-	return speakers
+	return tokenOwners
 }
 
 // encode turns a caption into at most limit tokens.
@@ -95,15 +95,15 @@ func (e *example) shorten(limit int) {
 	e.tokens, e.owners = e.tokens[:limit], e.owners[:limit]
 }
 
-// placeWidth is the length of the paper's spatial vector.
-const placeWidth = 7
+// spatialWidth is the length of the paper's spatial vector.
+const spatialWidth = 7
 
 func place(b geom.Box) []float32 {
 	return floats(b.X1, b.Y1, b.X2, b.Y2, b.Width(), b.Height(), b.Area())
 }
 
-// standingWidth is the length of a box's standing among the others.
-const standingWidth = 28
+// ranksWidth is the length of a box's standing among the others.
+const ranksWidth = 28
 
 // standings compares each box with its neighbours, which is how captions point: "second from left", "in front".
 func standings(s *dataset.Sample) []float32 {
@@ -135,7 +135,10 @@ func standings(s *dataset.Sample) []float32 {
 	for box := range rows {
 		rows[box] = append(rows[box], float32(1/float64(len(rows))), 0, 0, 0)
 		if face := s.Face(box); face != nil {
-			copy(rows[box][standingWidth-3:], floats(1, face.Box.Area()/largestFace, math.Log1p(float64(face.Sharpness))/5))
+			copy(
+				rows[box][ranksWidth-3:],
+				floats(1, face.Box.Area()/largestFace, math.Log1p(float64(face.Sharpness))/5),
+			)
 		}
 	}
 	return slices.Concat(rows...)

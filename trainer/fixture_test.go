@@ -49,7 +49,13 @@ func row(random *rand.Rand, count int) []geom.Box {
 	boxes := make([]geom.Box, count)
 	for i := range boxes {
 		slot := 1 / float64(count)
-		boxes[i] = geom.Box{X1: float64(i) * slot, Y1: 0.3 * random.Float64(), X2: (float64(i) + 0.5 + random.Float64()/2) * slot, Y2: 1, Score: 1}
+		boxes[i] = geom.Box{
+			X1:    float64(i) * slot,
+			Y1:    0.3 * random.Float64(),
+			X2:    (float64(i) + 0.5 + random.Float64()/2) * slot,
+			Y2:    1,
+			Score: 1,
+		}
 	}
 	return boxes
 }
@@ -74,7 +80,10 @@ func sides(t *testing.T, trainShards int) memory {
 		for i := range shard {
 			first := random.IntN(2)
 			side := []string{"left", "right"}
-			s := dataset.Sample{Caption: fmt.Sprintf("[NAME] (%s) and [NAME] (%s)", side[first], side[1-first]), Boxes: row(random, 2)}
+			s := dataset.Sample{
+				Caption: fmt.Sprintf("[NAME] (%s) and [NAME] (%s)", side[first], side[1-first]),
+				Boxes:   row(random, 2),
+			}
 			s.People, s.Links = masks(s.Caption, 0, 1), map[int]int{0: first, 1: 1 - first}
 			if split == dataset.Train && i%4 == 0 {
 				s = dataset.Sample{Caption: "[NAME] waves", People: masks("[NAME] waves", 0), Boxes: row(random, 1)}
@@ -107,13 +116,26 @@ func mixedBatch(t *testing.T, l *Linker) *batch {
 	random := rand.New(rand.NewPCG(6, 6))
 	var examples []example
 	add := func(text string, owners []int, boxes int, links map[int]int, background []int, swapped bool) {
-		s := &dataset.Sample{Caption: text, People: masks(text, owners...), Boxes: row(random, boxes), Links: links, Features: randomFeatures(t, random, boxes)}
+		s := &dataset.Sample{
+			Caption:  text,
+			People:   masks(text, owners...),
+			Boxes:    row(random, boxes),
+			Links:    links,
+			Features: randomFeatures(t, random, boxes),
+		}
 		s.Background = background
 		e := encode(l.tokenizer, s, 60, true)
 		e.swapped = swapped
 		examples = append(examples, e)
 	}
-	add("[NAME] passes to [NAME] while [NAME] looks on. [NAME] scores.", []int{2, 0, 1, 0}, 4, map[int]int{0: 3, 2: 1}, []int{0}, false)
+	add(
+		"[NAME] passes to [NAME] while [NAME] visual on. [NAME] scores.",
+		[]int{2, 0, 1, 0},
+		4,
+		map[int]int{0: 3, 2: 1},
+		[]int{0},
+		false,
+	)
 	add("[NAME] speaks.", []int{0}, 1, nil, nil, false)
 	add("[NAME] and [NAME] at a premiere", []int{0, 1}, 2, map[int]int{1: 0}, nil, false)
 	add("Senator [NAME] arrives at the unforgettable ceremony", []int{0}, 1, nil, nil, true)

@@ -21,20 +21,20 @@ type model struct {
 }
 
 type boxEmbeddings struct {
-	Look      *torch.Linear    `weights:"img_linear"`
-	LookNorm  *torch.LayerNorm `weights:"img_layer_norm"`
-	Place     *torch.Linear    `weights:"pos_linear"`
-	PlaceNorm *torch.LayerNorm `weights:"pos_layer_norm"`
-	Standing  *torch.Linear    `weights:"standing_linear"`
-	Norm      torch.LayerNorm  `weights:"LayerNorm"`
+	Visual      *torch.Linear    `weights:"img_linear"`
+	VisualNorm  *torch.LayerNorm `weights:"img_layer_norm"`
+	Spatial     *torch.Linear    `weights:"pos_linear"`
+	SpatialNorm *torch.LayerNorm `weights:"pos_layer_norm"`
+	Ranks       *torch.Linear    `weights:"standing_linear"`
+	Norm        torch.LayerNorm  `weights:"LayerNorm"`
 }
 
 // guide is what the default head adds so that BERT alone is a good start.
 type guide struct {
-	Turn     torch.Embedding `weights:"turn"`      // the rank of the name that a token follows; row 0 is for none
-	LogScale torch.Param     `weights:"log_scale"` // the inverse temperature
-	Prior    torch.Param     `weights:"prior"`     // the trust in the left-to-right rule
-	Pictured torch.Linear    `weights:"pictured"`
+	MentionRank torch.Embedding `weights:"turn"`      // the rank of the name that a token follows; row 0 is for none
+	LogScale    torch.Param     `weights:"log_scale"` // the inverse temperature
+	Prior       torch.Param     `weights:"prior"`     // the trust in the left-to-right rule
+	Pictured    torch.Linear    `weights:"pictured"`
 }
 
 // turns is the number of rows in the table of ranks; later names share the last.
@@ -43,16 +43,16 @@ const turns = 9
 func newModel(s *torch.Scope, c Config, weights torch.Source) *model {
 	m := &model{config: c, Encoder: bert.NewEncoder(c.Layers, c.Dropout)}
 	if c.uses(Visual) {
-		m.Boxes.Look, m.Boxes.LookNorm = &torch.Linear{}, &torch.LayerNorm{}
+		m.Boxes.Visual, m.Boxes.VisualNorm = &torch.Linear{}, &torch.LayerNorm{}
 	}
 	if c.uses(Spatial) {
-		m.Boxes.Place, m.Boxes.PlaceNorm = &torch.Linear{}, &torch.LayerNorm{}
+		m.Boxes.Spatial, m.Boxes.SpatialNorm = &torch.Linear{}, &torch.LayerNorm{}
 	}
 	if c.guided() {
 		m.Guide = &guide{}
 	}
 	if c.guided() && c.uses(Spatial) {
-		m.Boxes.Standing = &torch.Linear{}
+		m.Boxes.Ranks = &torch.Linear{}
 	}
 	m.store.Load(s, weights, "", m)
 	return m
@@ -98,40 +98,45 @@ func (m *model) embedWords(s *torch.Scope, b *batch) torch.Tensor {
 	for _, e := range b.examples {
 		sequences = append(sequences, e.tokens)
 		order := e.MentionOrder()
-		for _, owner := range e.speakers(true) {
+		for _, owner := range e.tokenOwners(true) {
 			ranks = append(ranks, min(slices.Index(order, owner)+1, turns-1))
 		}
 	}
 	x := m.Words.Forward(s, sequences)
 	if m.Guide != nil {
-		x = x.Add(m.Guide.Turn.Lookup(s, ranks))
+		x = x.Add(m.Guide.MentionRank.Lookup(s, ranks))
 	}
 	return x
 }
 
 func (m *model) embedBoxes(s *torch.Scope, b *batch) torch.Tensor {
-	var looks []byte
-	var places, ranks []float32
+	var visual []byte
+	var spatial, ranks []float32
 	e := &m.Boxes
 	for _, example := range b.examples {
-		looks = append(looks, example.Features...)
+		visual = append(visual, example.Features...)
 		for _, box := range example.Boxes {
-			places = append(places, place(box)...)
+			spatial = append(spatial, place(box)...)
 		}
-		if e.Standing != nil {
+		if e.Ranks != nil {
 			ranks = append(ranks, standings(example.Sample)...)
 		}
 	}
 	x := m.Words.Type.Lookup(s, []int{1})
-	if e.Look != nil {
-		x = x.Add(e.LookNorm.Forward(e.Look.Forward(s.Halves(looks, b.boxes, detect.FeatureWidth)).Float(), bert.Epsilon))
+	if e.Visual != nil {
+		x = x.Add(
+			e.VisualNorm.Forward(
+				e.Visual.Forward(s.Halves(visual, b.boxes, detect.FeatureWidth)).Float(),
+				bert.Epsilon,
+			),
+		)
 	}
-	if e.Place != nil {
-		where := e.Place.Forward(s.Floats(places, b.boxes, placeWidth))
-		if e.Standing != nil {
-			where = where.Add(e.Standing.Forward(s.Floats(ranks, b.boxes, standingWidth)))
+	if e.Spatial != nil {
+		where := e.Spatial.Forward(s.Floats(spatial, b.boxes, spatialWidth))
+		if e.Ranks != nil {
+			where = where.Add(e.Ranks.Forward(s.Floats(ranks, b.boxes, ranksWidth)))
 		}
-		x = x.Add(e.PlaceNorm.Forward(where.Float(), bert.Epsilon))
+		x = x.Add(e.SpatialNorm.Forward(where.Float(), bert.Epsilon))
 	}
 	return e.Norm.Forward(x, bert.Epsilon)
 }

@@ -67,8 +67,8 @@ func constantStart(name string) (value float32, ok bool) {
 // ownShapes are those of the weights that BERT does not have, by a part of their names.
 var ownShapes = map[string][]int{
 	"img_linear":      {bert.Width, detect.FeatureWidth},
-	"pos_linear":      {bert.Width, placeWidth},
-	"standing_linear": {bert.Width, standingWidth},
+	"pos_linear":      {bert.Width, spatialWidth},
+	"standing_linear": {bert.Width, ranksWidth},
 	"layer_norm":      {bert.Width},
 	"null_name":       {bert.Width},
 	"guide.turn":      {turns, bert.Width},

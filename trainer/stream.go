@@ -144,7 +144,8 @@ func (s *stream) example(t task, sample *dataset.Sample) (e example, ok bool) {
 func swapBox(e example, shard []dataset.Sample, random *rand.Rand) example {
 	var donors []*dataset.Sample
 	for i := range shard {
-		if other := &shard[i]; other.Trivial() && other.ID != e.ID && (e.Unlike == nil || slices.Contains(e.Unlike, other.ID)) {
+		if other := &shard[i]; other.Trivial() && other.ID != e.ID &&
+			(e.Unlike == nil || slices.Contains(e.Unlike, other.ID)) {
 			donors = append(donors, other)
 		}
 	}
@@ -163,7 +164,12 @@ func shake(e example, noise float64, random *rand.Rand) example {
 	shaken.Boxes = slices.Clone(e.Boxes)
 	for i, b := range e.Boxes {
 		by := func(side float64) float64 { return noise * side * random.NormFloat64() }
-		shaken.Boxes[i] = geom.Box{X1: b.X1 + by(b.Width()), Y1: b.Y1 + by(b.Height()), X2: b.X2 + by(b.Width()), Y2: b.Y2 + by(b.Height())}
+		shaken.Boxes[i] = geom.Box{
+			X1: b.X1 + by(b.Width()),
+			Y1: b.Y1 + by(b.Height()),
+			X2: b.X2 + by(b.Width()),
+			Y2: b.Y2 + by(b.Height()),
+		}
 	}
 	e.Sample = &shaken
 	return e

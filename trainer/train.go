@@ -79,7 +79,17 @@ func Train(ctx context.Context, job Job) (Record, error) {
 		if err != nil {
 			return Record{}, err
 		}
-		slog.Debug("trained", "step", progress.Step, "samples", progress.Samples, "tokens", progress.Tokens, "loss", progress.Loss)
+		slog.Debug(
+			"trained",
+			"step",
+			progress.Step,
+			"samples",
+			progress.Samples,
+			"tokens",
+			progress.Tokens,
+			"loss",
+			progress.Loss,
+		)
 		record.LossSum += progress.Loss
 		if record.Step%c.ValidateEvery == 0 || record.Step == c.Steps {
 			if err := r.validate(ctx); err != nil {
@@ -87,7 +97,14 @@ func Train(ctx context.Context, job Job) (Record, error) {
 			}
 		}
 		if now := time.Now(); now.After(nextSave) && record.Step < c.Steps {
-			if err := record.save(ctx, job.Checkpoints, ResumeFile, r.linker.options, &r.linker.model.store, &r.optimizer.State); err != nil {
+			if err := record.save(
+				ctx,
+				job.Checkpoints,
+				ResumeFile,
+				r.linker.options,
+				&r.linker.model.store,
+				&r.optimizer.State,
+			); err != nil {
 				return Record{}, fmt.Errorf("save step %d: %w", record.Step, err)
 			}
 			// However slow storage is, saving takes a twentieth of the time at most.
@@ -97,7 +114,9 @@ func Train(ctx context.Context, job Job) (Record, error) {
 		if record.Step == firstStep+1 {
 			started = time.Now()
 		}
-		progress.SecondsLeft = int(time.Since(started).Seconds() / float64(max(record.Step-firstStep-1, 1)) * float64(c.Steps-record.Step))
+		progress.SecondsLeft = int(
+			time.Since(started).Seconds() / float64(max(record.Step-firstStep-1, 1)) * float64(c.Steps-record.Step),
+		)
 		job.Report(progress)
 	}
 	// The record alone marks the run as finished, and frees the optimizer's space.
@@ -142,7 +161,12 @@ func (r *run) begin(ctx context.Context) (finished Record, err error) {
 		return finished, err
 	}
 	record := Record{Format: checkpointFormat, Config: c, Dataset: r.Dataset, Features: r.Features}
-	return finished, withStartingWeights(ctx, r.Hub, c, func(weights torch.Source) error { return build(record, weights) })
+	return finished, withStartingWeights(
+		ctx,
+		r.Hub,
+		c,
+		func(weights torch.Source) error { return build(record, weights) },
+	)
 }
 
 func withStartingWeights(ctx context.Context, from hub.Hub, c Config, use func(torch.Source) error) error {
@@ -205,8 +229,14 @@ func (r *run) step(from *stream) (Progress, error) {
 		progress.Loss += terms[name]
 	}
 	if err == nil && (math.IsNaN(progress.Loss+norm) || math.IsInf(progress.Loss+norm, 0)) {
-		err = fmt.Errorf("%w: at step %d the losses are %v and the gradient's norm is %g; check the batch that starts with sample %s",
-			ErrUntrainable, record.Step, terms, norm, batches[0].examples[0].ID)
+		err = fmt.Errorf(
+			"%w: at step %d the losses are %v and the gradient's norm is %g; check the batch that starts with sample %s",
+			ErrUntrainable,
+			record.Step,
+			terms,
+			norm,
+			batches[0].examples[0].ID,
+		)
 	}
 	return progress, err
 }

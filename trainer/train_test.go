@@ -23,7 +23,12 @@ import (
 
 func newJob(t *testing.T, source dataset.Source, request Request) Job {
 	t.Helper()
-	return Job{Request: request, Data: Data{Source: source}, Checkpoints: disk.Folder(t.TempDir()), Report: func(Progress) {}}
+	return Job{
+		Request:     request,
+		Data:        Data{Source: source},
+		Checkpoints: disk.Folder(t.TempDir()),
+		Report:      func(Progress) {},
+	}
 }
 
 func TestLearnsWhatTheHeuristicsCannot(t *testing.T) {
@@ -88,17 +93,31 @@ func TestStopsWithTheCause(t *testing.T) {
 	_, err = Train(t.Context(), job)
 	require.ErrorContains(t, err, "no training sample")
 
-	require.NoError(t, Record{Format: checkpointFormat + 1}.save(t.Context(), job.Checkpoints, ModelFile, computeOptions()))
+	require.NoError(
+		t,
+		Record{Format: checkpointFormat + 1}.save(t.Context(), job.Checkpoints, ModelFile, computeOptions()),
+	)
 	_, err = Open(t.Context(), job.Checkpoints, hub.Hub{})
 	assert.ErrorContains(t, err, "upgrade")
 }
 
 func TestPaperBatchesAndSchedule(t *testing.T) {
 	c := Configure(Request{Preset: "paper", Without: []string{Visual}}, 179_073)
-	assert.InDeltaSlice(t, []float64{5e-9, 5e-5, 2.5e-5, 0}, []float64{c.learningRate(1), c.learningRate(10_000), c.learningRate(30_000), c.learningRate(50_000)}, 2e-9)
+	assert.InDeltaSlice(
+		t,
+		[]float64{5e-9, 5e-5, 2.5e-5, 0},
+		[]float64{c.learningRate(1), c.learningRate(10_000), c.learningRate(30_000), c.learningRate(50_000)},
+		2e-9,
+	)
 
 	c.BatchTokens = 60
-	from := newStream(t.Context(), c, startingLinker(t, Request{Preset: "small"}).tokenizer, Data{Source: sides(t, 6)}, new([tasks]cursor))
+	from := newStream(
+		t.Context(),
+		c,
+		startingLinker(t, Request{Preset: "small"}).tokenizer,
+		Data{Source: sides(t, 6)},
+		new([tasks]cursor),
+	)
 	var oneToOneSteps, pairs, swapped float64
 	for step := range 600 {
 		batches, err := from.step(step)
@@ -122,7 +141,11 @@ func TestPaperBatchesAndSchedule(t *testing.T) {
 func TestANegativeIsNeverTheSamePerson(t *testing.T) {
 	shard := make([]dataset.Sample, 6)
 	for i := range shard {
-		shard[i] = dataset.Sample{ID: string(rune('a' + i)), People: masks("[NAME]", 0), Boxes: []geom.Box{{X1: float64(i % 3)}}}
+		shard[i] = dataset.Sample{
+			ID:     string(rune('a' + i)),
+			People: masks("[NAME]", 0),
+			Boxes:  []geom.Box{{X1: float64(i % 3)}},
+		}
 	}
 	dataset.ChooseNegatives(shard, func(i int) string { return string(rune(i % 3)) })
 	random := rand.New(rand.NewPCG(1, 1))
@@ -140,10 +163,14 @@ func TestFeaturesAreComputedOnceAndOnlyIfUsed(t *testing.T) {
 		map[string][]byte{"image": testenv.PersonPicture(0)},
 	}
 	var seen []*photo.Image
-	data := Data{Source: source, Cache: disk.Folder(t.TempDir()), Extract: func(_ context.Context, m *photo.Image, _ []geom.Box) ([]byte, error) {
-		seen = append(seen, m)
-		return make([]byte, 4096), nil
-	}}
+	data := Data{
+		Source: source,
+		Cache:  disk.Folder(t.TempDir()),
+		Extract: func(_ context.Context, m *photo.Image, _ []geom.Box) ([]byte, error) {
+			seen = append(seen, m)
+			return make([]byte, 4096), nil
+		},
+	}
 	load := func(request Request, seed uint64) geom.Box {
 		shard, err := data.shard(t.Context(), Config{Request: request}, dataset.Train, 0, seed)
 		require.NoError(t, err)
@@ -166,9 +193,15 @@ func TestFeaturesAreComputedOnceAndOnlyIfUsed(t *testing.T) {
 
 func TestHeuristicsAndIntervals(t *testing.T) {
 	const text = "[NAME] thanks [NAME]. [NAME] bows."
-	sample := dataset.Sample{ID: "a", Caption: text, People: masks(text, 1, 0, 1), Links: map[int]int{1: 2, 0: 0}, Boxes: []geom.Box{
-		{X1: 0.6, X2: 1, Y2: 1}, {X1: 0, X2: 0.1, Y2: 1}, {X1: 0.2, X2: 0.5, Y2: 1},
-	}}
+	sample := dataset.Sample{
+		ID:      "a",
+		Caption: text,
+		People:  masks(text, 1, 0, 1),
+		Links:   map[int]int{1: 2, 0: 0},
+		Boxes: []geom.Box{
+			{X1: 0.6, X2: 1, Y2: 1}, {X1: 0, X2: 0.1, Y2: 1}, {X1: 0.2, X2: 0.5, Y2: 1},
+		},
+	}
 	sample.Verbs = []string{"thanks"}
 	source := memory{shards: map[string][][]dataset.Sample{dataset.Test: {{sample}}}}
 	report, err := Answers{"a": {1: 2}}.Evaluate(t.Context(), source, dataset.Test)

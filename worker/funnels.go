@@ -11,8 +11,12 @@ import (
 )
 
 var (
-	filesMetric = prometheus.NewDesc("waldo_files", "A collection's files: kept, failed, dropped for a reason, or waiting after a stage.",
-		[]string{"collection", "state", "detail"}, nil)
+	filesMetric = prometheus.NewDesc(
+		"waldo_files",
+		"A collection's files: kept, failed, dropped for a reason, or waiting after a stage.",
+		[]string{"collection", "state", "detail"},
+		nil,
+	)
 	linksMetric = prometheus.NewDesc("waldo_links", "Links in a collection's kept files.", []string{"collection"}, nil)
 )
 

@@ -15,16 +15,15 @@ import (
 	"waldo/activities"
 	"waldo/internal/model/analysis"
 	"waldo/internal/servers"
-	"waldo/internal/source/commons/wikimedia"
+	"waldo/internal/source"
 	"waldo/workflows"
 )
 
 // Config says what a process works on.
 type Config struct {
-	Queues   []string
-	Models   *analysis.Models
-	Token    string
-	Patience wikimedia.Patience
+	Queues  []string
+	Models  *analysis.Models
+	Sources source.Kinds
 	// Drain is how long activities get to finish once the workers stop. Zero interrupts them at once.
 	Drain time.Duration
 	// FailureLevel is that at which failed activities are logged.
@@ -75,7 +74,7 @@ func newWorker(ctx context.Context, s *servers.Clients, config Config, queue str
 		w.RegisterWorkflow(workflows.Mine)
 		w.RegisterWorkflow(workflows.Run)
 		w.RegisterWorkflow(workflows.Refresh)
-		w.RegisterActivity(&activities.Crawler{Catalog: s.Catalog, Blobs: s.Blobs, Token: config.Token, Patience: config.Patience})
+		w.RegisterActivity(&activities.Crawler{Catalog: s.Catalog, Blobs: s.Blobs, Sources: config.Sources})
 	case workflows.AnnotateQueue:
 		// One more than the cores, so that a batch reads and writes while the others compute.
 		options.MaxConcurrentActivityExecutionSize, options.DisableWorkflowWorker = runtime.GOMAXPROCS(0)+1, true

@@ -19,7 +19,10 @@ import (
 func announce(ctx workflow.Context, stage, details string) error {
 	workflow.SetCurrentDetails(ctx, details)
 	attributes := workflow.GetTypedSearchAttributes(ctx)
-	if current, _ := attributes.GetKeyword(search.Stage); current == stage || !attributes.ContainsKey(search.Collection) {
+	if current, _ := attributes.GetKeyword(
+		search.Stage,
+	); current == stage ||
+		!attributes.ContainsKey(search.Collection) {
 		return nil
 	}
 	return workflow.UpsertTypedSearchAttributes(ctx, search.Stage.ValueSet(stage))
@@ -40,8 +43,14 @@ const (
 )
 
 var phases = [...]struct{ stage, doing string }{
-	{"gathering", "Listing, reading captions, downloading and annotating"}, {"pruning", "Checking for deleted files"},
-	{"collating", "Collating duplicates"}, {"linking", "Linking names to faces"}, {"finishing", "Counting what was kept"},
+	{"gathering", "Listing, reading captions, downloading and annotating"},
+	{"pruning", "Checking for deleted files"},
+	{
+		"collating",
+		"Collating duplicates",
+	},
+	{"linking", "Linking names to faces"},
+	{"finishing", "Counting what was kept"},
 }
 
 // A Pace follows how fast a mine's files come through.
@@ -69,12 +78,26 @@ func (m *miner) survey(ctx workflow.Context) {
 	const soonest, latest = 10 * time.Second, 15 * time.Minute
 	wait := soonest / 2
 	for workflow.GetInfo(ctx).GetCurrentHistoryLength() < 3*historyLength {
-		if workflow.NewTimerWithOptions(ctx, wait, workflow.TimerOptions{Summary: "Until the next count"}).Get(ctx, nil) != nil {
+		if workflow.NewTimerWithOptions(
+			ctx,
+			wait,
+			workflow.TimerOptions{Summary: "Until the next count"},
+		).Get(
+			ctx,
+			nil,
+		) != nil {
 			return
 		}
 		started, before := workflow.Now(ctx), m.State.Pace.Through
 		var found activities.Survey
-		if workflow.ExecuteActivity(on(ctx, CrawlQueue, "Count the files"), crawler.Survey, m.Mine).Get(ctx, &found) != nil {
+		if workflow.ExecuteActivity(
+			on(ctx, CrawlQueue, "Count the files"),
+			crawler.Survey,
+			m.Mine,
+		).Get(
+			ctx,
+			&found,
+		) != nil {
 			return
 		}
 		m.State.Survey = found

@@ -1,7 +1,6 @@
 package workflows
 
 import (
-	"cmp"
 	"fmt"
 
 	"go.temporal.io/sdk/temporal"
@@ -25,14 +24,23 @@ func (in RunInput) Settings() string {
 
 // Run mines, builds, trains and scores. It gives the id of the run.
 func Run(ctx workflow.Context, in RunInput) (int64, error) {
-	if err := cmp.Or(announce(ctx, "mining", "Mining, in "+MineID(in.Mine.Collection)), mineAsChild(ctx, in.Mine)); err != nil {
+	if err := announce(ctx, "mining", "Mining, in "+MineID(in.Mine.Collection)); err != nil {
+		return 0, err
+	}
+	if err := mineAsChild(ctx, in.Mine); err != nil {
 		return 0, err
 	}
 	if err := announce(ctx, "building", "Freezing a version and its splits"); err != nil {
 		return 0, err
 	}
 	var plan activities.Plan
-	build := workflow.ExecuteActivity(on(ctx, CrawlQueue, "Build a version"), crawler.Prepare, in.Mine.Mine, in.Name, in.Request)
+	build := workflow.ExecuteActivity(
+		on(ctx, CrawlQueue, "Build a version"),
+		crawler.Prepare,
+		in.Mine.Mine,
+		in.Name,
+		in.Request,
+	)
 	if err := build.Get(ctx, &plan); err != nil {
 		return 0, err
 	}
@@ -40,7 +48,14 @@ func Run(ctx workflow.Context, in RunInput) (int64, error) {
 	if err := announce(ctx, "training", "Training, in "+id); err != nil {
 		return 0, err
 	}
-	if err := workflow.ExecuteChildWorkflow(child(ctx, id, TrainQueue, "Train "+plan.Name, train.Settings()), Train, train).Get(ctx, nil); err != nil {
+	if err := workflow.ExecuteChildWorkflow(
+		child(ctx, id, TrainQueue, "Train "+plan.Name, train.Settings()),
+		Train,
+		train,
+	).Get(
+		ctx,
+		nil,
+	); err != nil {
 		return 0, err
 	}
 	return plan.Run, announce(ctx, doneStage, "`waldo eval "+in.Mine.Collection+"/"+plan.Name+"` has the scores")

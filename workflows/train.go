@@ -24,7 +24,14 @@ func Train(ctx workflow.Context, in TrainInput) error {
 		if err := announce(ctx, step.stage, step.details); err != nil {
 			return err
 		}
-		if err := workflow.ExecuteActivity(on(ctx, TrainQueue, step.summary), step.activity, in.Run).Get(ctx, nil); err != nil {
+		if err := workflow.ExecuteActivity(
+			on(ctx, TrainQueue, step.summary),
+			step.activity,
+			in.Run,
+		).Get(
+			ctx,
+			nil,
+		); err != nil {
 			return err
 		}
 	}

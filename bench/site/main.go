@@ -30,7 +30,10 @@ func main() {
 	wiki := wikisim.NewWiki()
 	for number := range *count {
 		// A comment of its own makes each copy another object to store.
-		original, comment := photos[number%len(photos)], binary.BigEndian.AppendUint32([]byte{0xff, 0xfe, 0, 6}, uint32(number))
+		original, comment := photos[number%len(photos)], binary.BigEndian.AppendUint32(
+			[]byte{0xff, 0xfe, 0, 6},
+			uint32(number),
+		)
 		person := wikisim.GeneratedName(number / 20)
 		if number%20 == 0 {
 			wiki.Person(fmt.Sprint("Q", 1000+number), person)

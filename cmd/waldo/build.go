@@ -23,7 +23,10 @@ The same files and seed give the same version. Whoever has been held out stays h
 		PreRunE: func(*cobra.Command, []string) error {
 			slices.Sort(selection.Subsets)
 			slices.Sort(selection.Licences)
-			return cmp.Or(among("subset", dataset.SubsetNames, selection.Subsets...), among("licenses", dataset.LicenceGroups, selection.Licences...))
+			return cmp.Or(
+				among("subset", dataset.SubsetNames, selection.Subsets...),
+				among("licenses", dataset.LicenceGroups, selection.Licences...),
+			)
 		},
 		RunE: a.connected(func(ctx context.Context, s *servers.Clients, arguments []string) error {
 			collection, err := s.Catalog.Collection(ctx, arguments[0])
@@ -38,8 +41,23 @@ The same files and seed give the same version. Whoever has been held out stays h
 		}),
 	}
 	command.Flags().Uint64Var(&selection.Seed, "seed", 0, "seed of the choice of people to hold out")
-	command.Flags().StringSliceVar(&selection.Subsets, "subset", nil, "keep only what is in these: "+strings.Join(dataset.SubsetNames, ", "))
-	command.Flags().StringSliceVar(&selection.Licences, "licenses", nil, "keep only these groups of licences: "+strings.Join(dataset.LicenceGroups, ", "))
-	command.Flags().BoolVar(&selection.Verified, "verified", false, "in val and test, keep only the links that two reviewers confirmed")
+	command.Flags().StringSliceVar(
+		&selection.Subsets,
+		"subset",
+		nil,
+		"keep only what is in these: "+strings.Join(dataset.SubsetNames, ", "),
+	)
+	command.Flags().StringSliceVar(
+		&selection.Licences,
+		"licenses",
+		nil,
+		"keep only these groups of licences: "+strings.Join(dataset.LicenceGroups, ", "),
+	)
+	command.Flags().BoolVar(
+		&selection.Verified,
+		"verified",
+		false,
+		"in val and test, keep only the links that two reviewers confirmed",
+	)
 	return command
 }

@@ -13,7 +13,12 @@ import (
 )
 
 func (a *app) pauseCommand() *cobra.Command {
-	return a.signalCommand("pause", "Stop a mine from taking on more work", true, "%s pauses once the batches under way are done.\n")
+	return a.signalCommand(
+		"pause",
+		"Stop a mine from taking on more work",
+		true,
+		"%s pauses once the batches under way are done.\n",
+	)
 }
 
 func (a *app) resumeCommand() *cobra.Command {
@@ -27,7 +32,10 @@ func (a *app) signalCommand(name, short string, paused bool, outcome string) *co
 			id := workflows.MineID(arguments[0])
 			sent, err := found(s.Temporal.SignalWorkflow(ctx, id, "", workflows.PauseSignal, paused))
 			if err == nil && !sent {
-				return fmt.Errorf("%s is not being mined; running its `waldo mine` command again resumes it", arguments[0])
+				return fmt.Errorf(
+					"%s is not being mined; running its `waldo mine` command again resumes it",
+					arguments[0],
+				)
 			}
 			if err == nil {
 				fmt.Printf(outcome, id)
@@ -47,7 +55,7 @@ func (a *app) cancelCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			runs, err := s.Catalog.Runs(ctx, collection.ID)
+			runs, err := s.Runs(ctx, collection.ID)
 			if err != nil {
 				return err
 			}
@@ -103,7 +111,14 @@ func (a *app) retryCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.mine(ctx, s, collection, workflows.MineInput{Collection: collection.Name, Mine: mine.ID, RetryOnly: true}, mine.Spec.Until, launch)
+			return a.mine(
+				ctx,
+				s,
+				collection,
+				workflows.MineInput{Collection: collection.Name, Mine: mine.ID, RetryOnly: true},
+				mine.Spec.Until,
+				launch,
+			)
 		}),
 	}
 	launch.add(command.Flags())

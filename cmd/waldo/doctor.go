@@ -69,13 +69,21 @@ every object which a row names is in storage. It exits with 1 if it finds a faul
 			return nil
 		},
 	}
-	command.Flags().BoolVar(&prune, "prune", false, "delete the objects that are over a day old and that no collection names")
+	command.Flags().BoolVar(
+		&prune,
+		"prune",
+		false,
+		"delete the objects that are over a day old and that no collection names",
+	)
 	return command
 }
 
 func (a *app) checkMachine(c *checkup) {
 	device := torch.BestDevice()
-	err := torch.Run(torch.Options{Device: device}, func(s *torch.Scope) { s.Zeros(8, 8).MatMul(s.Zeros(8, 8)).Values() })
+	err := torch.Run(
+		torch.Options{Device: device},
+		func(s *torch.Scope) { s.Zeros(8, 8).MatMul(s.Zeros(8, 8)).Values() },
+	)
 	c.report("device", fmt.Sprintf("%s, with %d cores", device, runtime.GOMAXPROCS(0)), err)
 
 	// The base preset's checkpoint passes through the temporary folder.
@@ -146,8 +154,11 @@ func checkObjects(ctx context.Context, c *checkup, s *servers.Clients, prune boo
 		return err
 	}
 	if count := len(audit.Missing); count > 0 {
-		err = fmt.Errorf("%d that rows name are missing; check that --s3-url goes with --postgres-url, or restore them from a backup:\n%s",
-			count, strings.Join(audit.Missing[:min(count, mostShown)], "\n"))
+		err = fmt.Errorf(
+			"%d that rows name are missing; check that --s3-url goes with --postgres-url, or restore them from a backup:\n%s",
+			count,
+			strings.Join(audit.Missing[:min(count, mostShown)], "\n"),
+		)
 	}
 	c.report("objects", fmt.Sprintf("%d are stored, and every row has its own", audit.Objects), err)
 	collections, err := s.Catalog.Collections(ctx)

@@ -8,32 +8,50 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"waldo/internal/servers"
+	"waldo/internal/source/commons"
 	"waldo/internal/source/commons/estimate"
-	"waldo/internal/source/commons/wikimedia"
 	"waldo/internal/store/catalog"
 )
 
-func (a *app) dryRun(ctx context.Context, s *servers.Clients, spec catalog.Spec) error {
-	client, err := wikimedia.NewClient(*spec.Site, a.token, s.Catalog.Budget(spec.Site.BudgetName()))
+func (a *app) dryRun(ctx context.Context, s *servers.Clients, crawl commons.Settings, spec catalog.Spec) error {
+	client, err := a.crawl.Client(s.Catalog, crawl.Site)
 	if err != nil {
 		return err
 	}
-	client.Patience = a.patience
-	e, err := estimate.Crawl(ctx, client, a.models.Captions, estimate.Scope{Seeds: spec.Seeds, Depth: spec.Depth, Limit: spec.Limit})
+	e, err := estimate.Crawl(
+		ctx,
+		client,
+		a.models.Captions,
+		estimate.Scope{Seeds: spec.Seeds, Depth: crawl.Depth, Limit: spec.Limit},
+	)
 	if err != nil {
 		return err
 	}
 	count := func(value float64) string { return humanize.Comma(int64(value + 0.5)) }
 	duration := "no limit"
-	if length := e.Time(spec.Site.Limits); length > 48*time.Hour {
+	if length := e.Time(crawl.Site.Limits); length > 48*time.Hour {
 		duration = fmt.Sprintf("%.1f days", length.Hours()/24)
 	} else if length > 0 {
 		duration = length.Round(time.Second).String()
 	}
-	fmt.Printf("Estimated from %d categories and %d files; nothing was downloaded or stored:\n", e.SampledCategories, e.SampledFiles)
+	fmt.Printf(
+		"Estimated from %d categories and %d files; nothing was downloaded or stored:\n",
+		e.SampledCategories,
+		e.SampledFiles,
+	)
 	printTable(
-		[]string{"people", count(e.People)}, []string{"files", count(e.Files)}, []string{"API requests", count(e.Requests)},
-		[]string{"downloads", count(e.Downloads)}, []string{"bytes", humanize.Bytes(uint64(e.Bytes))}, []string{"time at the limits", duration},
+		[]string{
+			"people",
+			count(e.People),
+		},
+		[]string{"files", count(e.Files)},
+		[]string{"API requests", count(e.Requests)},
+		[]string{
+			"downloads",
+			count(e.Downloads),
+		},
+		[]string{"bytes", humanize.Bytes(uint64(e.Bytes))},
+		[]string{"time at the limits", duration},
 	)
 	return nil
 }

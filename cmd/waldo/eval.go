@@ -40,7 +40,12 @@ With --predictions it scores a file of {"<id>": {"<person>": box}} on NAME's new
 			case err != nil:
 				return err
 			case report.Links == 0:
-				return fmt.Errorf("the %s split of %s has no link to score: it has %s", split, arguments[0], tooFewPeople)
+				return fmt.Errorf(
+					"the %s split of %s has no link to score: it has %s",
+					split,
+					arguments[0],
+					tooFewPeople,
+				)
 			case asJSON:
 				report.Mistakes = nil
 				return printJSON(os.Stdout, report)
@@ -56,7 +61,11 @@ With --predictions it scores a file of {"<id>": {"<person>": box}} on NAME's new
 	return command
 }
 
-func (a *app) scoreModel(ctx context.Context, s *servers.Clients, reference, split string) (report trainer.Report, err error) {
+func (a *app) scoreModel(
+	ctx context.Context,
+	s *servers.Clients,
+	reference, split string,
+) (report trainer.Report, err error) {
 	run, err := findRun(ctx, s, reference)
 	if err != nil {
 		return report, err
@@ -64,11 +73,16 @@ func (a *app) scoreModel(ctx context.Context, s *servers.Clients, reference, spl
 	if stored, ok := run.Reports[split]; ok {
 		return stored, nil
 	}
-	err = activities.WithJob(ctx, &activities.Trainer{Catalog: s.Catalog, Blobs: s.Blobs, Models: a.models}, run, func(job trainer.Job) error {
-		reports, err := job.Score(ctx, split)
-		report = reports[split]
-		return err
-	})
+	err = activities.WithJob(
+		ctx,
+		&activities.Trainer{Catalog: s.Catalog, Blobs: s.Blobs, Models: a.models},
+		run,
+		func(job trainer.Job) error {
+			reports, err := job.Score(ctx, split)
+			report = reports[split]
+			return err
+		},
+	)
 	return report, err
 }
 
@@ -79,7 +93,11 @@ func scorePredictions(ctx context.Context, s *servers.Clients, reference, split,
 	}
 	var answers trainer.Answers
 	if err := json.Unmarshal(content, &answers); err != nil {
-		return trainer.Report{}, fmt.Errorf(`%s must look like {"000012": {"0": 2}}, giving each sample's people their boxes: %w`, path, err)
+		return trainer.Report{}, fmt.Errorf(
+			`%s must look like {"000012": {"0": 2}}, giving each sample's people their boxes: %w`,
+			path,
+			err,
+		)
 	}
 	version, err := findVersion(ctx, s, reference)
 	if err != nil {

@@ -28,7 +28,12 @@ attribution, a datasheet and Croissant metadata. An interrupted export resumes.`
 			return a.export(ctx, s, arguments[0], format, out)
 		}),
 	}
-	command.Flags().StringVar(&format, "format", "waldo", "one of "+strings.Join(export.Formats, ", ")+"; waldo is the authors' layout")
+	command.Flags().StringVar(
+		&format,
+		"format",
+		"waldo",
+		"one of "+strings.Join(export.Formats, ", ")+"; waldo is the authors' layout",
+	)
 	command.Flags().StringVar(&out, "out", "", "a new or empty folder, or a prefix on waldo's S3")
 	_ = command.MarkFlagRequired("out")
 	return command
@@ -43,8 +48,12 @@ func (a *app) export(ctx context.Context, s *servers.Clients, reference, format,
 	defer m.close()
 	total := version.Manifest.Samples()
 	e := export.Export{
-		Name: version.String(), Built: version.CreatedAt.UTC().Format(time.DateOnly), Source: s.Source(version), Format: format,
-		Extractor: version.Manifest.Extractor, Report: func(done int) { m.show("exporting", done, total, "samples") },
+		Name:      version.String(),
+		Built:     version.CreatedAt.UTC().Format(time.DateOnly),
+		Source:    s.Source(version),
+		Format:    format,
+		Extractor: version.Manifest.Extractor,
+		Report:    func(done int) { m.show("exporting", done, total, "samples") },
 	}
 	if strings.HasPrefix(out, "s3://") {
 		store, err := a.openAddress(ctx, s.Endpoints.S3, out)

@@ -37,7 +37,12 @@ func (a *app) importCommand() *cobra.Command {
 			}
 			return a.withServices(command.Context(), func(ctx context.Context, s *servers.Clients) error {
 				var m meter
-				version, err := s.Import(ctx, arguments[0], release, func(done int) { m.show("importing", done, total, "samples") })
+				version, err := s.Import(
+					ctx,
+					arguments[0],
+					release,
+					func(done int) { m.show("importing", done, total, "samples") },
+				)
 				m.close()
 				if err == nil {
 					printVersion(version)

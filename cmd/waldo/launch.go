@@ -38,7 +38,10 @@ func (a *app) lasting() bool { return a.servers.External() || local.IsUp(a.serve
 
 func (a *app) needLasting(flag string, given bool) error {
 	if given && !a.lasting() {
-		return fmt.Errorf("%s needs servers that outlive this command: start `waldo up` first, or set external ones", flag)
+		return fmt.Errorf(
+			"%s needs servers that outlive this command: start `waldo up` first, or set external ones",
+			flag,
+		)
 	}
 	return nil
 }
@@ -68,7 +71,7 @@ func (a *app) launch(ctx context.Context, s *servers.Clients, j job, flags launc
 	}
 	alone := !flags.noWorkers && !a.lasting()
 	if alone {
-		config := a.workerConfig(j.queues)
+		config := a.workerConfig(s, j.queues)
 		// The progress display says what is being tried again.
 		config.FailureLevel = slog.LevelDebug
 		stop, err := worker.Start(s, config)
@@ -97,8 +100,8 @@ func (a *app) launch(ctx context.Context, s *servers.Clients, j job, flags launc
 	return cause(err)
 }
 
-// patiently reads the result of a long job, which a moment's outage at its end should not turn into a failure.
-func patiently(ctx context.Context, read func() error) error {
+// withRetry reads the result of a long job, which a moment's outage at its end should not turn into a failure.
+func withRetry(ctx context.Context, read func() error) error {
 	for deadline := time.Now().Add(time.Minute); ; {
 		if err := read(); err == nil || time.Now().After(deadline) || source.Sleep(ctx, time.Second) != nil {
 			return err
@@ -108,16 +111,23 @@ func patiently(ctx context.Context, read func() error) error {
 
 func start(ctx context.Context, s *servers.Clients, j job) (client.WorkflowRun, error) {
 	run, err := s.Temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-		ID: j.id, TaskQueue: j.queues[0], StaticSummary: j.summary, Memo: map[string]any{workflows.SettingsMemo: j.input.Settings()},
-		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING, TypedSearchAttributes: search.For(ctx, s.Temporal, j.collection.Name),
+		ID:                       j.id,
+		TaskQueue:                j.queues[0],
+		StaticSummary:            j.summary,
+		Memo:                     map[string]any{workflows.SettingsMemo: j.input.Settings()},
+		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
+		TypedSearchAttributes:    search.For(ctx, s.Temporal, j.collection.Name),
 	}, j.workflow, j.input)
 	if err != nil {
 		return nil, fmt.Errorf("start %s: %w", j.id, err)
 	}
 	running, err := describe(ctx, s, j.id)
 	if running != nil && memo[string](running, workflows.SettingsMemo) != j.input.Settings() {
-		return nil, fmt.Errorf("%s is under way with other settings. Finish it by running its own command again, or stop it with `waldo cancel %s`",
-			j.id, j.collection.Name)
+		return nil, fmt.Errorf(
+			"%s is under way with other settings. Finish it by running its own command again, or stop it with `waldo cancel %s`",
+			j.id,
+			j.collection.Name,
+		)
 	}
 	return run, err
 }

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"waldo/internal/caption"
+	"waldo/internal/curate"
 	"waldo/internal/dataset"
 	"waldo/internal/link"
 	"waldo/internal/model/analysis"
@@ -24,7 +25,6 @@ import (
 	"waldo/internal/photo/geom"
 	"waldo/internal/servers"
 	"waldo/internal/source/folder"
-	"waldo/internal/store/catalog"
 	"waldo/internal/store/disk"
 	"waldo/trainer"
 )
@@ -73,7 +73,12 @@ It goes by context alone, and matches no faces.`,
 			return nil
 		},
 	}
-	command.Flags().StringVar(&model, "model", "", "a collection, NAME/RUN, or the --out folder of 'waldo train --from'")
+	command.Flags().StringVar(
+		&model,
+		"model",
+		"",
+		"a collection, NAME/RUN, or the --out folder of 'waldo train --from'",
+	)
 	command.Flags().StringVar(&out, "out", "", "draw the links in this PNG file")
 	command.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
 	_ = command.MarkFlagRequired("model")
@@ -87,7 +92,7 @@ func (a *app) link(ctx context.Context, path, text, model string) (*photo.Image,
 	}
 	var (
 		found  analysis.Photo
-		c      caption.Caption
+		read   []caption.Caption
 		linker *trainer.Linker
 		group  errgroup.Group
 	)
@@ -98,7 +103,7 @@ func (a *app) link(ctx context.Context, path, text, model string) (*photo.Image,
 		return nil
 	})
 	group.Go(func() (err error) {
-		c, err = a.models.OnlyCaption(ctx, text)
+		read, err = a.models.Captions(ctx, []caption.Input{{Description: text}})
 		return err
 	})
 	group.Go(func() (err error) {
@@ -108,15 +113,24 @@ func (a *app) link(ctx context.Context, path, text, model string) (*photo.Image,
 	if err := group.Wait(); err != nil {
 		return nil, linked{}, err
 	}
+	c := read[0]
 	if len(c.People) == 0 {
 		return nil, linked{}, fmt.Errorf("no name was found in the caption (%s)", c.Dropped)
 	}
 	if linker.Record.Features != detect.Version && linker.UsesPixels() {
-		return nil, linked{}, fmt.Errorf("the model was trained on features from %q, and this waldo makes %q; train it again", linker.Record.Features, detect.Version)
+		return nil, linked{}, fmt.Errorf(
+			"the model was trained on features from %q, and this waldo makes %q; train it again",
+			linker.Record.Features,
+			detect.Version,
+		)
 	}
 
 	result := linked{Source: path, Text: c.Text, Masked: c.Masked, Boxes: found.Boxes}
-	sample := &dataset.Sample{Boxes: found.Boxes, Features: found.Features, Sidecar: dataset.Sidecar{Faces: found.Faces}}
+	sample := &dataset.Sample{
+		Boxes:    found.Boxes,
+		Features: found.Features,
+		Sidecar:  dataset.Sidecar{Faces: found.Faces},
+	}
 	sample.Caption, sample.People = caption.Masked(c.Text, c.People)
 	guesses, err := linker.Guess(sample)
 	for i, guess := range guesses {
@@ -153,7 +167,7 @@ func (a *app) openLinker(ctx context.Context, reference string) (linker *trainer
 }
 
 // keepModel gives a folder with a finished run's model, which never changes. Only the one used last is kept.
-func keepModel(ctx context.Context, s *servers.Clients, run catalog.Run) (disk.Folder, error) {
+func keepModel(ctx context.Context, s *servers.Clients, run curate.Run) (disk.Folder, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", err
@@ -170,7 +184,11 @@ func keepModel(ctx context.Context, s *servers.Clients, run catalog.Run) (disk.F
 			_ = os.RemoveAll(filepath.Join(cache, other.Name()))
 		}
 	}
-	return folder, folder.Save(ctx, trainer.ModelFile, func(w io.Writer) error { return s.Blobs.Copy(ctx, run.Prefix+"/"+trainer.ModelFile, w) })
+	return folder, folder.Save(
+		ctx,
+		trainer.ModelFile,
+		func(w io.Writer) error { return s.Blobs.Copy(ctx, run.Prefix+"/"+trainer.ModelFile, w) },
+	)
 }
 
 func (l linked) print() {

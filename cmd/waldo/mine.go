@@ -12,6 +12,7 @@ import (
 
 	"waldo/internal/servers"
 	"waldo/internal/servers/search"
+	"waldo/internal/source/commons"
 	"waldo/internal/store/catalog"
 	"waldo/workflows"
 )
@@ -40,21 +41,26 @@ Every file ends as kept, or as dropped with a reason. Mining again takes only wh
 			if !ok {
 				return usage("--until %q is not one of metadata, captions, download, links", until)
 			}
-			spec, err := source.spec(a.token != "", last)
+			spec, err := source.request(a.crawl.Token != "", last)
+			crawl, isCrawl := spec.source.(commons.Settings)
 			switch {
 			case err != nil:
 				return err
 			case every != 0 && every < time.Minute:
 				return usage("--every %s is under a minute", every)
-			case estimate && spec.Site == nil:
+			case estimate && !isCrawl:
 				return usage("--dry-run estimates a crawl; a folder needs no requests")
 			}
-			if err := cmp.Or(catalog.CheckName(arguments[0]), a.needLasting("--detach", launch.detach), a.needLasting("--every", every > 0)); err != nil {
+			if err := cmp.Or(
+				catalog.CheckName(arguments[0]),
+				a.needLasting("--detach", launch.detach),
+				a.needLasting("--every", every > 0),
+			); err != nil {
 				return err
 			}
 			return a.withServices(command.Context(), func(ctx context.Context, s *servers.Clients) error {
 				if estimate {
-					return a.dryRun(ctx, s, spec)
+					return a.dryRun(ctx, s, crawl, spec.Spec)
 				}
 				collection, input, err := addMine(ctx, s, arguments[0], spec)
 				if err != nil {
@@ -71,21 +77,43 @@ Every file ends as kept, or as dropped with a reason. Mining again takes only wh
 	launch.add(command.Flags())
 	a.addCrawlerFlags(command.Flags())
 	command.Flags().StringVar(&until, "until", "links", "stop after this stage: metadata, captions, download or links")
-	command.Flags().DurationVar(&every, "every", 0, "mine now and again at this interval, such as 168h, until cancelled")
-	command.Flags().BoolVar(&estimate, "dry-run", false, "estimate requests, bytes and time from a sample, and store nothing")
+	command.Flags().DurationVar(
+		&every,
+		"every",
+		0,
+		"mine now and again at this interval, such as 168h, until cancelled",
+	)
+	command.Flags().BoolVar(
+		&estimate,
+		"dry-run",
+		false,
+		"estimate requests, bytes and time from a sample, and store nothing",
+	)
 	return command
 }
 
-func addMine(ctx context.Context, s *servers.Clients, name string, spec catalog.Spec) (catalog.Collection, workflows.MineInput, error) {
+func addMine(
+	ctx context.Context,
+	s *servers.Clients,
+	name string,
+	request mineRequest,
+) (catalog.Collection, workflows.MineInput, error) {
 	collection, err := s.Catalog.AddCollection(ctx, name)
 	if err != nil {
 		return collection, workflows.MineInput{}, err
 	}
-	mine, err := s.Catalog.AddMine(ctx, collection.ID, spec)
+	mine, err := s.Catalog.AddMine(ctx, collection.ID, request.source, request.Spec)
 	return collection, workflows.MineInput{Collection: name, Mine: mine.ID}, err
 }
 
-func (a *app) mine(ctx context.Context, s *servers.Clients, collection catalog.Collection, input workflows.MineInput, until catalog.Stage, flags launchFlags) error {
+func (a *app) mine(
+	ctx context.Context,
+	s *servers.Clients,
+	collection catalog.Collection,
+	input workflows.MineInput,
+	until catalog.Stage,
+	flags launchFlags,
+) error {
 	var funnel catalog.Funnel
 	err := a.launch(ctx, s, job{
 		id: workflows.MineID(collection.Name), summary: "Mine " + collection.Name, collection: collection, until: until,
@@ -124,11 +152,18 @@ func schedule(ctx context.Context, s *servers.Clients, input workflows.MineInput
 		return err
 	}
 	// Intervals count from the epoch; the offset makes them count from now.
-	interval := client.ScheduleIntervalSpec{Every: every, Offset: time.Duration(time.Now().Unix()-1) * time.Second % every}
+	interval := client.ScheduleIntervalSpec{
+		Every:  every,
+		Offset: time.Duration(time.Now().Unix()-1) * time.Second % every,
+	}
 	_, err := s.Temporal.ScheduleClient().Create(ctx, client.ScheduleOptions{
 		ID: id, Spec: client.ScheduleSpec{Intervals: []client.ScheduleIntervalSpec{interval}}, TriggerImmediately: true,
 		Action: &client.ScheduleWorkflowAction{
-			ID: id, Workflow: workflows.Refresh, Args: []any{input}, TaskQueue: workflows.CrawlQueue, StaticSummary: "Refresh " + input.Collection,
+			ID:                    id,
+			Workflow:              workflows.Refresh,
+			Args:                  []any{input},
+			TaskQueue:             workflows.CrawlQueue,
+			StaticSummary:         "Refresh " + input.Collection,
 			TypedSearchAttributes: search.For(ctx, s.Temporal, input.Collection),
 		},
 	})

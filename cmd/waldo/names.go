@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"waldo/internal/curate"
 	"waldo/internal/servers"
 	"waldo/internal/store/catalog"
 )
@@ -34,15 +35,15 @@ func findVersion(ctx context.Context, s *servers.Clients, reference string) (cat
 }
 
 // findRun reads NAME/RUN, or NAME or NAME@v2 for the newest model there.
-func findRun(ctx context.Context, s *servers.Clients, reference string) (catalog.Run, error) {
+func findRun(ctx context.Context, s *servers.Clients, reference string) (curate.Run, error) {
 	reference, run, _ := strings.Cut(reference, "/")
 	name, number, err := splitVersion(reference)
 	if err != nil {
-		return catalog.Run{}, err
+		return curate.Run{}, err
 	}
 	collection, err := s.Catalog.Collection(ctx, name)
 	if err != nil {
-		return catalog.Run{}, err
+		return curate.Run{}, err
 	}
-	return s.Catalog.FinishedRun(ctx, collection, run, number)
+	return s.FinishedRun(ctx, collection, run, number)
 }

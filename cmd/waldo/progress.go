@@ -101,10 +101,14 @@ func inspectWorkflow(ctx context.Context, s *servers.Clients, id string) (*stand
 		return inspectWorkflow(ctx, s, children[0].GetWorkflowId())
 	}
 	now := &standing{
-		Workflow: id, Paused: memo[bool](d, workflows.PausedMemo), Mining: waits.IsMine(d), Waits: waits.Of(ctx, s.Temporal, s.Catalog, d),
+		Workflow: id,
+		Paused:   memo[bool](d, workflows.PausedMemo),
+		Mining:   waits.IsMine(d),
+		Waits:    waits.Of(ctx, s.Temporal, s.Catalog, d),
 	}
 	for _, pending := range d.GetPendingActivities() {
-		if details := pending.GetHeartbeatDetails().GetPayloads(); len(details) > 0 && pending.GetActivityType().GetName() == "Train" {
+		if details := pending.GetHeartbeatDetails().GetPayloads(); len(details) > 0 &&
+			pending.GetActivityType().GetName() == "Train" {
 			now.Training = decode[*trainer.Progress](details[0])
 		}
 	}

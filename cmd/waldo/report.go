@@ -2,8 +2,8 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -29,7 +29,9 @@ func printJSON(w io.Writer, value any) error {
 // buffered runs write with a buffer before standard output.
 func buffered(write func(io.Writer) error) error {
 	out := bufio.NewWriter(os.Stdout)
-	return cmp.Or(write(out), out.Flush())
+	err := write(out)
+	// What was written before a failure is still worth having.
+	return errors.Join(err, out.Flush())
 }
 
 func printTable(rows ...[]string) {
@@ -67,7 +69,10 @@ func printFunnel(name string, f catalog.Funnel) {
 		}
 	}
 	if f.Failed > 0 {
-		rows = append(rows, []string{fmt.Sprint(f.Failed, " failed"), "", "", "`waldo retry " + name + "` tries them again"})
+		rows = append(
+			rows,
+			[]string{fmt.Sprint(f.Failed, " failed"), "", "", "`waldo retry " + name + "` tries them again"},
+		)
 	}
 	printTable(rows...)
 }
@@ -82,7 +87,14 @@ func printVersion(v catalog.Version) {
 		rows = append(rows, []string{name, fmt.Sprint(split.Samples, " samples"), fmt.Sprint(split.Links, " links")})
 	}
 	for _, reason := range slices.Sorted(maps.Keys(v.Manifest.LeftOut)) {
-		rows = append(rows, []string{"left out", fmt.Sprint(v.Manifest.LeftOut[reason], " samples"), strings.ReplaceAll(reason, "_", " ")})
+		rows = append(
+			rows,
+			[]string{
+				"left out",
+				fmt.Sprint(v.Manifest.LeftOut[reason], " samples"),
+				strings.ReplaceAll(reason, "_", " "),
+			},
+		)
 	}
 	printTable(rows...)
 	if !v.Manifest.Scorable() {
@@ -95,14 +107,20 @@ func printScores(split string, r trainer.Report) {
 	var rows [][]string
 	for _, method := range trainer.Methods {
 		if score, ok := r.Methods[method]; ok {
-			rows = append(rows, []string{method, percent(score.Accuracy), percent(score.Low) + " to " + percent(score.High)})
+			rows = append(
+				rows,
+				[]string{method, percent(score.Accuracy), percent(score.Low) + " to " + percent(score.High)},
+			)
 		}
 	}
 	printTable(rows...)
 }
 
 func printSubsets(r trainer.Report) {
-	methods := slices.DeleteFunc(slices.Clone(trainer.Methods), func(method string) bool { _, ok := r.Methods[method]; return !ok })
+	methods := slices.DeleteFunc(
+		slices.Clone(trainer.Methods),
+		func(method string) bool { _, ok := r.Methods[method]; return !ok },
+	)
 	rows := [][]string{append([]string{"subset", "links"}, methods...)}
 	for _, name := range slices.Sorted(maps.Keys(r.Subsets)) {
 		row := []string{printable(name), fmt.Sprint(r.Subsets[name].Links)}

@@ -16,7 +16,7 @@ import (
 	"waldo/internal/model/analysis"
 	"waldo/internal/model/hub"
 	"waldo/internal/servers"
-	"waldo/internal/source/commons/wikimedia"
+	"waldo/internal/source/commons"
 )
 
 // app holds the settings that every command shares.
@@ -24,8 +24,7 @@ type app struct {
 	servers        servers.Settings
 	hub            hub.Hub
 	models         *analysis.Models
-	token          string
-	patience       wikimedia.Patience
+	crawl          commons.Options
 	verbose        bool
 	logFormat      string
 	monitorAddress string
@@ -47,7 +46,12 @@ With no servers set, Temporal, Postgres and S3 run under --home while a command 
 	}
 	flags, s := root.PersistentFlags(), &a.servers
 	flags.StringVar(&s.Home, "home", defaultHome(), "folder of the local servers and their data")
-	flags.StringVar(&a.hub.Folder, "models", "", "read model weights from this folder (OWNER/MODEL/FILE) instead of huggingface.co")
+	flags.StringVar(
+		&a.hub.Folder,
+		"models",
+		"",
+		"read model weights from this folder (OWNER/MODEL/FILE) instead of huggingface.co",
+	)
 	flags.BoolVar(&a.verbose, "verbose", false, "log in detail")
 	flags.StringVar(&a.logFormat, "log-format", "text", "text or json")
 	flags.StringVar(&s.Temporal, "temporal-address", "", "HOST:PORT of an external Temporal")
@@ -64,17 +68,42 @@ With no servers set, Temporal, Postgres and S3 run under --home while a command 
 	flags.StringVar(&s.S3.SecretKey, "s3-secret-key", "", "its secret key")
 	flags.StringVar(&s.CA, "tls-ca", "", "PEM authorities to trust for Temporal and S3")
 
-	root.AddCommand(a.runCommand(), a.mineCommand(), a.statusCommand(), a.pauseCommand(), a.resumeCommand(), a.cancelCommand(),
-		a.retryCommand(), a.samplesCommand(), a.buildCommand(), a.exportCommand(), a.importCommand(), a.trainCommand(), a.evalCommand(),
-		a.linkCommand(), a.inspectCommand(), a.forgetCommand(), a.serveCommand(), a.upCommand(), a.workerCommand(), a.sampleCommand(),
-		a.doctorCommand(), a.migrateCommand())
+	root.AddCommand(
+		a.runCommand(),
+		a.mineCommand(),
+		a.statusCommand(),
+		a.pauseCommand(),
+		a.resumeCommand(),
+		a.cancelCommand(),
+		a.retryCommand(),
+		a.samplesCommand(),
+		a.buildCommand(),
+		a.exportCommand(),
+		a.importCommand(),
+		a.trainCommand(),
+		a.evalCommand(),
+		a.linkCommand(),
+		a.inspectCommand(),
+		a.forgetCommand(),
+		a.serveCommand(),
+		a.upCommand(),
+		a.workerCommand(),
+		a.sampleCommand(),
+		a.doctorCommand(),
+		a.migrateCommand(),
+	)
 	return root
 }
 
 func (a *app) setUp(command *cobra.Command, _ []string) error {
 	var err error
 	command.Flags().VisitAll(func(flag *pflag.Flag) { err = errors.Join(err, readVariable(command.Flags(), flag)) })
-	if err = errors.Join(err, command.ValidateRequiredFlags(), command.ValidateFlagGroups(), among("log-format", []string{"text", "json"}, a.logFormat)); err != nil {
+	if err = errors.Join(
+		err,
+		command.ValidateRequiredFlags(),
+		command.ValidateFlagGroups(),
+		among("log-format", []string{"text", "json"}, a.logFormat),
+	); err != nil {
 		return err
 	}
 	options := &slog.HandlerOptions{Level: slog.LevelInfo}
@@ -124,9 +153,14 @@ func version() string {
 var errServersLost = errors.New("the local servers were stopped; running the same command again resumes it")
 
 // connected makes a command's action out of one that needs the servers.
-func (a *app) connected(action func(ctx context.Context, s *servers.Clients, arguments []string) error) func(*cobra.Command, []string) error {
+func (a *app) connected(
+	action func(ctx context.Context, s *servers.Clients, arguments []string) error,
+) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, arguments []string) error {
-		return a.withServices(command.Context(), func(ctx context.Context, s *servers.Clients) error { return action(ctx, s, arguments) })
+		return a.withServices(
+			command.Context(),
+			func(ctx context.Context, s *servers.Clients) error { return action(ctx, s, arguments) },
+		)
 	}
 }
 

@@ -25,8 +25,13 @@ func (a *app) runCommand() *cobra.Command {
 		Example: "  waldo run album --folder ./photos --preset small",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, arguments []string) error {
-			spec, err := source.spec(a.token != "", catalog.Annotated)
-			if err = cmp.Or(err, train.check(), catalog.CheckName(arguments[0]), a.needLasting("--detach", launch.detach)); err != nil {
+			spec, err := source.request(a.crawl.Token != "", catalog.Annotated)
+			if err = cmp.Or(
+				err,
+				train.check(),
+				catalog.CheckName(arguments[0]),
+				a.needLasting("--detach", launch.detach),
+			); err != nil {
 				return err
 			}
 			return a.withServices(command.Context(), func(ctx context.Context, s *servers.Clients) error {
@@ -58,7 +63,7 @@ func (a *app) runCommand() *cobra.Command {
 }
 
 func summarise(ctx context.Context, s *servers.Clients, collection catalog.Collection, id int64) error {
-	err := patiently(ctx, func() error {
+	err := withRetry(ctx, func() error {
 		funnel, err := s.Catalog.Funnel(ctx, collection.ID)
 		if err != nil {
 			return err

@@ -17,7 +17,10 @@ func (*app) sampleCommand() *cobra.Command {
 			if err := sample.Write(arguments[0]); err != nil {
 				return err
 			}
-			fmt.Printf("%s is a built-in sample: made-up scenes and captions, from two public-domain portraits.\n", arguments[0])
+			fmt.Printf(
+				"%s is a built-in sample: made-up scenes and captions, from two public-domain portraits.\n",
+				arguments[0],
+			)
 			return nil
 		},
 	}

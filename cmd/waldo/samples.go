@@ -38,8 +38,16 @@ type linkedPerson struct {
 	Margin   *float64 `json:"margin,omitempty"`
 }
 
-func newSampleRow(f catalog.File) sampleRow {
-	row := sampleRow{Source: f.Name, Text: f.Text, People: []linkedPerson{}, Boxes: f.Boxes, Dropped: f.Dropped, Split: f.Split, Failure: f.Failure}
+func newSampleRow(f catalog.FileSummary) sampleRow {
+	row := sampleRow{
+		Source:  f.Name,
+		Text:    f.Text,
+		People:  []linkedPerson{},
+		Boxes:   f.Boxes,
+		Dropped: f.Dropped,
+		Split:   f.Split,
+		Failure: f.Failure,
+	}
 	row.Masked, _ = caption.Masked(f.Text, f.People)
 	for _, person := range f.People {
 		row.People = append(row.People, linkedPerson{Person: person})
@@ -103,7 +111,7 @@ func (a *app) samplesCommand() *cobra.Command {
 				return err
 			}
 			return buffered(func(out io.Writer) error {
-				return s.Catalog.EachFile(ctx, collection.ID, version.ID, func(f catalog.File) error {
+				return s.Catalog.EachFile(ctx, collection.ID, version.ID, func(f catalog.FileSummary) error {
 					if asJSON {
 						return printJSON(out, newSampleRow(f))
 					}

@@ -33,7 +33,10 @@ It shows names, so anywhere but on loopback each reviewer needs the link that it
 			case err != nil:
 				return usage("--listen: %w", err)
 			case !web.IsLoopback(host) && len(reviewers) == 0:
-				return usage("--listen %s is reachable from other machines, so name each person who may look with --reviewer", address)
+				return usage(
+					"--listen %s is reachable from other machines, so name each person who may look with --reviewer",
+					address,
+				)
 			}
 			return nil
 		},
@@ -67,7 +70,12 @@ It shows names, so anywhere but on loopback each reviewer needs the link that it
 		}),
 	}
 	command.Flags().StringVar(&address, "listen", "127.0.0.1:0", "HOST:PORT to serve on; port 0 takes a free one")
-	command.Flags().StringArrayVar(&reviewers, "reviewer", nil, "NAME or NAME=TOKEN; only these people get in, by their tokens; repeatable")
+	command.Flags().StringArrayVar(
+		&reviewers,
+		"reviewer",
+		nil,
+		"NAME or NAME=TOKEN; only these people get in, by their tokens; repeatable",
+	)
 	a.addMonitorFlag(command.Flags())
 	return command
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"waldo/internal/curate"
 	"waldo/internal/dataset"
 	"waldo/internal/servers"
 	"waldo/internal/store/catalog"
@@ -20,7 +21,7 @@ type collectionStatus struct {
 	Funnel   catalog.Funnel    `json:"funnel"`
 	Running  []*standing       `json:"running"`
 	Versions []catalog.Version `json:"versions"`
-	Models   []catalog.Run     `json:"models"`
+	Models   []curate.Run      `json:"models"`
 }
 
 func (a *app) statusCommand() *cobra.Command {
@@ -59,7 +60,11 @@ func (a *app) statusCommand() *cobra.Command {
 	return command
 }
 
-func readStatus(ctx context.Context, s *servers.Clients, collection catalog.Collection) (status collectionStatus, err error) {
+func readStatus(
+	ctx context.Context,
+	s *servers.Clients,
+	collection catalog.Collection,
+) (status collectionStatus, err error) {
 	status.Name, status.Running = collection.Name, []*standing{}
 	if status.Funnel, err = s.Catalog.Funnel(ctx, collection.ID); err != nil {
 		return status, err
@@ -67,7 +72,7 @@ func readStatus(ctx context.Context, s *servers.Clients, collection catalog.Coll
 	if status.Versions, err = s.Catalog.Versions(ctx, collection.ID); err != nil {
 		return status, err
 	}
-	if status.Models, err = s.Catalog.Runs(ctx, collection.ID); err != nil {
+	if status.Models, err = s.Runs(ctx, collection.ID); err != nil {
 		return status, err
 	}
 	for _, id := range stageWorkflows(collection.Name, status.Models) {
@@ -83,7 +88,7 @@ func readStatus(ctx context.Context, s *servers.Clients, collection catalog.Coll
 }
 
 // stageWorkflows lists the ids under which a collection may be mining or training.
-func stageWorkflows(collection string, runs []catalog.Run) []string {
+func stageWorkflows(collection string, runs []curate.Run) []string {
 	ids := []string{workflows.MineID(collection)}
 	for _, run := range runs {
 		if run.Reports == nil {

@@ -43,7 +43,11 @@ func (f *trainFlags) add(flags *pflag.FlagSet) {
 // check also puts the request in one form, so that the order of flags does not make another run.
 func (f *trainFlags) check() (err error) {
 	r := &f.request
-	r.Without, r.Augment = slices.Compact(slices.Sorted(slices.Values(r.Without))), slices.Compact(slices.Sorted(slices.Values(r.Augment)))
+	r.Without, r.Augment = slices.Compact(
+		slices.Sorted(slices.Values(r.Without)),
+	), slices.Compact(
+		slices.Sorted(slices.Values(r.Augment)),
+	)
 	if r.UNITER != "" {
 		r.UNITER, err = filepath.Abs(r.UNITER)
 	}
@@ -90,12 +94,18 @@ authors' layout, and needs no servers.`,
 	return command
 }
 
-func (a *app) train(ctx context.Context, s *servers.Clients, reference string, train trainFlags, flags launchFlags) error {
+func (a *app) train(
+	ctx context.Context,
+	s *servers.Clients,
+	reference string,
+	train trainFlags,
+	flags launchFlags,
+) error {
 	version, err := findVersion(ctx, s, reference)
 	if err != nil {
 		return err
 	}
-	run, err := s.Catalog.AddRun(ctx, version, train.name, train.request)
+	run, err := s.AddRun(ctx, version, train.name, train.request)
 	if err != nil {
 		return err
 	}
@@ -107,12 +117,12 @@ func (a *app) train(ctx context.Context, s *servers.Clients, reference string, t
 	if err != nil || flags.detach {
 		return err
 	}
-	return patiently(ctx, func() error { return printRun(ctx, s, run.ID, nil) })
+	return withRetry(ctx, func() error { return printRun(ctx, s, run.ID, nil) })
 }
 
 // printRun prints nothing unless it can read everything. The funnel comes first, if the run began with a mine.
 func printRun(ctx context.Context, s *servers.Clients, id int64, funnel *catalog.Funnel) error {
-	run, err := s.Catalog.RunByID(ctx, id)
+	run, err := s.RunByID(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -136,9 +146,17 @@ func (a *app) trainFrom(ctx context.Context, from, out string, request trainer.R
 	var m meter
 	defer m.close()
 	job := trainer.Job{
-		Request: request, Dataset: release.Fingerprint(), Features: detect.Version,
-		Checkpoints: disk.Folder(out), Hub: a.hub, Report: m.showTraining,
-		Data: trainer.Data{Source: release, Extract: a.models.Features, Cache: disk.Folder(filepath.Join(out, release.Fingerprint()))},
+		Request:     request,
+		Dataset:     release.Fingerprint(),
+		Features:    detect.Version,
+		Checkpoints: disk.Folder(out),
+		Hub:         a.hub,
+		Report:      m.showTraining,
+		Data: trainer.Data{
+			Source:  release,
+			Extract: a.models.Features,
+			Cache:   disk.Folder(filepath.Join(out, release.Fingerprint())),
+		},
 	}
 	if err := os.MkdirAll(out, 0o777); err != nil {
 		return err

@@ -23,7 +23,9 @@ commands start at once and can --detach. --queues "" runs the servers alone.`,
 		Args: cobra.NoArgs,
 		RunE: a.connected(func(ctx context.Context, s *servers.Clients, _ []string) error {
 			if a.servers.External() {
-				return usage("external servers are set, so there are none to keep up; `waldo worker` serves their queues")
+				return usage(
+					"external servers are set, so there are none to keep up; `waldo worker` serves their queues",
+				)
 			}
 			mark, err := local.StayUp(a.servers.Home)
 			if err != nil {

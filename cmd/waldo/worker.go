@@ -16,8 +16,8 @@ import (
 	"waldo/workflows"
 )
 
-func (a *app) workerConfig(queues []string) worker.Config {
-	return worker.Config{Queues: queues, Models: a.models, Token: a.token, Patience: a.patience}
+func (a *app) workerConfig(s *servers.Clients, queues []string) worker.Config {
+	return worker.Config{Queues: queues, Models: a.models, Sources: worker.Sources(s.Catalog, a.crawl)}
 }
 
 // workerFlags say what a long-lived process works on.
@@ -28,7 +28,12 @@ type workerFlags struct {
 
 func (a *app) addWorkerFlags(command *cobra.Command, f *workerFlags) {
 	command.Flags().StringSliceVar(&f.queues, "queues", workflows.Queues, "the task queues to serve")
-	command.Flags().DurationVar(&f.drain, "drain", 10*time.Second, "how long work under way may go on after a stop signal")
+	command.Flags().DurationVar(
+		&f.drain,
+		"drain",
+		10*time.Second,
+		"how long work under way may go on after a stop signal",
+	)
 	a.addCrawlerFlags(command.Flags())
 	a.addMonitorFlag(command.Flags())
 	command.PreRunE = func(*cobra.Command, []string) error {
@@ -49,7 +54,7 @@ func (a *app) work(ctx context.Context, s *servers.Clients, f workerFlags) error
 		return err
 	}
 	defer stopMonitor()
-	config := a.workerConfig(f.queues)
+	config := a.workerConfig(s, f.queues)
 	config.Drain, config.FailureLevel = f.drain, slog.LevelWarn
 	config.Abandoned = func(err error) { abandon(fmt.Errorf("%w: %w", errRefused, err)) }
 	stop, err := worker.Start(s, config)
@@ -76,7 +81,9 @@ func (a *app) workerCommand() *cobra.Command {
 		Long: `Worker serves the crawl queue (network), the annotate queue (the mining models) or the
 train queue. Any number may run, on any machines that reach the same servers.`,
 		Args: cobra.NoArgs,
-		RunE: a.connected(func(ctx context.Context, s *servers.Clients, _ []string) error { return a.work(ctx, s, flags) }),
+		RunE: a.connected(
+			func(ctx context.Context, s *servers.Clients, _ []string) error { return a.work(ctx, s, flags) },
+		),
 	}
 	a.addWorkerFlags(command, &flags)
 	return command

@@ -102,7 +102,10 @@ func tag(tagger Tagger, texts []string) ([][]Entity, error) {
 	entities := make([][]Entity, len(texts))
 	for i, from := range origins {
 		for _, e := range found[i] {
-			entities[from.text] = append(entities[from.text], Entity{e.Start + from.offset, e.End + from.offset, e.Person})
+			entities[from.text] = append(
+				entities[from.text],
+				Entity{e.Start + from.offset, e.End + from.offset, e.Person},
+			)
 		}
 	}
 	return entities, nil

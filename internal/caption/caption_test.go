@@ -75,8 +75,16 @@ func TestCoreference(t *testing.T) {
 
 func TestIdentities(t *testing.T) {
 	known := []Known{
-		{"Q1", "Barack Obama", nil}, {"Q2", "Michelle Obama", nil}, {"Q3", "Viktor Orbán", nil},
-		{"Q4", "Stefani Germanotta", []string{"Lady Gaga"}}, {"Q5", "Franklin D. Roosevelt", nil}, {"Q6", "Sally Ride", nil},
+		{"Q1", "Barack Obama", nil},
+		{"Q2", "Michelle Obama", nil},
+		{"Q3", "Viktor Orbán", nil},
+		{
+			"Q4",
+			"Stefani Germanotta",
+			[]string{"Lady Gaga"},
+		},
+		{"Q5", "Franklin D. Roosevelt", nil},
+		{"Q6", "Sally Ride", nil},
 	}
 	for marked, want := range map[string]string{
 		"VIKTOR ORBAN meets sally ride":                   "Q3=VIKTOR ORBAN | Q6=sally ride",
@@ -167,7 +175,11 @@ func TestScreenAndRedact(t *testing.T) {
 	assert.Equal(t, drop.Cropped, Screen("photos/Ann_Lee_(Cropped).jpg", "2001"))
 	assert.Equal(t, drop.Before1990, Screen("Ann.jpg", "31 December 1989"))
 	assert.Empty(t, Screen("cropped/uncropped crop field.jpg", "1990-01-01"))
-	assert.Equal(t, "[NAME] Library, for the [NAME] family", Redact("Gerald Ford Library, for the FORD family", []Known{{Name: "Gerald Ford"}}))
+	assert.Equal(
+		t,
+		"[NAME] Library, for the [NAME] family",
+		Redact("Gerald Ford Library, for the FORD family", []Known{{Name: "Gerald Ford"}}),
+	)
 }
 
 func TestPassagesAddUpToTheText(t *testing.T) {

@@ -21,11 +21,9 @@ var removals = compile(
 	`(?is)()text appearing before image.*`,
 	`(?im)^()(?:english|description|original caption|caption) ?: *`,
 	`(?im)()(?:this official white house photo|for documentary purposes the german federal archive|the making of this document was supported|for all the files concerned|please note that these images|click here to view).*$`,
-
 	// Credits in brackets: "(U.S. Navy photo by …/Released)", "(credit: …)", "(AP Photo/…)".
 	`()[(\[][^()\[\]]*(?:(?i:\b(?:`+picture+`|illustration|taken|photographed) (?:by|courtesy|credit)\b|\b`+picture+` ?[:/]|\bcredits? ?:|\bcourtesy(?: of\b|:)|/ ?released\b|\bgetty images\b|\bcopyright\b)|©|\b(?:Navy|Army|Force|Corps|Guard|DoD|NASA|AP|House|Department) [Pp]hoto\b)(?:[^()\[\]]|\([^()]*\))*[)\]]`,
 	`()\((?i:released|cropped|reuters|nasa/[^()]*)\)`,
-
 	// Labelled credits run to the end of their sentence.
 	`()(?:\b(?i:(?:`+picture+` )?credits?|fotografi[ea]|fotograf|photographer|copyright) ?:|©|\(c\) ?\d{4}|\bCopyright (?:\d{4}|by))`+toFullStop,
 	`(?m)([.!?)"”,;–—|-] +|\n)`+picture+` ?:`+toFullStop,
@@ -36,10 +34,8 @@ var removals = compile(
 	`(\pL{4}[.!?]) +`+properName+`(?: [–-] | ?/ ?)`+properName+`$`,
 	// Inside a sentence, only the name goes with the credit.
 	`(),? \b(?:(?:in|from) an? )?(?i:`+picture+`(?: taken)? (?:by|courtesy of)|photographed by|courtesy of) (?:the )?`+properName,
-
 	// Licence terms and requests.
 	`(?m)(`+sentence+`)(?i:please (?:attribute|credit|contact|link)|all rights reserved|(?:this (?:\w+ ){1,2}(?:is|was) )?(?:licen[cs]ed|released|published) under|this (?:\w+ ){1,2}is in the public domain|(?:feel )?free to use|if you use this|uploaded (?:with|by|via)|transferred from|cc[ -]by)`+toFullStop,
-
 	// Addresses, camera defaults, archive numbers and footnote marks.
 	`()\b(?:https?://|www\.)[^\s)]*[^\s).,]`,
 	`()\b(?:SONY DSC|OLYMPUS DIGITAL CAMERA|(?:KONICA )?MINOLTA DIGITAL CAMERA|KODAK Digital Still Camera|SAMSUNG (?:CSC|DIGITAL CAMERA|CAMERA PICTURES)|(?i:_?(?:DSC[NF]?|IMG|MG|DCIM|PICT|IMGP)[ _-]?\d{3,}(?:\.jpe?g)?))\b`,
@@ -73,7 +69,9 @@ func withoutArtist(text, artist string) string {
 		return text
 	}
 	name := regexp.QuoteMeta(artist)
-	signature := regexp.MustCompile(`(?m)(?:([.!?)] +|\n)(?:[Bb]y |` + properName + ` ?[/–-] ?)?| [–—|-] |,? by )` + name + `(?: ?/ ?` + properName + `)?\.?$`)
+	signature := regexp.MustCompile(
+		`(?m)(?:([.!?)] +|\n)(?:[Bb]y |` + properName + ` ?[/–-] ?)?| [–—|-] |,? by )` + name + `(?: ?/ ?` + properName + `)?\.?$`,
+	)
 	return signature.ReplaceAllString(text, "$1")
 }
 

@@ -29,7 +29,10 @@ func (p phrase) cluster(mentions []mention, known identities) []*cluster {
 	var clusters []*cluster
 	for _, m := range mentions {
 		n := p.nameAt(m)
-		own := &cluster{identity: known.resolve(p.at(m.first-1).folded, n), wife: !n.full() && wifeTitles[p.at(m.first-1).folded]}
+		own := &cluster{
+			identity: known.resolve(p.at(m.first-1).folded, n),
+			wife:     !n.full() && wifeTitles[p.at(m.first-1).folded],
+		}
 		candidates := slices.DeleteFunc(slices.Clone(clusters), func(c *cluster) bool { return !c.spells(n, own.wife) })
 		if len(candidates) == 0 {
 			candidates = slices.DeleteFunc(slices.Clone(clusters), func(c *cluster) bool { return !p.mayBe(c, m, own) })

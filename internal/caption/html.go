@@ -11,7 +11,9 @@ import (
 
 var (
 	// Plain text may hold angle brackets too, so only the tags that descriptions use mark HTML.
-	markup      = regexp.MustCompile(`(?i)</?(a|b|i|p|br|div|span|small|big|em|strong|u|ul|ol|li|dl|dd|table|time|bdi|sup|sub|font|img|style|script|h[1-6])(\s[^<>]*)?/?>`)
+	markup = regexp.MustCompile(
+		`(?i)</?(a|b|i|p|br|div|span|small|big|em|strong|u|ul|ol|li|dl|dd|table|time|bdi|sup|sub|font|img|style|script|h[1-6])(\s[^<>]*)?/?>`,
+	)
 	hiddenStyle = regexp.MustCompile(`(?i)display\s*:\s*none|visibility\s*:\s*hidden`)
 	blocks      = set("p div br li dd dt tr table ul ol h1 h2 h3 h4 h5 h6 hr")
 )

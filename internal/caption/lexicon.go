@@ -29,9 +29,11 @@ var regnalLetters = set("I V X")
 var quotes = set(`" “ ” ' ‘ ’`)
 
 // These nouns make a place or an institution of the name before them.
-var namesakes = set(`airport stadium arena university college school academy institute library museum hospital foundation
+var namesakes = set(
+	`airport stadium arena university college school academy institute library museum hospital foundation
 	theatre theater center centre memorial boulevard avenue highway expressway parkway freeway plaza building auditorium
-	award awards prize trophy medal cup terminal station gallery studios resort`)
+	award awards prize trophy medal cup terminal station gallery studios resort`,
+)
 
 // These do too, but they are also surnames, so they count only after the end of a name.
 var surnameNamesakes = set("hall park street road square bridge house field church base")

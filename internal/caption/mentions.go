@@ -78,7 +78,8 @@ func (p phrase) occurrences(words []string) []mention {
 	for first := 0; first+len(words) <= len(p.words); first++ {
 		m := mention{first, first + len(words) - 1}
 		if slices.EqualFunc(p.words[first:m.last+1], words, func(w word, folded string) bool { return w.folded == folded }) &&
-			len(p.splitAtPunctuation(m)) == 1 && (len(words) > 1 && !stopWords[words[0]] || p.standsAsName(m)) {
+			len(p.splitAtPunctuation(m)) == 1 &&
+			(len(words) > 1 && !stopWords[words[0]] || p.standsAsName(m)) {
 			found = append(found, m)
 		}
 	}
@@ -103,7 +104,8 @@ func (p phrase) nextToProperNoun(m mention) bool {
 
 func (p phrase) beforeProperNoun(m mention) bool {
 	next := p.at(m.last + 1)
-	return (p.gap(m.last) == " " || p.gap(m.last) == "-") && next.capitalised() && !months[next.folded] && !stopWords[next.folded]
+	return (p.gap(m.last) == " " || p.gap(m.last) == "-") && next.capitalised() && !months[next.folded] &&
+		!stopWords[next.folded]
 }
 
 // join mends names that the tagger cut at an initial, a hyphen, a particle or a quoted nickname.
@@ -160,8 +162,10 @@ func (p phrase) trim(m mention) (trimmed mention, ok bool) {
 	if m.first < m.last {
 		return m, true
 	}
-	titleOfNext := titles[w.folded] && (p.gap(m.last) == " " || p.gap(m.last) == ". " && len(w.text) <= 4) && p.at(m.last+1).capitalised()
-	return m, !titleOfNext && !w.initial() && !suffixes[w.folded] && !stopWords[w.text] && strings.ContainsFunc(w.text, isLetter)
+	titleOfNext := titles[w.folded] && (p.gap(m.last) == " " || p.gap(m.last) == ". " && len(w.text) <= 4) &&
+		p.at(m.last+1).capitalised()
+	return m, !titleOfNext && !w.initial() && !suffixes[w.folded] && !stopWords[w.text] &&
+		strings.ContainsFunc(w.text, isLetter)
 }
 
 // extend takes in the initials, particles, hyphenated parts and suffix around a name.

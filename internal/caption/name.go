@@ -65,7 +65,8 @@ func (n name) fits(other name) bool {
 
 // shortens reports whether the name is the surname or the given name of a full one.
 func (n name) shortens(full name) bool {
-	return endsWith(full.words, n.words) || len(n.words) == 1 && len(n.words[0]) > 1 && sameGivenName(n.words[0], full.words[0])
+	return endsWith(full.words, n.words) ||
+		len(n.words) == 1 && len(n.words[0]) > 1 && sameGivenName(n.words[0], full.words[0])
 }
 
 func endsWith(words, end []string) bool {
@@ -80,7 +81,10 @@ func sameGivenName(a, b string) bool {
 	if a == b || strings.HasPrefix(b, a) && (len(a) == 1 || len(b)-len(a) > 2) {
 		return true
 	}
-	return slices.ContainsFunc(givenNameForms[a], func(line int) bool { return slices.Contains(givenNameForms[b], line) })
+	return slices.ContainsFunc(
+		givenNameForms[a],
+		func(line int) bool { return slices.Contains(givenNameForms[b], line) },
+	)
 }
 
 // An identity is a known person, with every form of their name. The first form is the main one.
@@ -119,7 +123,12 @@ func (all identities) matching(test func(form name) bool) identities {
 // resolve finds who a name is, given the word before it. It gives nil rather than guess between two.
 func (all identities) resolve(before string, n name) *identity {
 	withTitle := name{words: append([]string{before}, n.words...)}
-	if titled := slices.DeleteFunc(slices.Clone(all), func(id *identity) bool { return !slices.ContainsFunc(id.titled, withTitle.equal) }); len(titled) == 1 {
+	if titled := slices.DeleteFunc(
+		slices.Clone(all),
+		func(id *identity) bool { return !slices.ContainsFunc(id.titled, withTitle.equal) },
+	); len(
+		titled,
+	) == 1 {
 		return titled[0]
 	}
 	candidates := all.matching(func(form name) bool { return endsWith(form.words, n.words) })

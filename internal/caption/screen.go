@@ -9,7 +9,9 @@ import (
 	"waldo/internal/dataset/drop"
 )
 
-var cropMarker = regexp.MustCompile(`(?i)(?:^|\PL)(?:cropped|recortad[ao]|recadrée?|ritagliat[ao]|zugeschnitten)|\(crop\b`)
+var cropMarker = regexp.MustCompile(
+	`(?i)(?:^|\PL)(?:cropped|recortad[ao]|recadrée?|ritagliat[ao]|zugeschnitten)|\(crop\b`,
+)
 
 // Screen applies the filters that need only a file's name and date. An unknown date passes.
 func Screen(fileName, date string) drop.Reason {

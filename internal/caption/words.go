@@ -58,7 +58,26 @@ func (p phrase) at(i int) word {
 }
 
 // These letters have no decomposition, yet people type them as the plain ones.
-var plainLetters = strings.NewReplacer("ø", "o", "ł", "l", "đ", "d", "ð", "d", "ß", "ss", "æ", "ae", "œ", "oe", "ı", "i", "þ", "th")
+var plainLetters = strings.NewReplacer(
+	"ø",
+	"o",
+	"ł",
+	"l",
+	"đ",
+	"d",
+	"ð",
+	"d",
+	"ß",
+	"ss",
+	"æ",
+	"ae",
+	"œ",
+	"oe",
+	"ı",
+	"i",
+	"þ",
+	"th",
+)
 
 func fold(text string) string {
 	unmarked := strings.Map(func(r rune) rune {
@@ -72,7 +91,10 @@ func fold(text string) string {
 
 // Words is a text's words without case or accents: the form in which names are compared.
 func Words(text string) []string {
-	return strings.FieldsFunc(fold(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r) })
+	return strings.FieldsFunc(
+		fold(text),
+		func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r) },
+	)
 }
 
 // NameIdentity is the identity of a person known by name alone.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"waldo/internal/store/catalog"
+	"waldo/trainer"
 )
 
 // Grace is how long an object may go unnamed before it counts as abandoned: objects are written before their rows.
@@ -34,7 +35,7 @@ func (c Curator) Audit(ctx context.Context, before time.Time) (catalog.Audit, er
 		}
 	})
 	defer stop()
-	audit, err := c.Catalog.Audit(ctx, next)
+	audit, err := c.Catalog.Audit(ctx, trainer.ModelFile, next)
 	if err = cmp.Or(err, listErr); err != nil {
 		return audit, err
 	}

@@ -27,7 +27,11 @@ func (c Curator) Source(version catalog.Version) dataset.Stored {
 }
 
 // Build freezes a collection's kept files. The same files and selection give the same version, not a new one.
-func (c Curator) Build(ctx context.Context, collection int64, selection dataset.Selection) (version catalog.Version, err error) {
+func (c Curator) Build(
+	ctx context.Context,
+	collection int64,
+	selection dataset.Selection,
+) (version catalog.Version, err error) {
 	err = c.Catalog.Exclusively(ctx, collection, func(rows *catalog.Catalog) error {
 		d := newDraft(c.Blobs)
 		d.manifest.Selection = selection
@@ -40,7 +44,7 @@ func (c Curator) Build(ctx context.Context, collection int64, selection dataset.
 			return err
 		}
 		for _, split := range dataset.Splits {
-			trusted := func(f catalog.File) []link.Link {
+			trusted := func(f catalog.Annotation) []link.Link {
 				return trustedLinks(f, reviews, selection.Verified && split != dataset.Train)
 			}
 			for ids := range slices.Chunk(bySplit[split], dataset.ShardSize) {
@@ -63,7 +67,7 @@ func (c Curator) Build(ctx context.Context, collection int64, selection dataset.
 }
 
 // trustedLinks leaves out the links that a reviewer has rejected, and if asked, those not confirmed twice.
-func trustedLinks(f catalog.File, reviews review.Reviews, onlyConfirmed bool) []link.Link {
+func trustedLinks(f catalog.Annotation, reviews review.Reviews, onlyConfirmed bool) []link.Link {
 	return slices.DeleteFunc(slices.Clone(f.Links), func(l link.Link) bool {
 		verdicts := reviews.Of(f.Claim(l))
 		return verdicts.Rejected() || onlyConfirmed && !verdicts.Confirmed()
@@ -71,19 +75,32 @@ func trustedLinks(f catalog.File, reviews review.Reviews, onlyConfirmed bool) []
 }
 
 // choose gives each split's files in a shuffled order, and counts in the manifest who is in them and what is not.
-func choose(ctx context.Context, rows *catalog.Catalog, collection int64, reviews review.Reviews, manifest *dataset.Manifest) (map[string][]int64, error) {
+func choose(
+	ctx context.Context,
+	rows *catalog.Catalog,
+	collection int64,
+	reviews review.Reviews,
+	manifest *dataset.Manifest,
+) (map[string][]int64, error) {
 	genders, err := rows.Genders(ctx, collection)
 	if err != nil {
 		return nil, err
 	}
 	var ids []int64
 	var candidates []dataset.Candidate
-	err = rows.EachKept(ctx, collection, func(f catalog.File) error {
-		f.Links = trustedLinks(f, reviews, false)
-		sample := masked(f)
+	err = rows.EachKept(ctx, collection, func(f catalog.SplitInput) error {
+		f.Links = trustedLinks(f.Annotation, reviews, false)
+		sample := masked(f.KeptFile)
 		candidate := dataset.Candidate{
-			Identities: slices.Concat(f.Named, f.Candidates), Rank: dataset.Rank(manifest.Seed, f.Key), Excluded: manifest.Excludes(&sample),
-			Scorable: len(f.Links) > 0 && !sample.Trivial(), Confirmed: len(trustedLinks(f, reviews, true)) > 0,
+			Identities: slices.Concat(
+				f.Named,
+				f.NamedInCopies,
+			),
+			Rank:     dataset.Rank(manifest.Seed, f.Key),
+			Excluded: manifest.Excludes(&sample),
+			Scorable: len(f.Links) > 0 &&
+				!sample.Trivial(),
+			Confirmed: len(trustedLinks(f.Annotation, reviews, true)) > 0,
 		}
 		for _, identity := range f.Named {
 			candidate.Genders = append(candidate.Genders, wikimedia.GenderLabel(genders[identity]))
@@ -101,7 +118,10 @@ func choose(ctx context.Context, rows *catalog.Catalog, collection int64, review
 	choice := manifest.Choose(candidates, earlier)
 	manifest.LeftOut, manifest.Genders = choice.LeftOut, choice.Genders
 	if len(choice.Splits) == 0 {
-		return nil, catalog.Conflict("the collection has no kept file to build from, among %d; mine some, or select more", len(ids))
+		return nil, catalog.Conflict(
+			"the collection has no kept file to build from, among %d; mine some, or select more",
+			len(ids),
+		)
 	}
 	bySplit := map[string][]int64{}
 	for split, chosen := range choice.Splits {
@@ -113,7 +133,14 @@ func choose(ctx context.Context, rows *catalog.Catalog, collection int64, review
 }
 
 // freeze turns the files of one shard into samples, numbered from first.
-func freeze(ctx context.Context, rows *catalog.Catalog, collection int64, ids []int64, first int, trusted func(catalog.File) []link.Link) ([]dataset.Sample, error) {
+func freeze(
+	ctx context.Context,
+	rows *catalog.Catalog,
+	collection int64,
+	ids []int64,
+	first int,
+	trusted func(catalog.Annotation) []link.Link,
+) ([]dataset.Sample, error) {
 	files, err := rows.ToFreeze(ctx, ids)
 	if err != nil {
 		return nil, err
@@ -128,7 +155,7 @@ func freeze(ctx context.Context, rows *catalog.Catalog, collection int64, ids []
 	}
 	samples := make([]dataset.Sample, len(files))
 	for i, file := range files {
-		file.Links = trusted(file)
+		file.Links = trusted(file.Annotation)
 		samples[i] = anonymise(file, known)
 		samples[i].ID = fmt.Sprintf("%06d", first+i)
 	}
@@ -137,10 +164,13 @@ func freeze(ctx context.Context, rows *catalog.Catalog, collection int64, ids []
 }
 
 // masked is a file's caption, boxes and links as a sample.
-func masked(file catalog.File) dataset.Sample {
+func masked(file catalog.KeptFile) dataset.Sample {
 	s := dataset.Sample{
-		Boxes: file.Boxes, Links: map[int]int{}, Attribution: file.Attribution, Sidecar: dataset.Sidecar{Verbs: file.Verbs},
-		Width: file.Width, Height: file.Height, ImageKey: file.Image, FeaturesKey: file.Features,
+		Boxes:       file.Boxes,
+		Links:       map[int]int{},
+		Attribution: file.Attribution,
+		Sidecar:     dataset.Sidecar{Verbs: file.Verbs},
+		ImageKey:    file.Image,
 	}
 	s.Caption, s.People = caption.Masked(file.Text, file.People)
 	for _, l := range file.Links {
@@ -150,8 +180,9 @@ func masked(file catalog.File) dataset.Sample {
 }
 
 // anonymise leaves of a file what may be published.
-func anonymise(file catalog.File, known map[string]catalog.Person) dataset.Sample {
-	s := masked(file)
+func anonymise(file catalog.SampleInput, known map[string]catalog.Person) dataset.Sample {
+	s := masked(file.KeptFile)
+	s.Width, s.Height, s.FeaturesKey = file.Width, file.Height, file.Features
 	s.Faces, s.Background, s.Absent = file.Faces, link.Background(file.Faces, s.Links), file.Absent
 
 	var names []caption.Known

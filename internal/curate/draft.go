@@ -27,7 +27,11 @@ func newDraft(blobs *blob.Store) *draft {
 func (d *draft) add(ctx context.Context, split string, samples []dataset.Sample, files []int64) error {
 	for i, s := range samples {
 		member := catalog.Member{
-			Sample: s.ID, Split: split, Shard: len(d.manifest.Splits[split].Shards), Image: s.ImageKey, Features: s.FeaturesKey,
+			Sample:   s.ID,
+			Split:    split,
+			Shard:    len(d.manifest.Splits[split].Shards),
+			Image:    s.ImageKey,
+			Features: s.FeaturesKey,
 		}
 		if files != nil {
 			member.FileID = &files[i]

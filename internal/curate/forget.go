@@ -25,10 +25,10 @@ type Erasure struct {
 func (c Curator) FindPerson(ctx context.Context, who string) (Erasure, error) {
 	people := map[string]caption.Known{}
 	wanted := caption.NameIdentity(who)
-	err := c.Catalog.EachPerson(ctx, func(p catalog.Person) error {
+	err := c.Catalog.EachPerson(ctx, func(p caption.Known) error {
 		called := func(name string) bool { return caption.NameIdentity(name) == wanted }
 		if p.Identity == who || called(p.Name) || slices.ContainsFunc(p.Aliases, called) {
-			people[p.Identity] = p.Known()
+			people[p.Identity] = p
 		}
 		return nil
 	})
@@ -38,7 +38,10 @@ func (c Curator) FindPerson(ctx context.Context, who string) (Erasure, error) {
 	// Someone who has not been mined yet can be kept out too.
 	if len(people) == 0 {
 		if len(caption.Words(who)) < 2 {
-			return Erasure{}, fmt.Errorf("nobody is known as %q; give a full name, since every file that has it will go", who)
+			return Erasure{}, fmt.Errorf(
+				"nobody is known as %q; give a full name, since every file that has it will go",
+				who,
+			)
 		}
 		people[wanted] = caption.Known{Identity: wanted, Name: who}
 	}
@@ -51,7 +54,12 @@ func (c Curator) FindPerson(ctx context.Context, who string) (Erasure, error) {
 	var e Erasure
 	var digests [][]byte
 	for _, identity := range slices.Sorted(maps.Keys(people)) {
-		e.People, digests = append(e.People, people[identity]), append(digests, forget.List{}.Person(people[identity])...)
+		e.People, digests = append(
+			e.People,
+			people[identity],
+		), append(
+			digests,
+			forget.List{}.Person(people[identity])...)
 	}
 	if e.Portraits, err = c.Catalog.PortraitImages(ctx, e.identities(), ""); err != nil {
 		return e, err
@@ -67,7 +75,11 @@ func (c Curator) FindFile(ctx context.Context, name string) (e Erasure, err erro
 	if e.Portraits, err = c.Catalog.PortraitImages(ctx, nil, name); err != nil {
 		return e, err
 	}
-	e, err = c.findFiles(ctx, e, func(f catalog.Trace) bool { return name == f.Key || name == f.Name || "File:"+name == f.Name })
+	e, err = c.findFiles(
+		ctx,
+		e,
+		func(f catalog.Trace) bool { return name == f.Key || name == f.Name || "File:"+name == f.Name },
+	)
 	if err == nil && len(e.Files)+len(e.Portraits) == 0 {
 		err = fmt.Errorf("no collection has the file %q; give its source as `waldo samples` shows it", name)
 	}
@@ -124,7 +136,13 @@ func (c Curator) Erase(ctx context.Context, e Erasure) error {
 		digests = append(digests, list.Person(person)...)
 	}
 	for _, f := range e.Files {
-		digests, byCollection[f.CollectionID] = append(digests, list.File(f.Origin, f.Key)), append(byCollection[f.CollectionID], f.ID)
+		digests, byCollection[f.CollectionID] = append(
+			digests,
+			list.File(f.Origin, f.Key),
+		), append(
+			byCollection[f.CollectionID],
+			f.ID,
+		)
 		if f.Image != "" {
 			images = append(images, f.Image)
 		}
@@ -143,7 +161,10 @@ func (c Curator) Erase(ctx context.Context, e Erasure) error {
 	if list, err = c.Catalog.Forgotten(ctx); err != nil {
 		return err
 	}
-	if err := c.Catalog.EraseSeeds(ctx, func(seed string) bool { return list.HasIdentity(seed) || list.Mentions(seed) }); err != nil {
+	if err := c.Catalog.EraseSeeds(
+		ctx,
+		func(seed string) bool { return list.HasIdentity(seed) || list.Mentions(seed) },
+	); err != nil {
 		return err
 	}
 	if err := c.Catalog.ErasePeople(ctx, e.identities(), images); err != nil {

@@ -1,7 +1,6 @@
 package curate
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -49,22 +48,36 @@ func (c Curator) takeOut(ctx context.Context, rows *catalog.Catalog, id int64, l
 	var replaced []string
 	for _, m := range slices.CompactFunc(leaving, func(a, b catalog.Member) bool { return a.Split == b.Split && a.Shard == b.Shard }) {
 		replaced = append(replaced, version.Manifest.Splits[m.Split].Shards[m.Shard])
-		if err := version.Manifest.RemoveSamples(ctx, c.Blobs, m.Split, m.Shard, func(s dataset.Sample) bool { return leaves[s.ID] }); err != nil {
+		if err := version.Manifest.RemoveSamples(
+			ctx,
+			c.Blobs,
+			m.Split,
+			m.Shard,
+			func(s dataset.Sample) bool { return leaves[s.ID] },
+		); err != nil {
 			return err
 		}
 	}
 	statistics := dataset.NewStatistics()
 	for _, split := range dataset.Splits {
-		if err := dataset.Each(ctx, c.Source(version), split, func(s *dataset.Sample) error { statistics.Add(s); return nil }); err != nil {
+		if err := dataset.Each(
+			ctx,
+			c.Source(version),
+			split,
+			func(s *dataset.Sample) error { statistics.Add(s); return nil },
+		); err != nil {
 			return err
 		}
 	}
-	return cmp.Or(rows.ReplaceManifest(ctx, id, version.Manifest, statistics), rows.Condemn(ctx, replaced))
+	if err := rows.ReplaceManifest(ctx, id, version.Manifest, statistics); err != nil {
+		return err
+	}
+	return rows.ScheduleDeletion(ctx, replaced)
 }
 
 // Sweep deletes the objects that removals have condemned, including those of one that was interrupted.
 func (c Curator) Sweep(ctx context.Context) error {
-	keys, err := c.Catalog.Condemned(ctx)
+	keys, err := c.Catalog.PendingDeletion(ctx)
 	if err != nil {
 		return err
 	}

@@ -21,10 +21,16 @@ var (
 		group   string
 		pattern *regexp.Regexp
 	}{
-		{Agreement, regexp.MustCompile(`^(copyrighted free use|no restrictions|cc0|cc zero|public domain|pdm?|wtfpl)\b`)},
+		{
+			Agreement,
+			regexp.MustCompile(`^(copyrighted free use|no restrictions|cc0|cc zero|public domain|pdm?|wtfpl)\b`),
+		},
 		{Permissive, regexp.MustCompile(`^(ogl c|kogl type 1)\b`)},
 		{Copyleft, regexp.MustCompile(`^(cc (by )?sa|[al]?gpl(v\d)?|gfdl|odbl|ogl|fal|cecill|nagi by sa)\b`)},
-		{Permissive, regexp.MustCompile(`^(cc by|mit|bsd|apache|attribution|ogdl|licence ouverte|ospl|godl india|beerware)\b`)},
+		{
+			Permissive,
+			regexp.MustCompile(`^(cc by|mit|bsd|apache|attribution|ogdl|licence ouverte|ospl|godl india|beerware)\b`),
+		},
 	}
 )
 

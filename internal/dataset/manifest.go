@@ -55,14 +55,24 @@ func (m *Manifest) AddShard(ctx context.Context, objects Objects, name string, s
 }
 
 // RemoveSamples replaces a shard with one that lacks some of its samples.
-func (m *Manifest) RemoveSamples(ctx context.Context, objects Objects, name string, index int, leaves func(Sample) bool) error {
+func (m *Manifest) RemoveSamples(
+	ctx context.Context,
+	objects Objects,
+	name string,
+	index int,
+	leaves func(Sample) bool,
+) error {
 	before, err := Stored{*m, objects}.Shard(ctx, name, index)
 	if err != nil {
 		return err
 	}
 	after, split := slices.DeleteFunc(slices.Clone(before), leaves), m.Splits[name]
 	split.Shards[index], err = putShard(ctx, objects, after)
-	m.Splits[name] = Split{split.Shards, split.Samples - len(before) + len(after), split.Links - countLinks(before) + countLinks(after)}
+	m.Splits[name] = Split{
+		split.Shards,
+		split.Samples - len(before) + len(after),
+		split.Links - countLinks(before) + countLinks(after),
+	}
 	return err
 }
 
@@ -117,7 +127,11 @@ func (s Stored) Size(split string) (shards, samples int) {
 // Shard reads samples without their features.
 func (s Stored) Shard(ctx context.Context, split string, index int) ([]Sample, error) {
 	if s.Manifest.Format > Format {
-		return nil, fmt.Errorf("the version has format %d, and this waldo reads up to %d; upgrade it", s.Manifest.Format, Format)
+		return nil, fmt.Errorf(
+			"the version has format %d, and this waldo reads up to %d; upgrade it",
+			s.Manifest.Format,
+			Format,
+		)
 	}
 	content, err := s.Objects.Get(ctx, s.Manifest.Splits[split].Shards[index])
 	if err != nil {

@@ -15,7 +15,10 @@ func TestEverySelectionHoldsOutTheSamePeople(t *testing.T) {
 	samples := society(random, 2000, 0.1)
 	for i := range samples {
 		for range samples[i].Identities {
-			samples[i].Genders = append(samples[i].Genders, []string{"male", "male", "male", "female", "unknown"}[random.IntN(5)])
+			samples[i].Genders = append(
+				samples[i].Genders,
+				[]string{"male", "male", "male", "female", "unknown"}[random.IntN(5)],
+			)
 		}
 		samples[i].Confirmed = i%2 == 0
 	}

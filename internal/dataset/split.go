@@ -93,7 +93,16 @@ func newGraph(samples []Candidate, seed uint64) *graph {
 			if !seen {
 				person = len(g.names)
 				numbers[identity] = person
-				g.names, g.photosOf, g.order = append(g.names, identity), append(g.photosOf, nil), append(g.order, person)
+				g.names, g.photosOf, g.order = append(
+					g.names,
+					identity,
+				), append(
+					g.photosOf,
+					nil,
+				), append(
+					g.order,
+					person,
+				)
 				ranks = append(ranks, Rank(seed, identity))
 			}
 			if !slices.Contains(g.peopleOf[i], person) {

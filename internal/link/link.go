@@ -22,7 +22,11 @@ var Defaults = Settings{Threshold: 0.6, Margin: 0.04}
 // Check refuses settings that no embedding distance could use.
 func (s Settings) Check() error {
 	if !(s.Threshold > 0 && s.Threshold <= 1 && s.Margin >= 0 && s.Margin <= 1) {
-		return fmt.Errorf("the threshold (%g) must be above 0 and at most 1, and the margin (%g) from 0 to 1", s.Threshold, s.Margin)
+		return fmt.Errorf(
+			"the threshold (%g) must be above 0 and at most 1, and the margin (%g) from 0 to 1",
+			s.Threshold,
+			s.Margin,
+		)
 	}
 	return nil
 }
@@ -114,7 +118,8 @@ func Background(faces []*geom.Face, boxOf map[int]int) []int {
 	linked := slices.Collect(maps.Values(boxOf))
 	var boxes []int
 	for box, face := range faces {
-		if face != nil && face.Box.Area() < smallShare*largest && face.Sharpness < blurry && !slices.Contains(linked, box) {
+		if face != nil && face.Box.Area() < smallShare*largest && face.Sharpness < blurry &&
+			!slices.Contains(linked, box) {
 			boxes = append(boxes, box)
 		}
 	}

@@ -14,7 +14,13 @@ import (
 )
 
 // These colours stay apart for colour-blind readers, and take white text.
-var palette = []color.RGBA{{0, 114, 178, 255}, {213, 94, 0, 255}, {0, 138, 100, 255}, {170, 68, 153, 255}, {136, 110, 0, 255}}
+var palette = []color.RGBA{
+	{0, 114, 178, 255},
+	{213, 94, 0, 255},
+	{0, 138, 100, 255},
+	{170, 68, 153, 255},
+	{136, 110, 0, 255},
+}
 
 var unnamed = color.RGBA{150, 150, 150, 255}
 
@@ -51,7 +57,12 @@ func Draw(photo image.Image, boxes []geom.Box, labels []string) (image.Image, er
 		size := image.Pt(font.MeasureString(face, labels[i]).Ceil()+4*stroke, face.Metrics().Height.Ceil()+stroke)
 		corner := image.Pt(max(min(outer.Min.X, bounds.Dx()-size.X), 0), max(outer.Min.Y-size.Y, 0))
 		draw.Draw(canvas, image.Rectangle{corner, corner.Add(size)}, ink, image.Point{}, draw.Src)
-		pen := font.Drawer{Dst: canvas, Src: image.White, Face: face, Dot: fixed.P(corner.X+2*stroke, corner.Y+face.Metrics().Ascent.Ceil())}
+		pen := font.Drawer{
+			Dst:  canvas,
+			Src:  image.White,
+			Face: face,
+			Dot:  fixed.P(corner.X+2*stroke, corner.Y+face.Metrics().Ascent.Ceil()),
+		}
 		pen.DrawString(labels[i])
 	}
 	return canvas, nil

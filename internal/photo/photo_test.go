@@ -51,8 +51,12 @@ func TestEveryOrientationComesOutUpright(t *testing.T) {
 	plain, err := card().JPEG(90)
 	require.NoError(t, err)
 	for orientation, corner := range map[byte]int{1: 0, 2: 1, 3: 2, 4: 3, 5: 0, 6: 1, 7: 2, 8: 3} {
-		exif := slices.Concat([]byte("\xff\xe1\x00\x22Exif\x00\x00MM\x00\x2a\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00"),
-			[]byte{orientation, 0, 0, 0, 0, 0, 0})
+		exif := slices.Concat(
+			[]byte(
+				"\xff\xe1\x00\x22Exif\x00\x00MM\x00\x2a\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00",
+			),
+			[]byte{orientation, 0, 0, 0, 0, 0, 0},
+		)
 		file := slices.Concat(plain[:2], exif, plain[2:])
 		m, err := Decode(file)
 		require.NoError(t, err)
@@ -70,7 +74,14 @@ func TestEveryFormatGivesTheSamePicture(t *testing.T) {
 		{"b-w", "grey.jpg"}, {"cmyk", "cmyk.jpg"}, {"srgb", "progressive.jpg[interlace]"}, {"rgb16", "deep.png"}, {"grey16", "deepgrey.png"},
 		{"srgb", "a.webp"}, {"srgb", "a.tif"}, {"cmyk", "cmyk.tif"},
 	} {
-		convert := exec.CommandContext(t.Context(), native.Program("vips"), "colourspace", "card.png", variant[1], variant[0])
+		convert := exec.CommandContext(
+			t.Context(),
+			native.Program("vips"),
+			"colourspace",
+			"card.png",
+			variant[1],
+			variant[0],
+		)
 		convert.Dir = dir
 		require.NoError(t, convert.Run(), variant)
 		name, _, _ := bytes.Cut([]byte(variant[1]), []byte("["))

@@ -80,7 +80,11 @@ func (s *Clients) open(ctx context.Context, settings Settings) (err error) {
 }
 
 func (s *Clients) dialTemporal(ctx context.Context, settings Settings) (err error) {
-	options := client.Options{HostPort: settings.Temporal, Namespace: s.Namespace, Logger: quietLogger{log.NewStructuredLogger(slog.Default())}}
+	options := client.Options{
+		HostPort:  settings.Temporal,
+		Namespace: s.Namespace,
+		Logger:    quietLogger{log.NewStructuredLogger(slog.Default())},
+	}
 	if options.ConnectionOptions.TLS, err = settings.temporalTLS(); err != nil {
 		return err
 	}

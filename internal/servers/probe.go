@@ -33,6 +33,9 @@ func (s *Clients) Probe(ctx context.Context) []Probe {
 }
 
 func (s *Clients) checkNamespace(ctx context.Context) error {
-	_, err := s.Temporal.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: s.Namespace})
+	_, err := s.Temporal.WorkflowService().DescribeNamespace(
+		ctx,
+		&workflowservice.DescribeNamespaceRequest{Namespace: s.Namespace},
+	)
 	return err
 }

@@ -57,8 +57,23 @@ func MediaWiki(t *testing.T, wiki *wikisim.Wiki) string {
 		output, err := php(arguments...).CombinedOutput()
 		require.NoError(t, err, string(output))
 	}
-	run(filepath.Join(code, "maintenance", "install.php"), "--dbtype", "sqlite", "--dbpath", dir, "--confpath", dir,
-		"--server", "http://"+address, "--scriptpath", "", "--pass", fmt.Sprint("test-", time.Now().UnixNano()), "Commons", "Admin")
+	run(
+		filepath.Join(code, "maintenance", "install.php"),
+		"--dbtype",
+		"sqlite",
+		"--dbpath",
+		dir,
+		"--confpath",
+		dir,
+		"--server",
+		"http://"+address,
+		"--scriptpath",
+		"",
+		"--pass",
+		fmt.Sprint("test-", time.Now().UnixNano()),
+		"Commons",
+		"Admin",
+	)
 	require.NoError(t, os.WriteFile(settings, append(Read(t, settings), mediaWikiSettings[len("<?php"):]...), 0o600))
 	pages, err := json.Marshal(pagesOf(t, wiki, dir))
 	require.NoError(t, err)
@@ -88,7 +103,13 @@ func pagesOf(t *testing.T, wiki *wikisim.Wiki, dir string) []seededPage {
 	}
 	pages := []seededPage{{Title: "Template:Category redirect", Text: "See [[:{{{1}}}]]."}}
 	for title, category := range wiki.Categories {
-		pages = append(pages, seededPage{Title: "Category:" + title, Text: category.Wikitext() + parents[title] + "<item>" + category.Item + "</item>"})
+		pages = append(
+			pages,
+			seededPage{
+				Title: "Category:" + title,
+				Text:  category.Wikitext() + parents[title] + "<item>" + category.Item + "</item>",
+			},
+		)
 	}
 	for id, file := range wiki.Files {
 		metadata, err := json.Marshal(file.Metadata)
@@ -97,7 +118,10 @@ func pagesOf(t *testing.T, wiki *wikisim.Wiki, dir string) []seededPage {
 		for upload := range file.Upload + 1 {
 			// Bytes after its end change a JPEG's checksum, and nothing else.
 			path := filepath.Join(dir, fmt.Sprint(id, "-", upload))
-			require.NoError(t, os.WriteFile(path, slices.Concat(file.Content(), make([]byte, file.Upload-upload)), 0o600))
+			require.NoError(
+				t,
+				os.WriteFile(path, slices.Concat(file.Content(), make([]byte, file.Upload-upload)), 0o600),
+			)
 			page.Uploads = append(page.Uploads, path)
 		}
 		pages = append(pages, page)

@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -28,17 +27,27 @@ func Lacking(t testing.TB, what string) {
 // Shared is a path in the folder of outside data and tools. Without that folder the test is skipped.
 func Shared(t testing.TB, path string) string {
 	t.Helper()
-	root := os.Getenv("WALDO_TESTDATA")
-	if root == "" {
+	data := os.Getenv("WALDO_TESTDATA")
+	if data == "" {
 		t.Skip("this test needs WALDO_TESTDATA, the folder that holds data/ and tools/")
 	}
-	return filepath.Join(root, path)
+	return filepath.Join(data, path)
 }
 
-// Root is the top of the checkout.
-func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
+// Root is the top of the checkout. It is found before any test can change the working folder.
+func Root() string { return root }
+
+var root = findRoot()
+
+func findRoot() string {
+	folder, _ := os.Getwd()
+	for folder != filepath.Dir(folder) {
+		if _, err := os.Stat(filepath.Join(folder, "go.mod")); err == nil {
+			break
+		}
+		folder = filepath.Dir(folder)
+	}
+	return folder
 }
 
 // Python runs a script with the given input, and gives what it prints.

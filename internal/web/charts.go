@@ -46,7 +46,10 @@ func histogram(title string, counts map[int]int, width, last int) barChart {
 
 func ranking(title string, counts map[string]int) barChart {
 	const most = 12
-	keys := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], strings.Compare(a, b)) })
+	keys := slices.SortedFunc(
+		maps.Keys(counts),
+		func(a, b string) int { return cmp.Or(counts[b]-counts[a], strings.Compare(a, b)) },
+	)
 	return newBarChart(title, counts, keys[:min(len(keys), most)], func(key string) string { return key })
 }
 
@@ -66,11 +69,31 @@ func (s site) statistics(r *request) error {
 		return histogram(title, counts, b.Width, b.Last)
 	}
 	return r.show("statistics", fields{"Version": version, "Charts": []barChart{
-		binned("Links a sample", counts.Links, dataset.LinkBins), binned("Names a sample", counts.Names, dataset.NameBins),
-		binned("Boxes a sample", counts.Boxes, dataset.BoxBins), binned("Caption length, in words", counts.Words, dataset.WordBins),
-		ranking("Commonest verbs", counts.Verbs), ranking("Licences", counts.Licences),
-		ranking("Gender of the people named", version.Manifest.Genders), ranking("Occupations of the people named", counts.Occupations),
-		binned("Longer side, in pixels", counts.LongSides, dataset.SideBins), binned("Box size, in % of the photo", counts.BoxAreas, dataset.AreaBins),
+		binned(
+			"Links a sample",
+			counts.Links,
+			dataset.LinkBins,
+		),
+		binned("Names a sample", counts.Names, dataset.NameBins),
+		binned(
+			"Boxes a sample",
+			counts.Boxes,
+			dataset.BoxBins,
+		),
+		binned("Caption length, in words", counts.Words, dataset.WordBins),
+		ranking("Commonest verbs", counts.Verbs),
+		ranking("Licences", counts.Licences),
+		ranking(
+			"Gender of the people named",
+			version.Manifest.Genders,
+		),
+		ranking("Occupations of the people named", counts.Occupations),
+		binned(
+			"Longer side, in pixels",
+			counts.LongSides,
+			dataset.SideBins,
+		),
+		binned("Box size, in % of the photo", counts.BoxAreas, dataset.AreaBins),
 		binned("Head turn (yaw), in degrees", counts.Yaws, dataset.YawBins),
 	}})
 }
@@ -91,14 +114,26 @@ func curves(record *trainer.Record) []lineChart {
 	plot := func(title, format string, top float64, value func(trainer.Point) float64) lineChart {
 		chart := lineChart{Title: title, Top: fmt.Sprintf(format, top), Steps: record.Step}
 		for _, p := range record.Curve {
-			chart.Dots = append(chart.Dots, dot{400 * float64(p.Step) / float64(record.Step), 160 * (1 - value(p)/top), fmt.Sprintf("step %d: "+format, p.Step, value(p))})
+			chart.Dots = append(
+				chart.Dots,
+				dot{
+					400 * float64(p.Step) / float64(record.Step),
+					160 * (1 - value(p)/top),
+					fmt.Sprintf("step %d: "+format, p.Step, value(p)),
+				},
+			)
 		}
 		return chart
 	}
 	worst := slices.MaxFunc(record.Curve, func(a, b trainer.Point) int { return cmp.Compare(a.Loss, b.Loss) })
-	charts := []lineChart{plot("Training loss", "%.2f", max(worst.Loss, 0.01), func(p trainer.Point) float64 { return p.Loss })}
+	charts := []lineChart{
+		plot("Training loss", "%.2f", max(worst.Loss, 0.01), func(p trainer.Point) float64 { return p.Loss }),
+	}
 	if worst.Accuracy != nil {
-		charts = append(charts, plot("Validation accuracy", "%.0f%%", 100, func(p trainer.Point) float64 { return 100 * *p.Accuracy }))
+		charts = append(
+			charts,
+			plot("Validation accuracy", "%.0f%%", 100, func(p trainer.Point) float64 { return 100 * *p.Accuracy }),
+		)
 	}
 	return charts
 }

@@ -30,11 +30,20 @@ func (s site) overview(r *request) error {
 	if err != nil {
 		return err
 	}
-	runs, err := s.Catalog.Runs(r.Context(), r.collection.ID)
+	runs, err := s.Runs(r.Context(), r.collection.ID)
 	if err != nil {
 		return err
 	}
-	return r.show("overview", fields{"Funnel": funnel, "Rows": funnelRows(r.base(), funnel), "Versions": versions, "Runs": runs, "Splits": dataset.Splits})
+	return r.show(
+		"overview",
+		fields{
+			"Funnel":   funnel,
+			"Rows":     funnelRows(r.base(), funnel),
+			"Versions": versions,
+			"Runs":     runs,
+			"Splits":   dataset.Splits,
+		},
+	)
 }
 
 func funnelRows(base string, f catalog.Funnel) []funnelRow {
@@ -45,7 +54,13 @@ func funnelRows(base string, f catalog.Funnel) []funnelRow {
 		}
 	}
 	for _, e := range drop.Explanations {
-		add(string(e.Reason), f.Dropped[e.Reason], e.Stage, e.Meaning, base+"/gallery?show="+url.QueryEscape(string(e.Reason)))
+		add(
+			string(e.Reason),
+			f.Dropped[e.Reason],
+			e.Stage,
+			e.Meaning,
+			base+"/gallery?show="+url.QueryEscape(string(e.Reason)),
+		)
 	}
 	add("failed", f.Failed, "", "trouble that could pass; waldo retry tries again", base+"/gallery?show=failed")
 	add("waiting", f.Surviving()-f.Kept, "", "not through every stage yet", "")

@@ -36,7 +36,15 @@ const colours = 6
 func colour(person int) string { return fmt.Sprint("named p", person%colours) }
 
 // newFigure gives each person's mentions, and each box, the class that it is given.
-func newFigure(key string, width, height int, text string, people [][]caption.Span, boxes []geom.Box, classOf func(person int) string, boxClasses map[int]string) figure {
+func newFigure(
+	key string,
+	width, height int,
+	text string,
+	people [][]caption.Span,
+	boxes []geom.Box,
+	classOf func(person int) string,
+	boxClasses map[int]string,
+) figure {
 	f := figure{Width: width, Height: height}
 	if key != "" {
 		f.Image = "/" + key

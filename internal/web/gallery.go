@@ -24,7 +24,12 @@ func (s site) gallery(r *request) error {
 	if strings.ContainsRune(query.Get("show")+query.Get("split")+query.Get("person"), 0) {
 		return errBadRequest
 	}
-	filter := catalog.Filter{Version: version.ID, Split: query.Get("split"), Person: strings.TrimSpace(query.Get("person")), After: number(query.Get("after"))}
+	filter := catalog.Filter{
+		Version: version.ID,
+		Split:   query.Get("split"),
+		Person:  strings.TrimSpace(query.Get("person")),
+		After:   number(query.Get("after")),
+	}
 	switch show := query.Get("show"); show {
 	case "linked", "unlinked":
 		filter.Linked = new(show == "linked")
@@ -74,7 +79,12 @@ func (s site) file(r *request) error {
 		}
 		explained := explainedPerson{person.Name, "named", whyUnlinked(file, i, portraits)}
 		if at := slices.IndexFunc(file.Links, func(l link.Link) bool { return l.Person == i }); at >= 0 {
-			explained.Class, explained.Outcome = colour(i), howLinked(file.Links[at], reviews.Of(file.Claim(file.Links[at])))
+			explained.Class, explained.Outcome = colour(
+				i,
+			), howLinked(
+				file.Links[at],
+				reviews.Of(file.Claim(file.Links[at])),
+			)
 		}
 		people = append(people, explained)
 	}
@@ -96,7 +106,11 @@ func outcome(file catalog.File, version catalog.Version) string {
 	case file.Stage != catalog.Annotated:
 		return "Waiting: it has been " + string(file.Stage) + "."
 	case file.Split != nil:
-		return fmt.Sprintf("Kept: the caption names someone and the photo shows someone. It is in the %s split of %s.", *file.Split, version)
+		return fmt.Sprintf(
+			"Kept: the caption names someone and the photo shows someone. It is in the %s split of %s.",
+			*file.Split,
+			version,
+		)
 	default:
 		return "Kept: the caption names someone and the photo shows someone. It is in no split of the newest version."
 	}
@@ -139,6 +153,9 @@ func whyUnlinked(file catalog.File, person int, portraits []catalog.Portrait) st
 	case len(references) == 0:
 		return fmt.Sprintf("Not linked: the portrait could not be used (%s).", portraits[0].Dropped)
 	default:
-		return fmt.Sprintf("Not linked: the nearest face is at %.2f, which is past the threshold or too close a call.", nearest)
+		return fmt.Sprintf(
+			"Not linked: the nearest face is at %.2f, which is past the threshold or too close a call.",
+			nearest,
+		)
 	}
 }

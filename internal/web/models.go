@@ -9,7 +9,7 @@ import (
 )
 
 func (s site) model(r *request) error {
-	run, err := s.Catalog.FinishedRun(r.Context(), r.collection, r.PathValue("run"), 0)
+	run, err := s.FinishedRun(r.Context(), r.collection, r.PathValue("run"), 0)
 	if err != nil {
 		return err
 	}
@@ -22,7 +22,17 @@ func (s site) model(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.show("model", fields{"Run": run, "Version": version, "Curves": curves(run.Record), "Report": report, "Methods": trainer.Methods, "Mistakes": mistakes})
+	return r.show(
+		"model",
+		fields{
+			"Run":      run,
+			"Version":  version,
+			"Curves":   curves(run.Record),
+			"Report":   report,
+			"Methods":  trainer.Methods,
+			"Mistakes": mistakes,
+		},
+	)
 }
 
 func (s site) mistakes(r *request, version catalog.Version, mistakes []trainer.Mistake) ([]figure, error) {

@@ -97,7 +97,12 @@ func (s site) review(r *request) error {
 	}
 	file.Links = []link.Link{next.Link}
 	box := claim.Box.Pixels(file.Width, file.Height)
-	page["Task"], page["Figure"], page["Claim"], page["Name"] = next, fileFigure(r.base(), file), string(encoded), file.People[next.Link.Person].Name
+	page["Task"], page["Figure"], page["Claim"], page["Name"] = next, fileFigure(
+		r.base(),
+		file,
+	), string(
+		encoded,
+	), file.People[next.Link.Person].Name
 	page["Crop"] = box.Inset(-min(box.Dx(), box.Dy()) / 10)
 	return r.show("review", page)
 }
@@ -106,7 +111,8 @@ func (s site) review(r *request) error {
 func (s site) verdict(r *request) error {
 	var claim review.Claim
 	reviewer, answer := s.gate.reviewer(r.Request), r.PostFormValue("answer")
-	if json.Unmarshal([]byte(r.PostFormValue("claim")), &claim) != nil || reviewer == "" || answer != "yes" && answer != "no" {
+	if json.Unmarshal([]byte(r.PostFormValue("claim")), &claim) != nil || reviewer == "" ||
+		answer != "yes" && answer != "no" {
 		return errBadRequest
 	}
 	file, err := s.Catalog.File(r.Context(), r.collection.ID, number(r.PostFormValue("file")), 0)

@@ -40,8 +40,15 @@ type box struct {
 
 func annotate(s *dataset.Sample) annotations {
 	a := annotations{
-		ID: s.ID, Caption: s.Caption, People: []person{}, Boxes: []box{}, Unlike: append([]string{}, s.Unlike...), Subsets: s.Subsets(),
-		License: s.Attribution.License, Artist: s.Attribution.Artist, PageURL: s.Attribution.PageURL,
+		ID:      s.ID,
+		Caption: s.Caption,
+		People:  []person{},
+		Boxes:   []box{},
+		Unlike:  append([]string{}, s.Unlike...),
+		Subsets: s.Subsets(),
+		License: s.Attribution.License,
+		Artist:  s.Attribution.Artist,
+		PageURL: s.Attribution.PageURL,
 	}
 	for i, spans := range s.People {
 		p := person{Absent: slices.Contains(s.Absent, i)}
@@ -54,7 +61,11 @@ func annotate(s *dataset.Sample) annotations {
 		a.People = append(a.People, p)
 	}
 	for i, b := range s.Boxes {
-		described := box{Corners: []float64{b.X1, b.Y1, b.X2, b.Y2}, Score: b.Score, Background: slices.Contains(s.Background, i)}
+		described := box{
+			Corners:    []float64{b.X1, b.Y1, b.X2, b.Y2},
+			Score:      b.Score,
+			Background: slices.Contains(s.Background, i),
+		}
 		if face := s.Face(i); face != nil {
 			described.FaceArea, described.Sharpness = new(face.Box.Area()), &face.Sharpness
 		}

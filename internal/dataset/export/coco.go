@@ -69,9 +69,12 @@ func (coco) index(ctx context.Context, to Destination, source dataset.Source, sp
 		}
 		boxes := 0
 		err := errors.Join(
-			list(`{"info": {}, "licenses": [], "categories": [{"id": 1, "name": "person"}], "images": [`, func(image int, s *dataset.Sample) []any {
-				return []any{cocoImage{image, s.ID + ".jpg", s.Width, s.Height, annotate(s)}}
-			}),
+			list(
+				`{"info": {}, "licenses": [], "categories": [{"id": 1, "name": "person"}], "images": [`,
+				func(image int, s *dataset.Sample) []any {
+					return []any{cocoImage{image, s.ID + ".jpg", s.Width, s.Height, annotate(s)}}
+				},
+			),
 			list(`], "annotations": [`, func(image int, s *dataset.Sample) (entries []any) {
 				for i, b := range s.Boxes {
 					boxes++
@@ -102,5 +105,8 @@ func newCOCOBox(id, image int, s *dataset.Sample, index int, b geom.Box) cocoBox
 }
 
 func (coco) files() []fileSet {
-	return []fileSet{{"images", "image/jpeg", "images/*/*.jpg"}, {"annotations", "application/json", "annotations/*.json"}}
+	return []fileSet{
+		{"images", "image/jpeg", "images/*/*.jpg"},
+		{"annotations", "application/json", "annotations/*.json"},
+	}
 }

@@ -110,7 +110,11 @@ func (e Export) resume(ctx context.Context) (done progress, whole bool, err erro
 		return own, false, putJSON(ctx, e.To, incompleteMark, own)
 	}
 	var finished struct{ Identifier string }
-	if metadata, err := e.To.Get(ctx, croissantFile); err != nil || json.Unmarshal(metadata, &finished) != nil || finished.Identifier != own.Export {
+	if metadata, err := e.To.Get(
+		ctx,
+		croissantFile,
+	); err != nil || json.Unmarshal(metadata, &finished) != nil ||
+		finished.Identifier != own.Export {
 		return done, false, occupied
 	}
 	return done, true, nil

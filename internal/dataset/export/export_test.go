@@ -44,14 +44,26 @@ func TestAnInterruptedExportIsHiddenAndResumes(t *testing.T) {
 		store, manifest := &objects{content: map[string][]byte{}}, dataset.NewManifest()
 		for i := range 3 {
 			sample := dataset.Sample{
-				ID: fmt.Sprint(i), Caption: "[NAME] waves", People: [][]caption.Span{{{0, 6}}}, Boxes: []geom.Box{{X2: 1, Y2: 1}},
-				ImageKey: fmt.Sprint("images/", i), Attribution: dataset.Attribution{Artist: "=1+1"},
+				ID: fmt.Sprint(
+					i,
+				),
+				Caption:     "[NAME] waves",
+				People:      [][]caption.Span{{{0, 6}}},
+				Boxes:       []geom.Box{{X2: 1, Y2: 1}},
+				ImageKey:    fmt.Sprint("images/", i),
+				Attribution: dataset.Attribution{Artist: "=1+1"},
 			}
 			require.NoError(t, manifest.AddShard(t.Context(), store, dataset.Train, []dataset.Sample{sample}))
 		}
 		store.content["images/0"], store.content["images/1"] = testenv.EmptyPicture(0), testenv.EmptyPicture(1)
 		dir := filepath.Join(t.TempDir(), "out")
-		e := Export{Name: "album@v1", Source: dataset.Stored{Manifest: manifest, Objects: store}, Format: format, To: Folder(dir), Report: func(int) {}}
+		e := Export{
+			Name:   "album@v1",
+			Source: dataset.Stored{Manifest: manifest, Objects: store},
+			Format: format,
+			To:     Folder(dir),
+			Report: func(int) {},
+		}
 		require.ErrorContains(t, e.Write(t.Context()), "storage is down")
 		assert.NoDirExists(t, dir)
 

@@ -42,7 +42,13 @@ func (authors) index(ctx context.Context, to Destination, source dataset.Source,
 
 func (authors) files() []fileSet {
 	return []fileSet{
-		{"images", "image/jpeg", "data/*/image.jpg"}, {"captions", "text/plain", "data/*/caption.txt"}, {"labels", "application/json", "data/*/*.json"},
+		{
+			"images",
+			"image/jpeg",
+			"data/*/image.jpg",
+		},
+		{"captions", "text/plain", "data/*/caption.txt"},
+		{"labels", "application/json", "data/*/*.json"},
 	}
 }
 
@@ -66,7 +72,12 @@ func (webDataset) shard(ctx context.Context, to Destination, name shardName, ite
 		err := items(func(some []item) error {
 			for _, it := range some {
 				record, err := json.Marshal(annotate(&it.Sample))
-				if err = errors.Join(err, add(it.ID+".jpg", it.jpeg), add(it.ID+".json", record), add(it.ID+".f16", it.Features)); err != nil {
+				if err = errors.Join(
+					err,
+					add(it.ID+".jpg", it.jpeg),
+					add(it.ID+".json", record),
+					add(it.ID+".f16", it.Features),
+				); err != nil {
 					return err
 				}
 			}
@@ -94,8 +105,13 @@ const imageFeature = `{"info": {"features": {"image": {"_type": "Image"}}}}`
 
 func (parquetFiles) shard(ctx context.Context, to Destination, name shardName, items iterItems) error {
 	return to.Save(ctx, "data/"+name.String()+".parquet", func(w io.Writer) error {
-		table := parquet.NewGenericWriter[parquetRow](w, parquet.MaxRowsPerRowGroup(100), parquet.KeyValueMetadata("huggingface", imageFeature),
-			parquet.SkipPageBounds("image", "bytes"), parquet.SkipPageBounds("features"))
+		table := parquet.NewGenericWriter[parquetRow](
+			w,
+			parquet.MaxRowsPerRowGroup(100),
+			parquet.KeyValueMetadata("huggingface", imageFeature),
+			parquet.SkipPageBounds("image", "bytes"),
+			parquet.SkipPageBounds("features"),
+		)
 		err := items(func(some []item) error {
 			rows := make([]parquetRow, len(some))
 			for i, it := range some {

@@ -38,10 +38,15 @@ func release(t *testing.T, changes files) files {
 	detections, err := json.Marshal([]detection{withFace(0, 0.1), withFace(0.3, 0.1), withFace(0.6, 0.05)})
 	require.NoError(t, err)
 	f := files{
-		"splits/train.txt": "", "splits/val.json": "{}", "splits/test.json": `{"000007": ["1"]}`,
-		"000007/caption.txt": "Zoë's friend [NAME] thanks [NAME].\n", "000007/coreferences.json": "[[[32, 38]], [[13, 19]]]",
-		"000007/detections.json": string(detections), "000007/ground_truth.json": `{"0": 0, "1": 1}`,
-		"000007/license.json": `{"license": "CC0"}`, "000007/image.jpg": string(testenv.EmptyPicture(0)),
+		"splits/train.txt":         "",
+		"splits/val.json":          "{}",
+		"splits/test.json":         `{"000007": ["1"]}`,
+		"000007/caption.txt":       "Zoë's friend [NAME] thanks [NAME].\n",
+		"000007/coreferences.json": "[[[32, 38]], [[13, 19]]]",
+		"000007/detections.json":   string(detections),
+		"000007/ground_truth.json": `{"0": 0, "1": 1}`,
+		"000007/license.json":      `{"license": "CC0"}`,
+		"000007/image.jpg":         string(testenv.EmptyPicture(0)),
 	}
 	maps.Copy(f, changes)
 	return f
@@ -83,7 +88,9 @@ func TestFaultsAreNamed(t *testing.T) {
 func TestFullThePublishedExampleIsRealigned(t *testing.T) {
 	example := files{}
 	for _, name := range []string{captionFile, peopleFile, attributionFile} {
-		example["000007/"+name] = string(testenv.Read(t, filepath.Join(testenv.Shared(t, "data/waldo/format_example"), name)))
+		example["000007/"+name] = string(
+			testenv.Read(t, filepath.Join(testenv.Shared(t, "data/waldo/format_example"), name)),
+		)
 	}
 	samples, err := read(t, release(t, example))
 	require.NoError(t, err)

@@ -89,7 +89,13 @@ func alignMasks(s *dataset.Sample) error {
 	}
 	pieces := strings.Split(s.Caption, caption.Mask)
 	if len(spans) != len(pieces)-1 {
-		return fmt.Errorf("%s: it has %d spans, but %s has %d masks", peopleFile, len(spans), captionFile, len(pieces)-1)
+		return fmt.Errorf(
+			"%s: it has %d spans, but %s has %d masks",
+			peopleFile,
+			len(spans),
+			captionFile,
+			len(pieces)-1,
+		)
 	}
 	slices.SortStableFunc(spans, func(a, b *caption.Span) int { return a[0] - b[0] })
 	at := 0
@@ -138,7 +144,8 @@ func checkIndices(s *dataset.Sample) error {
 				linksFile, person, box, len(s.People), len(s.Boxes))
 		}
 	}
-	if slices.ContainsFunc(s.Background, outside(len(s.Boxes))) || slices.ContainsFunc(s.Absent, outside(len(s.People))) {
+	if slices.ContainsFunc(s.Background, outside(len(s.Boxes))) ||
+		slices.ContainsFunc(s.Absent, outside(len(s.People))) {
 		return fmt.Errorf("%s: it marks a box or a person that the sample lacks", sidecarFile)
 	}
 	return nil

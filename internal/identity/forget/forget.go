@@ -65,7 +65,8 @@ func (l List) HasIdentity(identity string) bool { return l.has("identity", ident
 
 // HasPerson also knows a forgotten person by name, under the identity that another source gives them.
 func (l List) HasPerson(person caption.Known) bool {
-	return len(l.digests) > 0 && slices.ContainsFunc(l.Person(person), func(digest []byte) bool { return l.digests[string(digest)] })
+	return len(l.digests) > 0 &&
+		slices.ContainsFunc(l.Person(person), func(digest []byte) bool { return l.digests[string(digest)] })
 }
 
 // Mentions reports whether a text or HTML field has a full name of someone forgotten.

@@ -10,7 +10,11 @@ import (
 
 func TestAForgottenPersonIsKnownByAnyFullName(t *testing.T) {
 	key := []byte("key")
-	person := caption.Known{Identity: "Q1", Name: "Ellen Ochoa", Aliases: []string{"Ochoa", "Ellen Lauri Ochoa de los Ángeles"}}
+	person := caption.Known{
+		Identity: "Q1",
+		Name:     "Ellen Ochoa",
+		Aliases:  []string{"Ochoa", "Ellen Lauri Ochoa de los Ángeles"},
+	}
 	list := NewList(key, NewList(key, nil).Person(person))
 	for text, mentions := range map[string]bool{
 		"Ellen Ochoa":                             true,

@@ -86,19 +86,6 @@ func (m *Models) Captions(ctx context.Context, inputs []caption.Input) ([]captio
 	return caption.Read(tagger, inputs)
 }
 
-// OnlyCaption reads the one description that a process has.
-func (m *Models) OnlyCaption(ctx context.Context, description string) (caption.Caption, error) {
-	tagger, err := ner.LoadForFew(ctx, m.Hub)
-	if err != nil {
-		return caption.Caption{}, err
-	}
-	captions, err := caption.Read(tagger, []caption.Input{{Description: description}})
-	if err != nil {
-		return caption.Caption{}, err
-	}
-	return captions[0], nil
-}
-
 // People finds the people in an image file.
 func (m *Models) People(ctx context.Context, file []byte) (*photo.Image, detect.People, error) {
 	detector, err := m.detector.get(ctx, m.Hub, detect.Load)

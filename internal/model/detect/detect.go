@@ -82,7 +82,10 @@ func (d *Detector) Features(m *photo.Image, boxes []geom.Box) ([]byte, error) {
 	return people.Features, err
 }
 
-func (d *Detector) describe(m *photo.Image, find func(cells torch.Tensor, rows, columns int) []geom.Box) (People, error) {
+func (d *Detector) describe(
+	m *photo.Image,
+	find func(cells torch.Tensor, rows, columns int) []geom.Box,
+) (People, error) {
 	factor := min(math.Sqrt(inputPixels/float64(m.Width*m.Height)), longestSide/float64(max(m.Width, m.Height)))
 	// Whole cells leave few input sizes, each with kernels compiled once.
 	side := func(pixels int) int { return cellSide * max(int(math.Round(float64(pixels)*factor/cellSide)), 1) }
@@ -142,7 +145,10 @@ func coverage(boxes []geom.Box, rows, columns int) []float32 {
 	for _, box := range boxes {
 		for cell := range rows * columns {
 			x, y := float64(cell%columns)*w, float64(cell/columns)*h
-			shares = append(shares, float32(box.Overlap(geom.Box{X1: x, Y1: y, X2: x + w, Y2: y + h})/max(box.Area(), 1e-9)))
+			shares = append(
+				shares,
+				float32(box.Overlap(geom.Box{X1: x, Y1: y, X2: x + w, Y2: y + h})/max(box.Area(), 1e-9)),
+			)
 		}
 	}
 	return shares

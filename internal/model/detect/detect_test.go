@@ -19,7 +19,11 @@ func TestOneBoxAPersonFromLeftToRight(t *testing.T) {
 		odds[query*classes+personClass] = score
 	}
 	shapes := []float32{0.76, 0.5, 0.5, 1, 0.75, 0.5, 0.5, 1, 0.1, 0.5, 0.4, 0.5, 0.4, 0.5, 0.1, 0.1}
-	assert.Equal(t, []geom.Box{{Y1: 0.25, X2: 0.3, Y2: 0.75, Score: 0.95}, {X1: 0.5, X2: 1, Y2: 1, Score: 0.99}}, selectPeople(odds, shapes))
+	assert.Equal(
+		t,
+		[]geom.Box{{Y1: 0.25, X2: 0.3, Y2: 0.75, Score: 0.95}, {X1: 0.5, X2: 1, Y2: 1, Score: 0.99}},
+		selectPeople(odds, shapes),
+	)
 	assert.InDeltaSlice(t, []float32{2.0 / 3, 1.0 / 3, 0, 0}, coverage([]geom.Box{{X2: 0.75, Y2: 0.5}}, 2, 2), 1e-6)
 }
 
@@ -29,7 +33,11 @@ func TestFullSameOutputsAsTransformers(t *testing.T) {
 	m, err = m.Resize(m.Bounds(), 352, 288)
 	require.NoError(t, err)
 	want := testenv.Reference[struct{ Logits, Boxes, MeanFeatures []float32 }](t, "detr", map[string]any{
-		"Name": hub.Detector.Name, "Revision": hub.Detector.Revision, "Pixels": m.Pixels, "Width": m.Width, "Height": m.Height,
+		"Name":     hub.Detector.Name,
+		"Revision": hub.Detector.Revision,
+		"Pixels":   m.Pixels,
+		"Width":    m.Width,
+		"Height":   m.Height,
 	})
 	d, err := Load(t.Context(), hub.Hub{})
 	require.NoError(t, err)

@@ -30,9 +30,13 @@ type detr struct {
 func (d *detr) forward(cells torch.Tensor, rows, columns int) (logits, boxes torch.Tensor) {
 	s := cells.Scope()
 	places := s.Floats(sinePositions(rows, columns), 1, rows*columns, width)
-	memory := torch.Fold(d.Project.Forward(cells).Reshape(1, -1, width), layers, func(i int, x torch.Tensor) torch.Tensor {
-		return d.Encoder[i].forward(x, places)
-	})
+	memory := torch.Fold(
+		d.Project.Forward(cells).Reshape(1, -1, width),
+		layers,
+		func(i int, x torch.Tensor) torch.Tensor {
+			return d.Encoder[i].forward(x, places)
+		},
+	)
 	queries, keys := s.Use(d.Queries.Weight).Reshape(1, -1, width), memory.Add(places)
 	x := torch.Fold(s.Zeros(queries.Shape()...), layers, func(i int, x torch.Tensor) torch.Tensor {
 		return d.Decoder[i].forward(x, queries, keys, memory)
@@ -49,7 +53,9 @@ type attention struct {
 }
 
 func (a *attention) forward(query, key, value torch.Tensor) torch.Tensor {
-	return a.Mix.Forward(torch.Attend(a.Query.Forward(query), a.Key.Forward(key), a.Value.Forward(value), heads, nil, 0))
+	return a.Mix.Forward(
+		torch.Attend(a.Query.Forward(query), a.Key.Forward(key), a.Value.Forward(value), heads, nil, 0),
+	)
 }
 
 type encoderLayer struct {

@@ -39,7 +39,9 @@ func (d *detector) find(s *torch.Scope, m *photo.Image, least float32) []sightin
 	// Whole cells leave few input sizes, each with kernels compiled once.
 	const cell = 32
 	x := input(s, m.Pixels, 1, m.Height, m.Width).Pad(0, (cell-m.Height%cell)%cell, (cell-m.Width%cell)%cell)
-	x = d.score.Forward(torch.Fold(x, len(d.hidden), func(i int, x torch.Tensor) torch.Tensor { return d.hidden[i].ThenReLU(x) }))
+	x = d.score.Forward(
+		torch.Fold(x, len(d.hidden), func(i int, x torch.Tensor) torch.Tensor { return d.hidden[i].ThenReLU(x) }),
+	)
 	var candidates, kept []sighting
 	columns := x.Shape()[3]
 	for i, score := range x.Values() {
@@ -50,7 +52,10 @@ func (d *detector) find(s *torch.Scope, m *photo.Image, least float32) []sightin
 	}
 	slices.SortStableFunc(candidates, func(a, b sighting) int { return cmp.Compare(b.score, a.score) })
 	for _, c := range candidates {
-		if !slices.ContainsFunc(kept, func(k sighting) bool { return k.window.Inset(window / 4).Overlaps(c.window.Inset(window / 4)) }) {
+		if !slices.ContainsFunc(
+			kept,
+			func(k sighting) bool { return k.window.Inset(window / 4).Overlaps(c.window.Inset(window / 4)) },
+		) {
 			kept = append(kept, c)
 		}
 	}

@@ -43,17 +43,36 @@ func look(m *photo.Image, region image.Rectangle, factor float64) (view, error) 
 	region = region.Intersect(m.Bounds())
 	scaled, err := m.Scale(region, factor)
 	w, h := float64(m.Width), float64(m.Height)
-	return view{scaled, geom.Box{
-		X1: float64(region.Min.X) / w, Y1: float64(region.Min.Y) / h, X2: float64(region.Max.X) / w, Y2: float64(region.Max.Y) / h,
-	}}, err
+	return view{
+		scaled,
+		geom.Box{
+			X1: float64(
+				region.Min.X,
+			) / w,
+			Y1: float64(region.Min.Y) / h,
+			X2: float64(region.Max.X) / w,
+			Y2: float64(region.Max.Y) / h,
+		},
+	}, err
 }
 
 func (v view) toPhoto(p image.Point) (x, y float64) {
-	return v.region.X1 + float64(p.X)*v.region.Width()/float64(v.Width), v.region.Y1 + float64(p.Y)*v.region.Height()/float64(v.Height)
+	return v.region.X1 + float64(
+			p.X,
+		)*v.region.Width()/float64(
+			v.Width,
+		), v.region.Y1 + float64(
+			p.Y,
+		)*v.region.Height()/float64(
+			v.Height,
+		)
 }
 
 func (v view) fromPhoto(x, y float64) image.Point {
-	return image.Pt(int(math.Round((x-v.region.X1)/v.region.Width()*float64(v.Width))), int(math.Round((y-v.region.Y1)/v.region.Height()*float64(v.Height))))
+	return image.Pt(
+		int(math.Round((x-v.region.X1)/v.region.Width()*float64(v.Width))),
+		int(math.Round((y-v.region.Y1)/v.region.Height()*float64(v.Height))),
+	)
 }
 
 // search adds the faces of about a size, in pixels, that lie in a region. Of two windows on one face it keeps the
@@ -70,7 +89,10 @@ func (f *Finder) search(m *photo.Image, region image.Rectangle, size float64, fo
 		box := geom.Box{Score: float64(seen.score)}
 		box.X1, box.Y1 = v.toPhoto(seen.window.Min)
 		box.X2, box.Y2 = v.toPhoto(seen.window.Max)
-		if same := slices.IndexFunc(found, func(other geom.Box) bool { return box.IoU(other) > sameFaceIoU }); same < 0 {
+		if same := slices.IndexFunc(
+			found,
+			func(other geom.Box) bool { return box.IoU(other) > sameFaceIoU },
+		); same < 0 {
 			found = append(found, box)
 		} else if box.Score > found[same].Score {
 			found[same] = box

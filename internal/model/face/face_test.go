@@ -31,7 +31,10 @@ func TestASmallFaceIsFoundAndTellsPeopleApart(t *testing.T) {
 	// At this size the face is half of what the detector can see unaided.
 	m, err = m.Scale(m.Bounds(), 0.2)
 	require.NoError(t, err)
-	faces, err := finder.InBoxes(m, []geom.Box{{Y1: 0.7, X2: 1, Y2: 1}, {X1: 0.1, Y1: 0.1, X2: 0.9, Y2: 1}, {X2: 0.001, Y2: 1}})
+	faces, err := finder.InBoxes(
+		m,
+		[]geom.Box{{Y1: 0.7, X2: 1, Y2: 1}, {X1: 0.1, Y1: 0.1, X2: 0.9, Y2: 1}, {X2: 0.001, Y2: 1}},
+	)
 	require.NoError(t, err)
 	require.NotNil(t, faces[1])
 	assert.True(t, faces[0] == nil && faces[2] == nil)
@@ -72,7 +75,12 @@ func TestFullSameOutputsAsDlib(t *testing.T) {
 	theirs := image.Rect(want.Window[0], want.Window[1], want.Window[2]+1, want.Window[3]+1)
 	_, chip := finder.aligner.align(m, theirs)
 	require.NoError(t, torch.Run(finder.options, func(s *torch.Scope) {
-		assert.InDeltaSlice(t, want.Embedding, finder.embedder.forward(input(s, chip, 1, chipSide, chipSide)).Values(), 1e-4)
+		assert.InDeltaSlice(
+			t,
+			want.Embedding,
+			finder.embedder.forward(input(s, chip, 1, chipSide, chipSide)).Values(),
+			1e-4,
+		)
 		// dlib reads a pyramid of the image, on another grid of windows.
 		if ours := finder.detector.find(s, m, 0); assert.Len(t, ours, 1) {
 			assert.InDelta(t, want.Score, ours[0].score, 0.1)

@@ -30,7 +30,8 @@ func (f *Finder) InBoxes(m *photo.Image, people []geom.Box) (faces []*geom.Face,
 		for i, person := range people {
 			body := person.Pixels(m.Width, m.Height)
 			size := faceShare * float64(min(body.Dx(), body.Dy()))
-			if settled(i, people, found, owners) || size < smallestFace || turn >= likelyShares && !prominent(person, people) {
+			if settled(i, people, found, owners) || size < smallestFace ||
+				turn >= likelyShares && !prominent(person, people) {
 				continue
 			}
 			if found, err = f.search(m, headRegion(body, size), size, found); err != nil {

@@ -42,7 +42,13 @@ func (h Hub) place(model Model, file string) (string, error) {
 		return filepath.Join(h.Folder, model.Name, file), nil
 	}
 	cache, err := cacheDir()
-	return filepath.Join(cache, "models--"+strings.ReplaceAll(model.Name, "/", "--"), "snapshots", model.Revision, file), err
+	return filepath.Join(
+		cache,
+		"models--"+strings.ReplaceAll(model.Name, "/", "--"),
+		"snapshots",
+		model.Revision,
+		file,
+	), err
 }
 
 // Verify checks a model's file against its checksum, and downloads nothing.
@@ -67,7 +73,12 @@ func (h Hub) Path(ctx context.Context, model Model, file string) (string, error)
 		return path, nil
 	}
 	if err := download(ctx, model, file, path); err != nil {
-		return "", fmt.Errorf("download %s of %s: %w. To work offline, set --models to a folder that holds it", file, model.Name, err)
+		return "", fmt.Errorf(
+			"download %s of %s: %w. To work offline, set --models to a folder that holds it",
+			file,
+			model.Name,
+			err,
+		)
 	}
 	return path, nil
 }

@@ -14,7 +14,11 @@ import (
 	"waldo/internal/testenv"
 )
 
-var tiny = Model{"owner/tiny", "0123456789", map[string]string{Weights: fmt.Sprintf("%x", sha256.Sum256([]byte("weights")))}}
+var tiny = Model{
+	"owner/tiny",
+	"0123456789",
+	map[string]string{Weights: fmt.Sprintf("%x", sha256.Sum256([]byte("weights")))},
+}
 
 func TestOnlyWholeFilesReachTheCache(t *testing.T) {
 	answers := []string{"weigh", "weights"}
@@ -40,7 +44,13 @@ func TestOnlyWholeFilesReachTheCache(t *testing.T) {
 
 func TestAFolderIsCheckedToo(t *testing.T) {
 	for content, want := range map[string]error{"weights": nil, "others": ErrUnavailable} {
-		_, err := Hub{testenv.Folder(t, map[string]string{"owner/tiny/" + Weights: content})}.Path(t.Context(), tiny, Weights)
+		_, err := Hub{
+			testenv.Folder(t, map[string]string{"owner/tiny/" + Weights: content}),
+		}.Path(
+			t.Context(),
+			tiny,
+			Weights,
+		)
 		require.ErrorIs(t, err, want)
 	}
 }

@@ -41,15 +41,6 @@ type Tagger struct {
 
 // Load reads the model, downloading it if need be.
 func Load(ctx context.Context, from hub.Hub) (*Tagger, error) {
-	return load(ctx, from, (*torch.Store).LoadFrozen)
-}
-
-// LoadForFew is Load for a caption or two, which would not repay laying the weights out for speed.
-func LoadForFew(ctx context.Context, from hub.Hub) (*Tagger, error) {
-	return load(ctx, from, (*torch.Store).Load)
-}
-
-func load(ctx context.Context, from hub.Hub, fill func(*torch.Store, *torch.Scope, torch.Source, string, any)) (*Tagger, error) {
 	vocabulary, err := from.Path(ctx, hub.NameTagger, hub.Vocabulary)
 	if err != nil {
 		return nil, err
@@ -63,7 +54,7 @@ func load(ctx context.Context, from hub.Hub, fill func(*torch.Store, *torch.Scop
 		return nil, err
 	}
 	return t, torch.WithWeights(path, t.options, func(s *torch.Scope, weights torch.Source) {
-		fill(&t.store, s, weights, "", t)
+		t.store.LoadFrozen(s, weights, "", t)
 	})
 }
 

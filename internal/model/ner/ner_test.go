@@ -38,7 +38,10 @@ func masked(t *testing.T, descriptions ...string) []string {
 func TestNamesAreMasked(t *testing.T) {
 	unbroken := strings.Repeat("and the crowd cheers ", 200)
 	assert.Equal(t, []string{
-		"Astronaut [NAME] greets [NAME] at Kennedy Space Center.", "", "[NAME] MEETS [NAME] IN BERLIN", unbroken + "for [NAME]",
+		"Astronaut [NAME] greets [NAME] at Kennedy Space Center.",
+		"",
+		"[NAME] MEETS [NAME] IN BERLIN",
+		unbroken + "for [NAME]",
 	}, masked(t, "Astronaut Eileen M. Collins greets Jean-François Clervoy at Kennedy Space Center.", "",
 		"ANGELA MERKEL MEETS EMMANUEL MACRON IN BERLIN", unbroken+"for Angela Merkel"))
 }
@@ -51,7 +54,9 @@ func TestFullPaperCaptionsAreMaskedExactly(t *testing.T) {
 
 func TestFullSameOutputsAsTransformers(t *testing.T) {
 	texts := []string{
-		"Ingvild Østberg's coach, J.-P. O’Neil (left), waves.", "Hi", "Zoë met 王小明 in Tōkyō for $5+tax — twice…\u200b 😀 x\ty",
+		"Ingvild Østberg's coach, J.-P. O’Neil (left), waves.",
+		"Hi",
+		"Zoë met 王小明 in Tōkyō for $5+tax — twice…\u200b 😀 x\ty",
 	}
 	want := testenv.Reference[[]struct {
 		IDs    []int

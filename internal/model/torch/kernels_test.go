@@ -19,7 +19,12 @@ func filled(s *Scope, value func() float64, shape ...int) Tensor {
 }
 
 // differentiate gives a function's value, then its gradient by each input under a random weighting of that value.
-func differentiate(t *testing.T, options Options, shapes [][]int, function func(*Scope, []Param) Tensor) (results [][]float32) {
+func differentiate(
+	t *testing.T,
+	options Options,
+	shapes [][]int,
+	function func(*Scope, []Param) Tensor,
+) (results [][]float32) {
 	t.Helper()
 	options.Training = true
 	require.NoError(t, Run(options, func(s *Scope) {
@@ -75,7 +80,10 @@ func TestRoundedProductsNeverOverflowNorHideANaN(t *testing.T) {
 		// Parallel lines give the greatest sums, and a few large numbers the greatest single products.
 		for nonzero := 1; nonzero <= 256; nonzero++ {
 			line := slices.Concat(slices.Repeat([]float32{3}, nonzero), make([]float32, 256-nonzero))
-			layer := Linear{Weight: newParam(s.Floats(slices.Repeat(line, 256), 256, 256)), Bias: newParam(s.Zeros(256))}
+			layer := Linear{
+				Weight: newParam(s.Floats(slices.Repeat(line, 256), 256, 256)),
+				Bias:   newParam(s.Zeros(256)),
+			}
 			x := s.Floats(line, 1, 256)
 			y := layer.Forward(Concat(0, x, x.Scale(-1), x.Scale(0), x.Scale(math.Inf(1)))).Values()
 			assert.InEpsilon(t, 9*nonzero, y[0], 0.05)
@@ -109,7 +117,9 @@ func TestPackedAttentionAgreesWithLibtorch(t *testing.T) {
 		for side, sign := range []float64{-1, 1} {
 			differentiate(t, Options{}, shapes, func(s *Scope, in []Param) Tensor {
 				moved := slices.Clone(in)
-				moved[input] = newParam(s.Use(in[input]).Add(s.Floats(dropped[1+input], shapes[0]...).Scale(sign * step)))
+				moved[input] = newParam(
+					s.Use(in[input]).Add(s.Floats(dropped[1+input], shapes[0]...).Scale(sign * step)),
+				)
 				defer moved[input].free()
 				y, normal := attend((*Scope).Sequences, 0.3)(s, moved), rand.New(rand.NewPCG(1, 2)).NormFloat64
 				filled(s, normal, 3*27, 128)

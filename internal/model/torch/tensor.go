@@ -82,7 +82,15 @@ func (s *Scope) fromBytes(data []byte, k kind, shape []int) Tensor {
 	}
 	// gotch reads the first dimension even of a scalar.
 	dimensions := append(longs(shape), 1)
-	t := s.own(libtch.AtTensorOfData(unsafe.Pointer(unsafe.SliceData(data)), dimensions, uint(len(shape)), uint(elementSize[k]), int(k)))
+	t := s.own(
+		libtch.AtTensorOfData(
+			unsafe.Pointer(unsafe.SliceData(data)),
+			dimensions,
+			uint(len(shape)),
+			uint(elementSize[k]),
+			int(k),
+		),
+	)
 	if s.options.Device == CPU {
 		return t
 	}

@@ -34,7 +34,14 @@ const bucket = "waldo"
 
 func (s *servers) startGarage(ctx context.Context, rpcPort, port int) error {
 	config, metadata := filepath.Join(s.data, "garage.toml"), filepath.Join(s.data, "garage", "metadata")
-	text := fmt.Sprintf(garageConfig, metadata, filepath.Join(s.data, "garage", "data"), rpcPort, s.secrets.GarageRPC, port)
+	text := fmt.Sprintf(
+		garageConfig,
+		metadata,
+		filepath.Join(s.data, "garage", "data"),
+		rpcPort,
+		s.secrets.GarageRPC,
+		port,
+	)
 	if err := os.WriteFile(config, []byte(text), 0o600); err != nil {
 		return err
 	}

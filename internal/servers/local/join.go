@@ -72,7 +72,10 @@ func Join(ctx context.Context, home string) (*Lease, error) {
 			return nil, fmt.Errorf("start the local servers: %s", hello.Error)
 		}
 	}
-	return nil, errors.Join(ctx.Err(), fmt.Errorf("the local servers did not start; see %s", logPath(home, "supervisor")))
+	return nil, errors.Join(
+		ctx.Err(),
+		fmt.Errorf("the local servers did not start; see %s", logPath(home, "supervisor")),
+	)
 }
 
 func (l *Lease) watch() {
@@ -144,8 +147,14 @@ func spawnSupervisor(home string, listener *net.UnixListener) error {
 	}
 	defer log.Close()
 	command := &exec.Cmd{
-		Path: "/proc/self/exe", Args: []string{"waldo-servers"}, Dir: "/", Env: append(os.Environ(), supervisedHome+"="+home),
-		Stdout: log, Stderr: log, ExtraFiles: []*os.File{socket}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+		Path:        "/proc/self/exe",
+		Args:        []string{"waldo-servers"},
+		Dir:         "/",
+		Env:         append(os.Environ(), supervisedHome+"="+home),
+		Stdout:      log,
+		Stderr:      log,
+		ExtraFiles:  []*os.File{socket},
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	if err := command.Start(); err != nil {
 		return err

@@ -60,13 +60,17 @@ func (s *servers) run(ctx context.Context, p program) error {
 	command.Dir, command.Stdout, command.Stderr = cmp.Or(p.dir, "/"), log, log
 	// The user's own settings for these programs are meant for other servers.
 	command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, "PG") || strings.HasPrefix(variable, "GARAGE_") || strings.HasPrefix(variable, "TEMPORAL_")
+		return strings.HasPrefix(variable, "PG") || strings.HasPrefix(variable, "GARAGE_") ||
+			strings.HasPrefix(variable, "TEMPORAL_")
 	})
 	command.Env = append(command.Env, "RUST_LOG=warn")
 	// Every process holds the data lock, so no new supervisor starts until the last of them is gone.
 	command.ExtraFiles = append([]*os.File{s.dataLock}, p.files...)
 	command.SysProcAttr = &syscall.SysProcAttr{Credential: p.user, Pdeathsig: p.abort}
-	command.Cancel, command.WaitDelay = func() error { return command.Process.Signal(p.quit) }, cmp.Or(p.grace, time.Minute)
+	command.Cancel, command.WaitDelay = func() error { return command.Process.Signal(p.quit) }, cmp.Or(
+		p.grace,
+		time.Minute,
+	)
 
 	// The kernel sends the abort signal when the starting thread ends, not the process.
 	runtime.LockOSThread()

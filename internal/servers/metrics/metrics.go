@@ -9,7 +9,9 @@ import (
 // The metrics that the work itself updates.
 var (
 	ActivitySeconds = promauto.NewHistogramVec(prometheus.HistogramOpts{
-		Name: "waldo_activity_seconds", Help: "How long each attempt at an activity took.", Buckets: prometheus.ExponentialBuckets(0.05, 4, 9),
+		Name:    "waldo_activity_seconds",
+		Help:    "How long each attempt at an activity took.",
+		Buckets: prometheus.ExponentialBuckets(0.05, 4, 9),
 	}, []string{"queue", "activity", "outcome"})
 	ActivitiesRunning = promauto.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "waldo_activities_running", Help: "Activities under way.",

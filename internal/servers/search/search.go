@@ -26,7 +26,8 @@ func Names() []string { return []string{Collection.GetName(), Stage.GetName()} }
 func Register(ctx context.Context, c client.Client, namespace string) error {
 	for _, name := range Names() {
 		_, err := c.OperatorService().AddSearchAttributes(ctx, &operatorservice.AddSearchAttributesRequest{
-			Namespace: namespace, SearchAttributes: map[string]enums.IndexedValueType{name: enums.INDEXED_VALUE_TYPE_KEYWORD},
+			Namespace:        namespace,
+			SearchAttributes: map[string]enums.IndexedValueType{name: enums.INDEXED_VALUE_TYPE_KEYWORD},
 		})
 		if _, known := errors.AsType[*serviceerror.AlreadyExists](err); err != nil && !known {
 			return err

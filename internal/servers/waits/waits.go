@@ -15,7 +15,12 @@ import (
 )
 
 // Of gives each reason once. What cannot be found out now is left out.
-func Of(ctx context.Context, temporal client.Client, rows *catalog.Catalog, d *workflowservice.DescribeWorkflowExecutionResponse) []string {
+func Of(
+	ctx context.Context,
+	temporal client.Client,
+	rows *catalog.Catalog,
+	d *workflowservice.DescribeWorkflowExecutionResponse,
+) []string {
 	reasons := []string{}
 	var waiting, busy []string
 	if task := d.GetPendingWorkflowTask(); task != nil && overdue(task.GetScheduledTime().AsTime()) {
@@ -23,11 +28,16 @@ func Of(ctx context.Context, temporal client.Client, rows *catalog.Catalog, d *w
 	}
 	for _, pending := range d.GetPendingActivities() {
 		if failure := pending.GetLastFailure(); failure != nil {
-			reasons = append(reasons, fmt.Sprintf("trying %s again after: %s", pending.GetActivityType().GetName(), failure.GetMessage()))
+			reasons = append(
+				reasons,
+				fmt.Sprintf("trying %s again after: %s", pending.GetActivityType().GetName(), failure.GetMessage()),
+			)
 		}
 		if queue := pending.GetActivityOptions().GetTaskQueue().GetName(); pending.GetState() == enums.PENDING_ACTIVITY_STATE_STARTED {
 			busy = append(busy, queue)
-		} else if overdue(pending.GetScheduledTime().AsTime()) {
+		} else if overdue(
+			pending.GetScheduledTime().AsTime(),
+		) {
 			waiting = append(waiting, queue)
 		}
 	}

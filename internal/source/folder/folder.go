@@ -14,6 +14,7 @@ import (
 	"waldo/internal/caption"
 	"waldo/internal/dataset/drop"
 	"waldo/internal/photo"
+	"waldo/internal/source"
 	"waldo/internal/source/table"
 )
 
@@ -36,7 +37,10 @@ func Open(path string) (*Folder, error) {
 	f := &Folder{Path: absolute}
 	for stem, found := range map[string]*string{"metadata": &f.metadata, "portraits": &f.portraits} {
 		for _, entry := range entries {
-			if !slices.Contains([]string{stem + ".jsonl", stem + ".csv", stem + ".tsv"}, strings.ToLower(entry.Name())) {
+			if !slices.Contains(
+				[]string{stem + ".jsonl", stem + ".csv", stem + ".tsv"},
+				strings.ToLower(entry.Name()),
+			) {
 				continue
 			}
 			if *found != "" {
@@ -46,7 +50,10 @@ func Open(path string) (*Folder, error) {
 		}
 	}
 	if f.metadata == "" {
-		return nil, fmt.Errorf("%s has no metadata.jsonl or metadata.csv. Add one with the columns file_name and caption", path)
+		return nil, fmt.Errorf(
+			"%s has no metadata.jsonl or metadata.csv. Add one with the columns file_name and caption",
+			path,
+		)
 	}
 	return f, nil
 }
@@ -66,39 +73,26 @@ func (f *Folder) Check() error {
 	return nil
 }
 
-// A Picture is an image file that a table names.
-type Picture struct {
-	Name string // as the table gives it
-	Path string // empty where the name leads out of the folder
-	// Stamp changes when the file does.
-	Stamp string
-}
-
-func (f *Folder) picture(name string) Picture {
-	p := Picture{Name: name}
+// picture finds an image file that a table names. It has no location where the name leads out of the folder.
+func (f *Folder) picture(name string) source.Image {
+	p := source.Image{Name: name}
 	relative := strings.TrimPrefix(strings.ReplaceAll(name, `\`, "/"), f.Path+"/")
 	if relative != "" && !filepath.IsLocal(relative) {
 		return p
 	}
-	p.Path = filepath.Join(f.Path, relative)
-	if info, err := os.Stat(p.Path); err == nil {
+	p.Location = filepath.Join(f.Path, relative)
+	if info, err := os.Stat(p.Location); err == nil {
 		p.Stamp = fmt.Sprint(info.Size(), " ", info.ModTime().UnixNano())
 	}
 	return p
 }
 
-// A Person is a name in the portraits table.
-type Person struct {
-	caption.Known
-	Portraits []Picture
-}
-
 // People reads the portraits table. Rows with one name are one person.
-func (f *Folder) People() ([]Person, error) {
+func (f *Folder) People() ([]source.Person, error) {
 	if f.portraits == "" {
 		return nil, nil
 	}
-	var people []Person
+	var people []source.Person
 	position := map[string]int{}
 	columns := table.Columns{Required: []string{"file_name", "name"}, Optional: []string{"aliases"}}
 	err := table.Read(f.portraits, columns, func(row table.Row) error {
@@ -108,7 +102,12 @@ func (f *Folder) People() ([]Person, error) {
 		}
 		identity := caption.NameIdentity(name)
 		if _, seen := position[identity]; !seen {
-			position[identity], people = len(people), append(people, Person{Known: caption.Known{Identity: identity, Name: name}})
+			position[identity], people = len(
+				people,
+			), append(
+				people,
+				source.Person{Known: caption.Known{Identity: identity, Name: name}},
+			)
 		}
 		person := &people[position[identity]]
 		person.Aliases = append(person.Aliases, splitAliases(row.Cells["aliases"])...)
@@ -134,8 +133,7 @@ func splitAliases(cell string) []string {
 
 // A Photo is a row of the metadata table.
 type Photo struct {
-	Picture
-	Key                            string // the name, numbered if an earlier row has it too
+	source.Image                   // its key is its name, numbered if an earlier row has that too
 	Caption, Date, Licence, Credit string
 	Dropped                        drop.Reason
 	// Candidates are the people whose surname is in the caption.
@@ -143,12 +141,15 @@ type Photo struct {
 }
 
 func (f *Folder) eachRow(visit func(table.Row) error) error {
-	columns := table.Columns{Required: []string{"file_name", "caption"}, Optional: []string{"date", "license", "credit"}}
+	columns := table.Columns{
+		Required: []string{"file_name", "caption"},
+		Optional: []string{"date", "license", "credit"},
+	}
 	return table.Read(f.metadata, columns, visit)
 }
 
 // Photos visits the metadata table's rows in order.
-func (f *Folder) Photos(people []Person, visit func(Photo) error) error {
+func (f *Folder) Photos(people []source.Person, visit func(Photo) error) error {
 	bySurname := map[string][]int{}
 	for i, person := range people {
 		for _, surname := range caption.Surnames(person.Known) {
@@ -159,13 +160,15 @@ func (f *Folder) Photos(people []Person, visit func(Photo) error) error {
 	return f.eachRow(func(row table.Row) error {
 		cells := row.Cells
 		p := Photo{
-			Picture: f.picture(cells["file_name"]), Key: cells["file_name"],
+			Image:   f.picture(cells["file_name"]),
 			Caption: cells["caption"], Date: cells["date"], Licence: cells["license"], Credit: cells["credit"],
 		}
-		if uses[p.Name]++; uses[p.Name] > 1 {
+		p.Key = p.Name
+		uses[p.Name]++
+		if uses[p.Name] > 1 {
 			p.Key = fmt.Sprintf("%s#%d", p.Name, uses[p.Name])
 		}
-		if p.Dropped = caption.Screen(p.Name, p.Date); p.Path == "" {
+		if p.Dropped = caption.Screen(p.Name, p.Date); p.Location == "" {
 			p.Dropped = drop.ForbiddenPath
 		}
 		var named []int

@@ -22,7 +22,11 @@ func TestPhotosAndPeople(t *testing.T) {
 	people, err := f.People()
 	require.NoError(t, err)
 	require.Len(t, people, 2)
-	assert.Equal(t, caption.Known{Identity: "name:ann lee", Name: "Ann Lee", Aliases: []string{"Annie Li", "A. Lee"}}, people[0].Known)
+	assert.Equal(
+		t,
+		caption.Known{Identity: "name:ann lee", Name: "Ann Lee", Aliases: []string{"Annie Li", "A. Lee"}},
+		people[0].Known,
+	)
 	assert.Len(t, people[0].Portraits, 2)
 	assert.Equal(t, []string{"Tom Ray Jr."}, people[1].Aliases)
 
@@ -32,11 +36,15 @@ func TestPhotosAndPeople(t *testing.T) {
 	assert.Equal(t, []caption.Known{people[0].Known}, photos[0].Candidates)
 	assert.Equal(t, []caption.Known{people[1].Known}, photos[1].Candidates)
 	assert.NotEqual(t, photos[0].Key, photos[1].Key)
-	assert.Equal(t, []drop.Reason{"", drop.Before1990, drop.ForbiddenPath}, []drop.Reason{photos[0].Dropped, photos[1].Dropped, photos[2].Dropped})
-	content, err := Read(photos[0].Path)
+	assert.Equal(
+		t,
+		[]drop.Reason{"", drop.Before1990, drop.ForbiddenPath},
+		[]drop.Reason{photos[0].Dropped, photos[1].Dropped, photos[2].Dropped},
+	)
+	content, err := Read(photos[0].Location)
 	require.NoError(t, err)
 	assert.Equal(t, "pixels", string(content))
-	_, err = Read(photos[3].Path)
+	_, err = Read(photos[3].Location)
 	assert.ErrorIs(t, err, fs.ErrNotExist)
 }
 

@@ -72,7 +72,11 @@ func Text(path string) ([]byte, error) {
 	number := 0
 	for line := range bytes.Lines(content) {
 		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return nil, fmt.Errorf("%s line %d: the text is not UTF-8. Save the file as UTF-8", filepath.Base(path), number)
+			return nil, fmt.Errorf(
+				"%s line %d: the text is not UTF-8. Save the file as UTF-8",
+				filepath.Base(path),
+				number,
+			)
 		}
 	}
 	return content, nil
@@ -98,7 +102,14 @@ type MissingColumn struct {
 }
 
 func (e *MissingColumn) Error() string {
-	return fmt.Sprintf("%s line %d: no %s column; found %q. Rename one to %q", e.File, e.Line, e.Column, e.Found, e.Column)
+	return fmt.Sprintf(
+		"%s line %d: no %s column; found %q. Rename one to %q",
+		e.File,
+		e.Line,
+		e.Column,
+		e.Found,
+		e.Column,
+	)
 }
 
 func (c Columns) firstMissing(names []string) string {
@@ -221,7 +232,11 @@ func readCSV(file string, text []byte, columns Columns, visit func(Row) error) e
 		// A stray quote is harmless within a line; one that opens a cell and never closes swallows the rows below.
 		raw := bytes.TrimSpace(text[start:reader.InputOffset()])
 		if bytes.Contains(raw, []byte("\n")) && !wellQuoted(raw, reader.Comma) {
-			return fmt.Errorf("%s line %d: a quote is not closed. Put the cell in quotes, and double those inside it", file, line)
+			return fmt.Errorf(
+				"%s line %d: a quote is not closed. Put the cell in quotes, and double those inside it",
+				file,
+				line,
+			)
 		}
 		row := Row{line, map[string]string{}}
 		for i, cell := range cells {

@@ -38,7 +38,8 @@ type Store struct {
 // Open connects to a bucket, which must exist.
 func Open(ctx context.Context, config Config, trust *tls.Config) (*Store, error) {
 	address, err := url.Parse(config.URL)
-	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" || len(address.Path) < 2 {
+	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" ||
+		len(address.Path) < 2 {
 		return nil, fmt.Errorf("the S3 address must look like https://HOST/BUCKET")
 	}
 	keys := credentials.NewStaticV4(config.AccessKey, config.SecretKey, "")
@@ -128,7 +129,14 @@ func (s *Store) Get(ctx context.Context, key string) ([]byte, error) {
 
 // Copy streams an object, or gives fs.ErrNotExist.
 func (s *Store) Copy(ctx context.Context, key string, to io.Writer) error {
-	body, _, _, err := minio.Core{Client: s.client}.GetObject(ctx, s.bucket, path.Join(s.prefix, key), minio.GetObjectOptions{})
+	body, _, _, err := minio.Core{
+		Client: s.client,
+	}.GetObject(
+		ctx,
+		s.bucket,
+		path.Join(s.prefix, key),
+		minio.GetObjectOptions{},
+	)
 	if err == nil {
 		defer body.Close()
 		_, err = io.Copy(to, body)
@@ -144,7 +152,11 @@ func (s *Store) Written(ctx context.Context, key string) (time.Time, error) {
 
 // Delete removes an object if it is there.
 func (s *Store) Delete(ctx context.Context, key string) error {
-	return s.explain("delete", key, s.client.RemoveObject(ctx, s.bucket, path.Join(s.prefix, key), minio.RemoveObjectOptions{}))
+	return s.explain(
+		"delete",
+		key,
+		s.client.RemoveObject(ctx, s.bucket, path.Join(s.prefix, key), minio.RemoveObjectOptions{}),
+	)
 }
 
 // List visits every object under a prefix, with the time that it was written.
@@ -165,7 +177,10 @@ func (s *Store) explain(action, key string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if answer := minio.ToErrorResponse(err); answer.StatusCode == http.StatusNotFound && answer.Code == minio.NoSuchKey {
+	if answer := minio.ToErrorResponse(
+		err,
+	); answer.StatusCode == http.StatusNotFound &&
+		answer.Code == minio.NoSuchKey {
 		err = fs.ErrNotExist
 	}
 	return fmt.Errorf("%s %s: %w", action, s.Address(key), err)

@@ -29,6 +29,8 @@ type promptConnection struct {
 func (c promptConnection) Read(into []byte) (int, error) {
 	count, err := c.Conn.Read(into)
 	// The option does not last, and failing to set it costs only time.
-	_ = c.socket.Control(func(fd uintptr) { _ = syscall.SetsockoptInt(int(fd), syscall.IPPROTO_TCP, syscall.TCP_QUICKACK, 1) })
+	_ = c.socket.Control(
+		func(fd uintptr) { _ = syscall.SetsockoptInt(int(fd), syscall.IPPROTO_TCP, syscall.TCP_QUICKACK, 1) },
+	)
 	return count, err
 }

@@ -4,9 +4,58 @@ import (
 	"context"
 
 	"waldo/internal/caption"
+	"waldo/internal/curate/review"
 	"waldo/internal/dataset"
 	"waldo/internal/dataset/drop"
+	"waldo/internal/link"
+	"waldo/internal/photo/geom"
 )
+
+// An Annotation is a photo's caption and boxes, and the links between them.
+type Annotation struct {
+	Image  string
+	Text   string
+	People []caption.Person
+	Boxes  []geom.Box
+	Links  []link.Link
+}
+
+// Claim is what one of the links says.
+func (a Annotation) Claim(l link.Link) review.Claim {
+	return review.Claim{Image: a.Image, Identity: a.People[l.Person].Identity, Box: a.Boxes[l.Box]}
+}
+
+// A FileSummary says how far a file has come, and what was found in it.
+type FileSummary struct {
+	ID      int64
+	Name    string
+	Stage   Stage
+	Dropped drop.Reason
+	Failure string
+	Split   *string // in the version that was asked about
+	Annotation
+}
+
+const summaryFields = `f.id, f.name, f.stage, f.dropped, f.failure, f.image, f.text, f.people, f.boxes, f.links`
+
+// EachFile visits all of a collection's files in the order of their sources, with their split in a version.
+func (c *Catalog) EachFile(ctx context.Context, collection, version int64, visit func(FileSummary) error) error {
+	return each(ctx, c, visit, `
+		SELECT `+summaryFields+`, m.split FROM files f LEFT JOIN members m ON m.file_id = f.id AND m.version_id = $2
+		WHERE f.collection_id = $1 ORDER BY f.source_id, f.position, f.id`, collection, version)
+}
+
+// A File is what the site shows of a file.
+type File struct {
+	FileSummary
+	Description   string
+	Attribution   dataset.Attribution
+	Named         []string
+	Width, Height int
+	Faces         []*geom.Face
+	Absent        []int
+	DuplicateOf   *int64
+}
 
 // A Filter picks files to look at. Its zero value picks the kept ones.
 type Filter struct {
@@ -22,16 +71,20 @@ type Filter struct {
 // splitOfFile is the split of the file f in the version $2.
 const splitOfFile = `(SELECT split FROM (SELECT split, version_id FROM members WHERE file_id = f.id OFFSET 0) places WHERE version_id = $2)`
 
-const shownFields = `
-	f.id, f.name, f.stage, f.dropped, f.failure, f.description, f.attribution, f.text, f.people, f.named, f.image, f.width, f.height,
-	f.boxes, f.links, f.absent, f.duplicate_of, ` + splitOfFile + ` AS split`
+const shownFields = summaryFields + `, ` + splitOfFile + ` AS split,
+	f.description, f.attribution, f.named, f.width, f.height, f.faces, f.absent, f.duplicate_of`
 
 // Browse gives the first files that a filter picks, by id.
 func (c *Catalog) Browse(ctx context.Context, collection int64, filter Filter, limit int) ([]File, error) {
 	var identities []string
 	if filter.Person != "" {
-		known, err := column[string](ctx, c, `SELECT identity FROM people WHERE collection_id = $1 AND (lower(name) = lower($2) OR identity = $2)`,
-			collection, filter.Person)
+		known, err := column[string](
+			ctx,
+			c,
+			`SELECT identity FROM people WHERE collection_id = $1 AND (lower(name) = lower($2) OR identity = $2)`,
+			collection,
+			filter.Person,
+		)
 		if err != nil {
 			return nil, err
 		}
@@ -44,7 +97,10 @@ func (c *Catalog) Browse(ctx context.Context, collection int64, filter Filter, l
 		from = `members m, LATERAL (SELECT * FROM files WHERE id = m.file_id OFFSET 0) f`
 		id, inSplit = `m.file_id`, `m.version_id = $2 AND m.split = $6`
 	}
-	return all[File](ctx, c, `
+	return all[File](
+		ctx,
+		c,
+		`
 		SELECT `+shownFields+` FROM files f WHERE id = ANY(ARRAY(
 			SELECT f.id FROM `+from+`
 			WHERE f.collection_id = $1 AND `+id+` > $3 AND f.dropped = $4 AND f.failed = $5 AND (f.stage = 'annotated' OR $4 <> '' OR $5)
@@ -52,13 +108,30 @@ func (c *Catalog) Browse(ctx context.Context, collection int64, filter Filter, l
 				AND ($8::boolean IS NULL OR (f.link_count > 0) = $8) AND `+inSplit+`
 			ORDER BY `+id+` LIMIT $9))
 		ORDER BY id`,
-		collection, filter.Version, filter.After, string(filter.Dropped), filter.Failed, filter.Split, identities, filter.Linked, limit)
+		collection,
+		filter.Version,
+		filter.After,
+		string(filter.Dropped),
+		filter.Failed,
+		filter.Split,
+		identities,
+		filter.Linked,
+		limit,
+	)
 }
 
-// File gives one of a collection's files, with its faces, and its split in a version.
+// File gives one of a collection's files, with its split in a version.
 func (c *Catalog) File(ctx context.Context, collection, id, version int64) (File, error) {
 	return one[File](ctx, c, `
-		SELECT `+shownFields+`, f.faces FROM files f WHERE f.collection_id = $1 AND f.id = $3`, collection, version, id)
+		SELECT `+shownFields+` FROM files f WHERE f.collection_id = $1 AND f.id = $3`, collection, version, id)
+}
+
+// A Portrait is a reference photo of one person.
+type Portrait struct {
+	ID          int64
+	Name, Image string
+	Embedding   []float32
+	Dropped     drop.Reason
 }
 
 // Portraits gives a person's portraits, usable ones first.

@@ -84,7 +84,11 @@ func (c *Catalog) Atomically(ctx context.Context, work func(*Catalog) error) err
 func (c *Catalog) Exclusively(ctx context.Context, collection int64, work func(*Catalog) error) error {
 	// The lock has a transaction of its own, so that the snapshot is taken after the wait for it.
 	return pgx.BeginFunc(ctx, c.pool, func(guard pgx.Tx) error {
-		if _, err := guard.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended('collection', $1))`, collection); err != nil {
+		if _, err := guard.Exec(
+			ctx,
+			`SELECT pg_advisory_xact_lock(hashtextextended('collection', $1))`,
+			collection,
+		); err != nil {
 			return err
 		}
 		return pgx.BeginTxFunc(ctx, c.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead}, func(tx pgx.Tx) error {
@@ -100,10 +104,10 @@ func (c *Catalog) exec(ctx context.Context, sql string, arguments ...any) error 
 
 // Query's error comes back again from its rows, so the three readers below look for it only there.
 
-// all reads rows into structs by column name. Fields without a column stay zero.
+// all reads rows into structs by column name. Every field must have its column.
 func all[T any](ctx context.Context, c *Catalog, sql string, arguments ...any) ([]T, error) {
 	rows, _ := c.db.Query(ctx, sql, arguments...)
-	return pgx.CollectRows(rows, pgx.RowToStructByNameLax[T])
+	return pgx.CollectRows(rows, pgx.RowToStructByName[T])
 }
 
 // each is all, without holding the rows in memory.
@@ -111,7 +115,7 @@ func each[T any](ctx context.Context, c *Catalog, visit func(T) error, sql strin
 	rows, _ := c.db.Query(ctx, sql, arguments...)
 	defer rows.Close()
 	for rows.Next() {
-		row, err := pgx.RowToStructByNameLax[T](rows)
+		row, err := pgx.RowToStructByName[T](rows)
 		if err == nil {
 			err = visit(row)
 		}
@@ -151,7 +155,10 @@ var plainName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,99}$`)
 // CheckName refuses a name for a collection or a run that could not be typed back.
 func CheckName(name string) error {
 	if !plainName.MatchString(name) {
-		return fmt.Errorf("%q cannot be a name: use up to 100 letters, digits, dots, dashes and underscores, starting with a letter or digit", name)
+		return fmt.Errorf(
+			"%q cannot be a name: use up to 100 letters, digits, dots, dashes and underscores, starting with a letter or digit",
+			name,
+		)
 	}
 	return nil
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"waldo/internal/caption"
 	"waldo/internal/identity/forget"
+	"waldo/internal/source"
 )
 
 // Forgotten gives the list of what must never come back, in any collection.
@@ -21,15 +23,15 @@ func (c *Catalog) AddForgotten(ctx context.Context, digests [][]byte) error {
 }
 
 // withoutForgotten leaves out what is forgotten, and deletes the rows that were made of it before that could be seen.
-func (c *Catalog) withoutForgotten(ctx context.Context, mine Mine, files []Listed) ([]Listed, error) {
+func (c *Catalog) withoutForgotten(ctx context.Context, mine Mine, files []source.Item) ([]source.Item, error) {
 	forgotten, err := c.Forgotten(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var allowed []Listed
+	var allowed []source.Item
 	var refused []string
 	for _, f := range files {
-		if forgotten.HasFile(mine.Spec.origin(), f.Key) || forgotten.Mentions(f.Name) || forgotten.Mentions(f.Description) {
+		if forgotten.HasFile(mine.Origin, f.Key) || forgotten.Mentions(f.Name) || forgotten.Mentions(f.Description) {
 			refused = append(refused, f.Key)
 			continue
 		}
@@ -62,7 +64,7 @@ func (c *Catalog) EachTrace(ctx context.Context, visit func(Trace) error) error 
 }
 
 // EachPerson visits the people of every collection.
-func (c *Catalog) EachPerson(ctx context.Context, visit func(Person) error) error {
+func (c *Catalog) EachPerson(ctx context.Context, visit func(caption.Known) error) error {
 	return each(ctx, c, visit, `SELECT identity, name, aliases FROM people`)
 }
 

@@ -2,8 +2,6 @@ package catalog
 
 import (
 	"context"
-
-	"waldo/internal/source/commons/wikimedia"
 )
 
 // The states of a category.
@@ -22,7 +20,7 @@ type Category struct {
 	Names    []string // that person's name and aliases
 	Depth    int
 	State    string
-	Cursor   wikimedia.Cursor
+	Cursor   map[string]string
 }
 
 func (c *Catalog) replaceFrontier(ctx context.Context, mine Mine) error {

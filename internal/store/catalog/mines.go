@@ -2,11 +2,12 @@ package catalog
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
 	"waldo/internal/link"
-	"waldo/internal/source/commons/wikimedia"
+	"waldo/internal/source"
 )
 
 // A Stage is the last step that a file has completed.
@@ -21,22 +22,12 @@ const (
 	Annotated Stage = "annotated"
 )
 
-// A Spec is what a mine is asked to do. It has a folder, or a site and its seeds.
+// A Spec is what a mine of any source is asked to do.
 type Spec struct {
-	Folder string          `json:"folder,omitempty"`
-	Site   *wikimedia.Site `json:"site,omitempty"`
-	Seeds  []string        `json:"seeds,omitempty"`
-	Depth  int             `json:"depth,omitempty"` // levels of subcategories below a person's own
-	Limit  int             `json:"limit,omitempty"` // files; zero is no limit
-	Until  Stage           `json:"until"`
-	Link   link.Settings   `json:"link"`
-}
-
-func (s Spec) origin() string {
-	if s.Site != nil {
-		return s.Site.CommonsURL
-	}
-	return s.Folder
+	Seeds []string      `json:"seeds,omitempty"` // where a crawl starts
+	Limit int           `json:"limit,omitempty"` // files; zero is no limit
+	Until Stage         `json:"until"`
+	Link  link.Settings `json:"link"`
 }
 
 // A Mine is a spec, and the source and collection that it fills.
@@ -44,22 +35,26 @@ type Mine struct {
 	ID           int64
 	SourceID     int64
 	CollectionID int64
+	Origin       string
 	Pass         int
 	Spec         Spec
+	Settings     json.RawMessage // the source's, which share one object with the spec
 }
 
-const selectMines = `SELECT m.id, m.source_id, s.collection_id, s.pass, m.spec FROM mines m JOIN sources s ON s.id = m.source_id `
+const selectMines = `
+	SELECT m.id, m.source_id, s.collection_id, s.origin, s.pass, m.spec, m.spec AS settings
+	FROM mines m JOIN sources s ON s.id = m.source_id `
 
 // AddMine records a spec. The same spec gives the same mine.
-func (c *Catalog) AddMine(ctx context.Context, collection int64, spec Spec) (Mine, error) {
+func (c *Catalog) AddMine(ctx context.Context, collection int64, settings source.Settings, spec Spec) (Mine, error) {
 	var id int64
 	err := c.db.QueryRow(ctx, `
 		WITH source AS (
 			INSERT INTO sources (collection_id, origin) VALUES ($1, $2)
 			ON CONFLICT (collection_id, origin) DO UPDATE SET origin = $2 RETURNING id)
-		INSERT INTO mines (source_id, spec) SELECT id, $3 FROM source
-		ON CONFLICT (source_id, md5(spec::text)) DO UPDATE SET spec = $3 RETURNING id`,
-		collection, spec.origin(), spec).Scan(&id)
+		INSERT INTO mines (source_id, spec) SELECT id, $3::jsonb || $4::jsonb FROM source
+		ON CONFLICT (source_id, md5(spec::text)) DO UPDATE SET spec = excluded.spec RETURNING id`,
+		collection, settings.Origin(), settings, spec).Scan(&id)
 	if err != nil {
 		return Mine{}, err
 	}
@@ -109,12 +104,12 @@ func (c *Catalog) FinishPass(ctx context.Context, mine Mine) error {
 }
 
 // Requeue sends back the files that failed, and those whose results were made by other models or rules.
-func (c *Catalog) Requeue(ctx context.Context, source int64, captionVersion, photoVersion string) error {
+func (c *Catalog) Requeue(ctx context.Context, sourceID int64, captionVersion, photoVersion string) error {
 	return c.exec(ctx, `
 		UPDATE files SET failure = '', generation = generation + 1,
 			stage = CASE WHEN caption_version NOT IN ('', $2) THEN 'described' ELSE least(stage, 'stored') END,
 			dropped = ''
 		WHERE source_id = $1 AND dropped <> 'deleted' AND stage > 'found'
 			AND (failure <> '' OR caption_version NOT IN ('', $2) OR stage = 'annotated' AND photo_version <> $3)`,
-		source, captionVersion, photoVersion)
+		sourceID, captionVersion, photoVersion)
 }

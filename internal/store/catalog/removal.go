@@ -12,8 +12,19 @@ func (c *Catalog) Memberships(ctx context.Context, files []int64) ([]Member, err
 }
 
 // ReplaceManifest records a version's shards after samples have been taken out of them.
-func (c *Catalog) ReplaceManifest(ctx context.Context, version int64, manifest dataset.Manifest, statistics dataset.Statistics) error {
-	return c.exec(ctx, `UPDATE versions SET manifest = $2, statistics = $3 WHERE id = $1`, version, manifest, statistics)
+func (c *Catalog) ReplaceManifest(
+	ctx context.Context,
+	version int64,
+	manifest dataset.Manifest,
+	statistics dataset.Statistics,
+) error {
+	return c.exec(
+		ctx,
+		`UPDATE versions SET manifest = $2, statistics = $3 WHERE id = $1`,
+		version,
+		manifest,
+		statistics,
+	)
 }
 
 // DeleteFiles removes files and their places in versions, which condemns their objects.
@@ -25,9 +36,13 @@ func (c *Catalog) DeleteFiles(ctx context.Context, files []int64) error {
 		DELETE FROM files WHERE id = ANY($1)`, files)
 }
 
-// Condemn notes objects for deletion, so that a crash between the rows and the bytes leaves none behind.
-func (c *Catalog) Condemn(ctx context.Context, keys []string) error {
-	return c.exec(ctx, `INSERT INTO condemned SELECT key FROM unnest($1::text[]) key WHERE key <> '' ON CONFLICT DO NOTHING`, keys)
+// ScheduleDeletion notes objects for deletion, so that a crash between the rows and the bytes leaves none behind.
+func (c *Catalog) ScheduleDeletion(ctx context.Context, keys []string) error {
+	return c.exec(
+		ctx,
+		`INSERT INTO condemned SELECT key FROM unnest($1::text[]) key WHERE key <> '' ON CONFLICT DO NOTHING`,
+		keys,
+	)
 }
 
 // namedObjects are the keys that any row needs. Objects are shared wherever content is the same.
@@ -37,9 +52,12 @@ const namedObjects = `
 	UNION ALL SELECT unnest(ARRAY[image, features]) FROM members
 	UNION ALL SELECT jsonb_path_query(manifest, '$.splits.*.shards[*]') #>> '{}' FROM versions`
 
-// Condemned gives the condemned objects that no row names, and pardons the others.
-func (c *Catalog) Condemned(ctx context.Context) ([]string, error) {
-	if err := c.exec(ctx, `DELETE FROM condemned WHERE EXISTS (TABLE condemned) AND key IN (`+namedObjects+`)`); err != nil {
+// PendingDeletion gives the condemned objects that no row names, and pardons the others.
+func (c *Catalog) PendingDeletion(ctx context.Context) ([]string, error) {
+	if err := c.exec(
+		ctx,
+		`DELETE FROM condemned WHERE EXISTS (TABLE condemned) AND key IN (`+namedObjects+`)`,
+	); err != nil {
 		return nil, err
 	}
 	return column[string](ctx, c, `SELECT key FROM condemned`)

@@ -19,10 +19,21 @@ func (c *Catalog) Reviews(ctx context.Context, collection int64, images []string
 }
 
 // AddVerdict records a reviewer's verdict, in place of any that they gave before.
-func (c *Catalog) AddVerdict(ctx context.Context, collection int64, claim review.Claim, reviewer string, accepted bool) error {
+func (c *Catalog) AddVerdict(
+	ctx context.Context,
+	collection int64,
+	claim review.Claim,
+	reviewer string,
+	accepted bool,
+) error {
 	return c.Atomically(ctx, func(c *Catalog) error {
 		// Two reviewers at once must not each make the claim.
-		if err := c.exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, $2))`, claim.Image, collection); err != nil {
+		if err := c.exec(
+			ctx,
+			`SELECT pg_advisory_xact_lock(hashtextextended($1, $2))`,
+			claim.Image,
+			collection,
+		); err != nil {
 			return err
 		}
 		reviews, err := c.Reviews(ctx, collection, []string{claim.Image})
@@ -31,8 +42,16 @@ func (c *Catalog) AddVerdict(ctx context.Context, collection int64, claim review
 		}
 		id := reviews.Find(claim).ID
 		if id == 0 {
-			err := c.db.QueryRow(ctx, `INSERT INTO claims (collection_id, image, identity, box) VALUES ($1, $2, $3, $4) RETURNING id`,
-				collection, claim.Image, claim.Identity, claim.Box).Scan(&id)
+			err := c.db.QueryRow(
+				ctx,
+				`INSERT INTO claims (collection_id, image, identity, box) VALUES ($1, $2, $3, $4) RETURNING id`,
+				collection,
+				claim.Image,
+				claim.Identity,
+				claim.Box,
+			).Scan(
+				&id,
+			)
 			if err != nil {
 				return err
 			}

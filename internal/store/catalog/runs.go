@@ -2,35 +2,31 @@ package catalog
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-
-	"waldo/trainer"
 )
 
 // A Run is a model, trained or on its way.
 type Run struct {
-	ID         int64                     `json:"-"`
-	Collection string                    `json:"-"`
-	Name       string                    `json:"name"`
-	VersionID  int64                     `json:"-"`
-	Request    trainer.Request           `json:"request"`
-	Prefix     string                    `json:"prefix"`  // of its checkpoints in object storage
-	Record     *trainer.Record           `json:"record"`  // nil until training ends
-	Reports    map[string]trainer.Report `json:"reports"` // by split; nil until scoring ends
+	ID         int64  `json:"-"`
+	Collection string `json:"-"`
+	Name       string `json:"name"`
+	VersionID  int64  `json:"-"`
+	Prefix     string `json:"prefix"` // of its checkpoints in object storage
+	// Training has the fields request, record and reports, which only the trainer understands.
+	Training json.RawMessage `json:"-"`
 }
 
 func (r Run) String() string { return r.Collection + "/" + r.Name }
 
 const selectRuns = `
-	SELECT r.id, c.name AS collection, r.name, r.version_id, r.request, r.prefix, r.record, r.reports
+	SELECT r.id, c.name AS collection, r.name, r.version_id, r.prefix,
+		jsonb_build_object('request', r.request, 'record', r.record, 'reports', r.reports) AS training
 	FROM runs r JOIN collections c ON c.id = r.collection_id `
 
-// AddRun finds or makes a run. An empty name is made from the version and the request, so the same command resumes.
-func (c *Catalog) AddRun(ctx context.Context, version Version, name string, request trainer.Request) (Run, error) {
-	if name == "" {
-		name = fmt.Sprintf("v%d-%s", version.Number, request.Label())
-	}
+// AddRun finds or makes a run.
+func (c *Catalog) AddRun(ctx context.Context, version Version, name string, request any) (Run, error) {
 	ids, err := column[int64](ctx, c, `
 		INSERT INTO runs AS r (collection_id, name, version_id, request) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (collection_id, name) DO UPDATE SET name = $2 WHERE r.version_id = $3 AND r.request = $4
@@ -39,7 +35,11 @@ func (c *Catalog) AddRun(ctx context.Context, version Version, name string, requ
 		return Run{}, err
 	}
 	if len(ids) == 0 {
-		return Run{}, Conflict("%s/%s has other settings or another version; choose a new name with --as", version.Collection, name)
+		return Run{}, Conflict(
+			"%s/%s has other settings or another version; choose a new name with --as",
+			version.Collection,
+			name,
+		)
 	}
 	return c.RunByID(ctx, ids[0])
 }
@@ -60,17 +60,26 @@ func (c *Catalog) FinishedRun(ctx context.Context, collection Collection, name s
 		WHERE c.id = $1 AND $2 IN ('', r.name) AND $3 IN (0, v.number) AND finished_at IS NOT NULL
 		ORDER BY finished_at DESC LIMIT 1`, collection.ID, name, version)
 	if errors.Is(err, ErrNotFound) {
-		err = fmt.Errorf("such a trained model was %w; `waldo status %s` lists them, and `waldo train %[2]s` makes one", err, collection.Name)
+		err = fmt.Errorf(
+			"such a trained model was %w; `waldo status %s` lists them, and `waldo train %[2]s` makes one",
+			err,
+			collection.Name,
+		)
 	}
 	return run, err
 }
 
 // SaveRecord records the end of training.
-func (c *Catalog) SaveRecord(ctx context.Context, run int64, record trainer.Record) error {
+func (c *Catalog) SaveRecord(ctx context.Context, run int64, record any) error {
 	return c.exec(ctx, `UPDATE runs SET record = $2 WHERE id = $1`, run, record)
 }
 
 // SaveReports records a run's scores, which finishes it.
-func (c *Catalog) SaveReports(ctx context.Context, run int64, reports map[string]trainer.Report) error {
-	return c.exec(ctx, `UPDATE runs SET reports = $2, finished_at = coalesce(finished_at, now()) WHERE id = $1`, run, reports)
+func (c *Catalog) SaveReports(ctx context.Context, run int64, reports any) error {
+	return c.exec(
+		ctx,
+		`UPDATE runs SET reports = $2, finished_at = coalesce(finished_at, now()) WHERE id = $1`,
+		run,
+		reports,
+	)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"waldo/internal/dataset"
+	"waldo/internal/photo/geom"
 )
 
 // A Version is a frozen dataset.
@@ -34,7 +35,13 @@ func (c *Catalog) Versions(ctx context.Context, collection int64) ([]Version, er
 
 // Version finds a version by number; zero means the newest.
 func (c *Catalog) Version(ctx context.Context, collection Collection, number int) (Version, error) {
-	v, err := one[Version](ctx, c, selectVersions+`WHERE c.id = $1 AND $2 IN (0, number) ORDER BY number DESC LIMIT 1`, collection.ID, number)
+	v, err := one[Version](
+		ctx,
+		c,
+		selectVersions+`WHERE c.id = $1 AND $2 IN (0, number) ORDER BY number DESC LIMIT 1`,
+		collection.ID,
+		number,
+	)
 	switch {
 	case errors.Is(err, ErrNotFound) && number == 0:
 		err = fmt.Errorf("a version of %s was %w; make one with `waldo build %[1]s`", collection.Name, err)
@@ -61,7 +68,13 @@ type Member struct {
 
 // AddVersion freezes a manifest as a collection's next version, unless the newest is the same. Call it inside
 // [Catalog.Exclusively].
-func (c *Catalog) AddVersion(ctx context.Context, collection int64, manifest dataset.Manifest, statistics dataset.Statistics, members []Member) (Version, error) {
+func (c *Catalog) AddVersion(
+	ctx context.Context,
+	collection int64,
+	manifest dataset.Manifest,
+	statistics dataset.Statistics,
+	members []Member,
+) (Version, error) {
 	same, err := one[Version](ctx, c, selectVersions+`
 		WHERE c.id = $1 AND manifest = $2 AND number = (SELECT max(number) FROM versions WHERE collection_id = $1)`, collection, manifest)
 	if !errors.Is(err, ErrNotFound) {
@@ -76,10 +89,15 @@ func (c *Catalog) AddVersion(ctx context.Context, collection int64, manifest dat
 		return Version{}, err
 	}
 	columns := []string{"version_id", "sample", "file_id", "split", "shard", "image", "features"}
-	_, err = c.db.CopyFrom(ctx, pgx.Identifier{"members"}, columns, pgx.CopyFromSlice(len(members), func(i int) ([]any, error) {
-		m := members[i]
-		return []any{id, m.Sample, m.FileID, m.Split, m.Shard, m.Image, m.Features}, nil
-	}))
+	_, err = c.db.CopyFrom(
+		ctx,
+		pgx.Identifier{"members"},
+		columns,
+		pgx.CopyFromSlice(len(members), func(i int) ([]any, error) {
+			m := members[i]
+			return []any{id, m.Sample, m.FileID, m.Split, m.Shard, m.Image, m.Features}, nil
+		}),
+	)
 	if err != nil {
 		return Version{}, err
 	}
@@ -92,19 +110,41 @@ func (c *Catalog) Statistics(ctx context.Context, version int64) (statistics dat
 	return statistics, err
 }
 
-// EachKept visits a collection's kept files with what choosing and splitting need. Their candidates are the people
-// whom their copies' captions name.
-func (c *Catalog) EachKept(ctx context.Context, collection int64, visit func(File) error) error {
+// A KeptFile is what both choosing a sample and freezing it need.
+type KeptFile struct {
+	ID int64
+	Annotation
+	Attribution  dataset.Attribution
+	Named, Verbs []string
+}
+
+const keptFields = `id, image, text, people, boxes, links, attribution, named, verbs`
+
+// A SplitInput is a kept file that has yet to be given a split.
+type SplitInput struct {
+	KeptFile
+	Key           string
+	NamedInCopies []string
+}
+
+// EachKept visits a collection's kept files.
+func (c *Catalog) EachKept(ctx context.Context, collection int64, visit func(SplitInput) error) error {
 	return each(ctx, c, visit, `
-		SELECT id, key, attribution, text, people, named, verbs, image, boxes, links,
-			ARRAY(SELECT unnest(named) FROM files copy WHERE copy.duplicate_of = f.id AND copy.dropped = 'duplicate') AS candidates
+		SELECT `+keptFields+`, key, ARRAY(
+			SELECT unnest(named) FROM files copy WHERE copy.duplicate_of = f.id AND copy.dropped = 'duplicate'
+		) AS named_in_copies
 		FROM files f WHERE collection_id = $1 AND`+kept+`ORDER BY source_id, position`, collection)
 }
 
 // Genders gives the gender item of each person who has one.
 func (c *Catalog) Genders(ctx context.Context, collection int64) (genders map[string]string, err error) {
-	err = c.db.QueryRow(ctx, `SELECT jsonb_object_agg(identity, gender) FROM people WHERE collection_id = $1 AND gender <> ''`,
-		collection).Scan(&genders)
+	err = c.db.QueryRow(
+		ctx,
+		`SELECT jsonb_object_agg(identity, gender) FROM people WHERE collection_id = $1 AND gender <> ''`,
+		collection,
+	).Scan(
+		&genders,
+	)
 	return genders, err
 }
 
@@ -113,10 +153,19 @@ func (c *Catalog) AddExport(ctx context.Context, version int64, format, location
 	return c.exec(ctx, `INSERT INTO exports VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, version, format, location)
 }
 
-// ToFreeze gives files in the order of their ids in the list, without their face embeddings.
-func (c *Catalog) ToFreeze(ctx context.Context, ids []int64) ([]File, error) {
-	return all[File](ctx, c, `
-		SELECT id, attribution, text, people, named, verbs, image, width, height, boxes, features, links, absent,
+// A SampleInput is a kept file that is about to become a sample.
+type SampleInput struct {
+	KeptFile
+	Width, Height int
+	Features      string
+	Faces         []*geom.Face // without their embeddings
+	Absent        []int
+}
+
+// ToFreeze gives files in the order of their ids in the list.
+func (c *Catalog) ToFreeze(ctx context.Context, ids []int64) ([]SampleInput, error) {
+	return all[SampleInput](ctx, c, `
+		SELECT `+keptFields+`, width, height, features, absent,
 			(SELECT jsonb_agg(CASE WHEN face = 'null' THEN face ELSE face - 'embedding' END) FROM jsonb_array_elements(faces) face) AS faces
 		FROM unnest($1::bigint[]) WITH ORDINALITY AS wanted (id, place) JOIN files USING (id) ORDER BY place`, ids)
 }
@@ -133,11 +182,22 @@ func (c *Catalog) MadeWith(ctx context.Context, collection int64) (madeWith map[
 
 // HeldOut gives the identities that any version of a collection has held out.
 func (c *Catalog) HeldOut(ctx context.Context, collection int64) (sides dataset.Sides, err error) {
-	err = c.db.QueryRow(ctx, `SELECT jsonb_object_agg(identity, split) FROM held_out WHERE collection_id = $1`, collection).Scan(&sides)
+	err = c.db.QueryRow(
+		ctx,
+		`SELECT jsonb_object_agg(identity, split) FROM held_out WHERE collection_id = $1`,
+		collection,
+	).Scan(
+		&sides,
+	)
 	return sides, err
 }
 
 // HoldOut adds identities that must never be trained on.
 func (c *Catalog) HoldOut(ctx context.Context, collection int64, sides dataset.Sides) error {
-	return c.exec(ctx, `INSERT INTO held_out SELECT $1, key, value FROM jsonb_each_text($2) ON CONFLICT DO NOTHING`, collection, sides)
+	return c.exec(
+		ctx,
+		`INSERT INTO held_out SELECT $1, key, value FROM jsonb_each_text($2) ON CONFLICT DO NOTHING`,
+		collection,
+		sides,
+	)
 }

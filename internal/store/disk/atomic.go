@@ -14,7 +14,11 @@ func WriteFile(path string, write func(io.Writer) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666))
+	pending, err := renameio.NewPendingFile(
+		path,
+		renameio.WithTempDir(filepath.Dir(path)),
+		renameio.WithPermissions(0o666),
+	)
 	if err != nil {
 		return err
 	}

@@ -84,7 +84,10 @@ func Crawl(ctx context.Context, client *wikimedia.Client, read Reader, scope Sco
 	var level []place
 	for i, start := range starts {
 		if !start.Category.Exists {
-			return Estimate{}, fmt.Errorf("%q is not on the site. Check the spelling, or give the Commons category", seeds[i])
+			return Estimate{}, fmt.Errorf(
+				"%q is not on the site. Check the spelling, or give the Commons category",
+				seeds[i],
+			)
 		}
 		level = append(level, place{start, 0, weight})
 	}
@@ -138,7 +141,8 @@ func (s *survey) visit(ctx context.Context, at place) ([]place, error) {
 			s.People += at.weight
 		}
 		for _, subcat := range subcats {
-			if at.depth < s.scope.Depth && wikimedia.PersonCentric(subcat.Title, append([]string{p.Name}, p.Aliases...)) {
+			if at.depth < s.scope.Depth &&
+				wikimedia.PersonCentric(subcat.Title, append([]string{p.Name}, p.Aliases...)) {
 				below = append(below, place{wikimedia.Start{Category: subcat, Person: p}, at.depth + 1, weight})
 			}
 		}
@@ -180,7 +184,13 @@ func (s *survey) judgeFiles(ctx context.Context, read Reader) error {
 			input.Known = []caption.Known{{Identity: p.ID, Name: p.Name, Aliases: p.Aliases}}
 		}
 		width := float64(wikimedia.ThumbnailWidth(file.Width, wikimedia.PhotoWidth))
-		inputs, sizes = append(inputs, input), append(sizes, bytesPerPixel*width*width*float64(file.Height)/float64(max(file.Width, 1)))
+		inputs, sizes = append(
+			inputs,
+			input,
+		), append(
+			sizes,
+			bytesPerPixel*width*width*float64(file.Height)/float64(max(file.Width, 1)),
+		)
 	}
 	s.Requests += weight * float64(len(files)+len(inputs)) / wikimedia.BatchSize
 	captions, err := read(ctx, inputs)

@@ -140,10 +140,18 @@ func decodeReply(got answer) (reply, error) {
 func (c *Client) Ping(ctx context.Context) error {
 	impatient := *c
 	impatient.Patience.Attempts = 3
-	if _, err := impatient.call(ctx, c.Site.CommonsURL, url.Values{"action": {"query"}, "meta": {"siteinfo"}}); err != nil {
+	if _, err := impatient.call(
+		ctx,
+		c.Site.CommonsURL,
+		url.Values{"action": {"query"}, "meta": {"siteinfo"}},
+	); err != nil {
 		return fmt.Errorf("%s: %w", c.Site.CommonsURL, err)
 	}
-	_, err := impatient.call(ctx, c.Site.WikidataURL, url.Values{"action": {"wbgetentities"}, "ids": {human}, "props": {"info"}})
+	_, err := impatient.call(
+		ctx,
+		c.Site.WikidataURL,
+		url.Values{"action": {"wbgetentities"}, "ids": {human}, "props": {"info"}},
+	)
 	if err != nil && !hasCode(err, "no-such-entity") {
 		return fmt.Errorf("%s: %w", c.Site.WikidataURL, err)
 	}

@@ -29,9 +29,18 @@ type Category struct {
 // Empty reports whether listing the category would find nothing.
 func (c Category) Empty() bool { return c.Files+c.Subcats == 0 }
 
-var redirectTemplates = []string{"Category redirect", "Categoryredirect", "Cat redirect", "Catredirect", "Seecat", "See cat"}
+var redirectTemplates = []string{
+	"Category redirect",
+	"Categoryredirect",
+	"Cat redirect",
+	"Catredirect",
+	"Seecat",
+	"See cat",
+}
 
-var redirectTarget = regexp.MustCompile(`(?i)\{\{\s*(?:category[ _]?redirect|cat[ _]?redirect|see[ _]?cat)\s*\|\s*(?:1\s*=\s*)?:?(?:category\s*:)?\s*([^|{}]+?)\s*[|}]`)
+var redirectTarget = regexp.MustCompile(
+	`(?i)\{\{\s*(?:category[ _]?redirect|cat[ _]?redirect|see[ _]?cat)\s*\|\s*(?:1\s*=\s*)?:?(?:category\s*:)?\s*([^|{}]+?)\s*[|}]`,
+)
 
 func categoryProperties(more string) url.Values {
 	return url.Values{

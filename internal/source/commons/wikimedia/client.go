@@ -28,7 +28,7 @@ type Budget interface {
 }
 
 // ErrRefused marks an answer that asking again would not change.
-var ErrRefused = errors.New("the site refused the request")
+var ErrRefused error = source.PermanentError{Err: errors.New("the site refused the request")}
 
 // ErrUnanswered marks a request that the site failed every time, for reasons that could pass.
 var ErrUnanswered = errors.New("the site did not answer")
@@ -98,7 +98,12 @@ func (s *setback) Error() string { return s.cause.Error() }
 var errTooLong = errors.New("the answer is too long")
 
 // exchange sends a request until accept takes its answer or gives an error that is no setback.
-func (c *Client) exchange(ctx context.Context, l lane, build func(context.Context) (*http.Request, error), accept func(answer) error) error {
+func (c *Client) exchange(
+	ctx context.Context,
+	l lane,
+	build func(context.Context) (*http.Request, error),
+	accept func(answer) error,
+) error {
 	for attempt := 1; ; attempt++ {
 		backoff := c.Patience.Backoff << (attempt - 1)
 		err := c.attempt(ctx, l, build, accept, backoff)
@@ -119,7 +124,13 @@ func (c *Client) exchange(ctx context.Context, l lane, build func(context.Contex
 	}
 }
 
-func (c *Client) attempt(ctx context.Context, l lane, build func(context.Context) (*http.Request, error), accept func(answer) error, backoff time.Duration) error {
+func (c *Client) attempt(
+	ctx context.Context,
+	l lane,
+	build func(context.Context) (*http.Request, error),
+	accept func(answer) error,
+	backoff time.Duration,
+) error {
 	leave, err := c.budget.Enter(ctx, l.name, l.slots, l.spacing)
 	if err != nil {
 		return err

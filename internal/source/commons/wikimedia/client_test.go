@@ -57,15 +57,21 @@ func TestEveryFaultIsOutlasted(t *testing.T) {
 				client.Patience.Stall = 300 * time.Millisecond
 			}
 			count := 0
-			server.Behave(wikisim.Behaviour{RetryAfter: 1500 * time.Millisecond, Fault: func(wikisim.Request) wikisim.Fault {
-				count++
-				return []wikisim.Fault{"", fault}[count%2]
-			}})
+			server.Behave(
+				wikisim.Behaviour{RetryAfter: 1500 * time.Millisecond, Fault: func(wikisim.Request) wikisim.Fault {
+					count++
+					return []wikisim.Fault{"", fault}[count%2]
+				}},
+			)
 			image, err := fetch(t, client, id)
 			require.NoError(t, err)
 			assert.Equal(t, "pixels", string(image))
 			if fault.Pauses() {
-				assert.Equal(t, []time.Duration{1500 * time.Millisecond, 1500 * time.Millisecond, 1500 * time.Millisecond}, budget.pauses)
+				assert.Equal(
+					t,
+					[]time.Duration{1500 * time.Millisecond, 1500 * time.Millisecond, 1500 * time.Millisecond},
+					budget.pauses,
+				)
 			} else {
 				assert.Empty(t, budget.pauses)
 			}

@@ -66,7 +66,10 @@ func (f metadataField) text() (text string, english bool) {
 	}
 	delete(languages, "_type")
 	codes := slices.Sorted(maps.Keys(languages))
-	if at := slices.IndexFunc(codes, func(code string) bool { return code == "en" || strings.HasPrefix(code, "en-") }); at >= 0 {
+	if at := slices.IndexFunc(
+		codes,
+		func(code string) bool { return code == "en" || strings.HasPrefix(code, "en-") },
+	); at >= 0 {
 		return string(languages[codes[at]]), true
 	}
 	if len(codes) == 0 {
@@ -139,8 +142,13 @@ func (c *Client) Describe(ctx context.Context, pageIDs []int64, width int) ([]Fi
 
 func (c *Client) describe(ctx context.Context, pageIDs []int64, width int) ([]*page, error) {
 	parameters := url.Values{
-		"pageids": {joinIDs("", pageIDs)}, "prop": {"imageinfo"}, "iiprop": {"url|size|sha1|mime|mediatype|extmetadata"},
-		"iiextmetadatamultilang": {"1"}, "iiextmetadatafilter": {metadataFields},
+		"pageids": {
+			joinIDs("", pageIDs),
+		},
+		"prop":                   {"imageinfo"},
+		"iiprop":                 {"url|size|sha1|mime|mediatype|extmetadata"},
+		"iiextmetadatamultilang": {"1"},
+		"iiextmetadatafilter":    {metadataFields},
 	}
 	if width > 0 {
 		parameters.Set("iiurlwidth", strconv.Itoa(width))
@@ -182,7 +190,12 @@ func (c *Client) addStructuredData(ctx context.Context, files []File) error {
 			ids = append(ids, mediaID(f))
 		}
 	}
-	entities, err := c.entities(ctx, c.Site.CommonsURL, ids, url.Values{"props": {"labels|claims"}, "languages": {"en"}})
+	entities, err := c.entities(
+		ctx,
+		c.Site.CommonsURL,
+		ids,
+		url.Values{"props": {"labels|claims"}, "languages": {"en"}},
+	)
 	// A wiki without Wikibase does not know the action.
 	if hasCode(err, "badvalue") || hasCode(err, "unknown_action") {
 		return nil

@@ -65,7 +65,10 @@ func TestEnglishIsTakenFromWhereverItIs(t *testing.T) {
 		if want[:len("Ride in")] != "Ride in" {
 			f.Caption = structured
 		}
-		f.Metadata["Artist"] = map[string]string{"en": `<a href="x">NASA</a><span style="display: none;">NASA</span>`, "_type": "lang"}
+		f.Metadata["Artist"] = map[string]string{
+			"en":    `<a href="x">NASA</a><span style="display: none;">NASA</span>`,
+			"_type": "lang",
+		}
 		client, _, _ := simulate(t, wiki)
 		files, err := client.Describe(t.Context(), []int64{f.ID}, 0)
 		require.NoError(t, err)
@@ -82,7 +85,10 @@ func TestPortraitsAreNeverOriginals(t *testing.T) {
 	wiki.Photo("Signature.svg", "", nil).MIME = "image/svg+xml"
 	wiki.Photo("Broken.jpg", "", nil).Unrenderable = true
 	client, _, _ := simulate(t, wiki)
-	addresses, err := client.Portraits(t.Context(), []string{"Wide.jpg", "Narrow_(cropped).jpg", "Signature.svg", "Broken.jpg"})
+	addresses, err := client.Portraits(
+		t.Context(),
+		[]string{"Wide.jpg", "Narrow_(cropped).jpg", "Signature.svg", "Broken.jpg"},
+	)
 	require.NoError(t, err)
 	assert.Regexp(t, `/thumb/\d+/500/`, addresses[0])
 	assert.Regexp(t, `/thumb/\d+/330/`, addresses[1])
@@ -102,6 +108,9 @@ func TestFileStates(t *testing.T) {
 		require.NoError(t, json.Unmarshal([]byte("{"+fields+"}"), &p))
 		assert.Equal(t, want, p.file(), fields)
 	}
-	moved := result{pages: []*page{{Title: "File:New.jpg"}}, renamed: map[string]string{"File:old.jpg": "File:Old.jpg", "File:Old.jpg": "File:New.jpg"}}
+	moved := result{
+		pages:   []*page{{Title: "File:New.jpg"}},
+		renamed: map[string]string{"File:old.jpg": "File:Old.jpg", "File:Old.jpg": "File:New.jpg"},
+	}
 	assert.Same(t, moved.pages[0], moved.find("File:old.jpg"))
 }

@@ -64,9 +64,6 @@ func (c *Client) Download(ctx context.Context, address string) ([]byte, error) {
 // Wikimedia renders thumbnails at these widths only.
 var standardWidths = []int{20, 40, 60, 120, 250, 330, 500, 960, 1280}
 
-// ThumbnailWidths lists what [ThumbnailWidth] can give.
-func ThumbnailWidths() []int { return append([]int{0}, standardWidths...) }
-
 // The widest thumbnails that are fetched.
 const (
 	PhotoWidth    = 1280

@@ -14,10 +14,21 @@ import (
 func TestSeedsLeadToPeople(t *testing.T) {
 	w := wikisim.NewWiki()
 	ride := w.Person("Q1", "Sally Ride", "B.jpg", "Grave.jpg deprecated", "A.jpg preferred", "")
-	ride.Aliases, ride.Claims["P21"], ride.Claims["P106"] = []string{"Sally K. Ride"}, []string{"Q6581072"}, []string{"Q11631", "Q82955"}
+	ride.Aliases, ride.Claims["P21"], ride.Claims["P106"] = []string{
+		"Sally K. Ride",
+	}, []string{
+		"Q6581072",
+	}, []string{
+		"Q11631",
+		"Q82955",
+	}
 	// A category item, and a person whose own link is to a gallery.
 	adams := w.Person("Q2", "Douglas Adams (writer)")
-	adams.Labels, adams.Sitelink, adams.Claims["P373"] = map[string]string{"mul": "Douglas Noël Adams"}, "Douglas Adams", []string{"Douglas Adams (writer)"}
+	adams.Labels, adams.Sitelink, adams.Claims["P373"] = map[string]string{
+		"mul": "Douglas Noël Adams",
+	}, "Douglas Adams", []string{
+		"Douglas Adams (writer)",
+	}
 	w.Category("Douglas Adams (writer)").Item = "Q20"
 	w.Items["Q20"] = &wikisim.Item{Claims: map[string][]string{"P31": {"Q4167836"}, "P301": {"Q2"}}}
 	// Only Wikidata knows of this link, and the item has no label.
@@ -27,13 +38,34 @@ func TestSeedsLeadToPeople(t *testing.T) {
 	w.Items["Q9"] = &wikisim.Item{MergedTo: "Q1"}
 	client, _, _ := simulate(t, w)
 
-	starts, err := client.Resolve(t.Context(), []string{"sally ride", "Douglas Adams (writer)", "Q2", "Grace Hopper", "The Beatles", "Q9", "Q404", "Saly Ride"})
+	starts, err := client.Resolve(
+		t.Context(),
+		[]string{
+			"sally ride",
+			"Douglas Adams (writer)",
+			"Q2",
+			"Grace Hopper",
+			"The Beatles",
+			"Q9",
+			"Q404",
+			"Saly Ride",
+		},
+	)
 	require.NoError(t, err)
 	assert.Equal(t, &Person{
 		ID: "Q1", Name: "Sally Ride", Aliases: []string{"Sally K. Ride"}, Category: "Sally Ride", Gender: "Q6581072",
 		Occupations: []string{"Q11631", "Q82955"}, Portraits: []string{"A.jpg", "B.jpg"},
 	}, starts[0].Person)
-	assert.Equal(t, &Person{ID: "Q2", Name: "Douglas Noël Adams", Aliases: []string{"Douglas Adams"}, Category: "Douglas Adams (writer)"}, starts[1].Person)
+	assert.Equal(
+		t,
+		&Person{
+			ID:       "Q2",
+			Name:     "Douglas Noël Adams",
+			Aliases:  []string{"Douglas Adams"},
+			Category: "Douglas Adams (writer)",
+		},
+		starts[1].Person,
+	)
 	assert.Equal(t, starts[1], starts[2])
 	assert.Equal(t, "Grace Hopper", starts[3].Person.Name)
 	assert.True(t, starts[4].Category.Exists && starts[4].Person == nil)

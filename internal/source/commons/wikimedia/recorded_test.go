@@ -17,7 +17,9 @@ import (
 
 func recorded(t *testing.T, name string) (reply, error) {
 	t.Helper()
-	return decodeReply(answer{http.StatusOK, http.Header{}, testenv.Read(t, testenv.Shared(t, "data/wikimedia/api/"+name))})
+	return decodeReply(
+		answer{http.StatusOK, http.Header{}, testenv.Read(t, testenv.Shared(t, "data/wikimedia/api/"+name))},
+	)
 }
 
 func recordedEntity(t *testing.T, name, id string) entity {
@@ -61,7 +63,11 @@ func TestFullRecordedContinuationMergesPages(t *testing.T) {
 	var asked []url.Values
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		asked = append(asked, r.URL.Query())
-		http.ServeFile(w, r, testenv.Shared(t, "data/wikimedia/api/openverse_wmc_pretty"+string(rune('0'+len(asked)))+".json"))
+		http.ServeFile(
+			w,
+			r,
+			testenv.Shared(t, "data/wikimedia/api/openverse_wmc_pretty"+string(rune('0'+len(asked)))+".json"),
+		)
 	}))
 	defer server.Close()
 	client, _ := clientFor(t, server.URL, server.URL)
@@ -94,7 +100,11 @@ func TestFullRecordedEntities(t *testing.T) {
 	for _, name := range []string{"wptools_wikidata.json", "wdtk_wbgetentities-Douglas-Adams.json"} {
 		adams := recordedEntity(t, name, "Q42").person()
 		require.NotNil(t, adams, name)
-		assert.Equal(t, []string{"Douglas Adams", "Douglas Adams", "male"}, []string{adams.Name, adams.Category, GenderLabel(adams.Gender)})
+		assert.Equal(
+			t,
+			[]string{"Douglas Adams", "Douglas Adams", "male"},
+			[]string{adams.Name, adams.Category, GenderLabel(adams.Gender)},
+		)
 		assert.Equal(t, []string{"Douglas adams portrait cropped.jpg"}, adams.Portraits)
 	}
 	assert.Nil(t, recordedEntity(t, "entitydata_Q1299.json", "Q1299").person())
@@ -110,8 +120,12 @@ func TestFullRecordedEntities(t *testing.T) {
 }
 
 func FuzzReply(f *testing.F) {
-	f.Add(`{"query":{"pages":[{"pageid":1,"imageinfo":[{"mediatype":"BITMAP","mime":"image/png","extmetadata":{"Artist":{"value":{"_type":"lang"}}}}]}]}}`)
-	f.Add(`{"continue":{"a":1},"entities":{"Q1":{"claims":{"P31":[{"rank":"normal","mainsnak":{"datavalue":{"value":{"numeric-id":5}}}}]},"labels":[]}}}`)
+	f.Add(
+		`{"query":{"pages":[{"pageid":1,"imageinfo":[{"mediatype":"BITMAP","mime":"image/png","extmetadata":{"Artist":{"value":{"_type":"lang"}}}}]}]}}`,
+	)
+	f.Add(
+		`{"continue":{"a":1},"entities":{"Q1":{"claims":{"P31":[{"rank":"normal","mainsnak":{"datavalue":{"value":{"numeric-id":5}}}}]},"labels":[]}}}`,
+	)
 	f.Fuzz(func(t *testing.T, body string) {
 		r, _ := decodeReply(answer{http.StatusOK, http.Header{}, []byte(body)})
 		for _, p := range r.Query.Pages {

@@ -115,8 +115,16 @@ func (e entity) person() *Person {
 var entityID = regexp.MustCompile(`^[QM][1-9]\d{0,9}$`)
 
 // entities reads entities by id. A merged one is under the id that was asked for.
-func (c *Client) entities(ctx context.Context, endpoint string, ids []string, parameters url.Values) (map[string]entity, error) {
-	ids = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(ids))), func(id string) bool { return !entityID.MatchString(id) })
+func (c *Client) entities(
+	ctx context.Context,
+	endpoint string,
+	ids []string,
+	parameters url.Values,
+) (map[string]entity, error) {
+	ids = slices.DeleteFunc(
+		slices.Compact(slices.Sorted(slices.Values(ids))),
+		func(id string) bool { return !entityID.MatchString(id) },
+	)
 	entities := map[string]entity{}
 	parameters.Set("action", "wbgetentities")
 	for batch := range slices.Chunk(ids, BatchSize) {
@@ -137,7 +145,11 @@ func (c *Client) entities(ctx context.Context, endpoint string, ids []string, pa
 }
 
 func personProperties() url.Values {
-	return url.Values{"props": {"labels|aliases|claims|sitelinks"}, "sitefilter": {"commonswiki"}, "languages": {"en|mul"}}
+	return url.Values{
+		"props":      {"labels|aliases|claims|sitelinks"},
+		"sitefilter": {"commonswiki"},
+		"languages":  {"en|mul"},
+	}
 }
 
 // People reads the items that are humans, or categories about one, under the ids that were asked for.

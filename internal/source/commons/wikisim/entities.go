@@ -43,7 +43,11 @@ func (w *Wiki) entity(id string) object {
 		if f == nil || f.Caption == "" && f.Depicts == nil {
 			return missing
 		}
-		return object{"id": id, "labels": terms(map[string]string{"en": f.Caption}), "statements": claims(map[string][]string{"P180": f.Depicts})}
+		return object{
+			"id":         id,
+			"labels":     terms(map[string]string{"en": f.Caption}),
+			"statements": claims(map[string][]string{"P180": f.Depicts}),
+		}
 	}
 	item := w.Items[id]
 	switch {
@@ -88,9 +92,16 @@ func claims(byProperty map[string][]string) any {
 		var statements []object
 		for _, text := range values {
 			parts := rankedValue.FindStringSubmatch(text)
-			snak := object{"snaktype": "value", "property": property, "datavalue": object{"value": parts[1], "type": "string"}}
+			snak := object{
+				"snaktype":  "value",
+				"property":  property,
+				"datavalue": object{"value": parts[1], "type": "string"},
+			}
 			if entityID.MatchString(parts[1]) {
-				snak["datavalue"] = object{"value": object{"entity-type": "item", "id": parts[1]}, "type": "wikibase-entityid"}
+				snak["datavalue"] = object{
+					"value": object{"entity-type": "item", "id": parts[1]},
+					"type":  "wikibase-entityid",
+				}
 			} else if parts[1] == "" {
 				snak = object{"snaktype": "novalue", "property": property}
 			}

@@ -55,12 +55,22 @@ func Generate(people, files int, seed uint64, pictures Pictures) (*Wiki, map[int
 }
 
 func (w *Wiki) generateFile(random *rand.Rand, person string, number int, fate Fate, pictures Pictures) *File {
-	name, description, picture := fmt.Sprintf("%s %d.jpg", person, number), person+" speaks at the opening of a conference.", pictures.Person
+	name, description, picture := fmt.Sprintf(
+		"%s %d.jpg",
+		person,
+		number,
+	), person+" speaks at the opening of a conference.", pictures.Person
 	switch fate {
 	case Crop:
 		name = fmt.Sprintf("%s %d (cropped).jpg", person, number)
 	case NoCaption:
-		useless := []string{"", "SONY DSC", person, "A view of the stage before the show.", person + " bei der Eröffnung der Messe in Köln"}
+		useless := []string{
+			"",
+			"SONY DSC",
+			person,
+			"A view of the stage before the show.",
+			person + " bei der Eröffnung der Messe in Köln",
+		}
 		description = useless[random.IntN(len(useless))]
 	case Nobody:
 		picture = pictures.Nobody

@@ -90,7 +90,10 @@ func (q query) answer() object {
 			unfinished["gcmcontinue"] = q.form.Get("gcmcontinue")
 		}
 	case next > 0:
-		answer["batchcomplete"], answer["continue"] = true, object{"continue": "gcmcontinue||", "gcmcontinue": strconv.Itoa(next)}
+		answer["batchcomplete"], answer["continue"] = true, object{
+			"continue":    "gcmcontinue||",
+			"gcmcontinue": strconv.Itoa(next),
+		}
 	default:
 		answer["batchcomplete"] = true
 	}
@@ -126,7 +129,10 @@ func (q query) pages(result object) (pages []page, next int) {
 		next = min(start+min(q.number("gcmlimit"), 500), count)
 		for i := start; i < next; i++ {
 			if i < len(listed.Subcats) {
-				pages = append(pages, page{title: "Category:" + listed.Subcats[i], category: q.wiki.Categories[listed.Subcats[i]]})
+				pages = append(
+					pages,
+					page{title: "Category:" + listed.Subcats[i], category: q.wiki.Categories[listed.Subcats[i]]},
+				)
 			} else if p := q.filePage(listed.Files[i-len(listed.Subcats)]); p.file != nil {
 				pages = append(pages, p)
 			}
@@ -183,7 +189,14 @@ func (c *Category) Wikitext() string {
 
 func (q query) imageInfo(f *File) object {
 	address := func(kind string, width int) string {
-		return fmt.Sprintf("%s/%s/%d/%d/%s?utm_source=commons&utm_campaign=imageinfo", q.base, kind, f.ID, width, url.PathEscape(f.Name))
+		return fmt.Sprintf(
+			"%s/%s/%d/%d/%s?utm_source=commons&utm_campaign=imageinfo",
+			q.base,
+			kind,
+			f.ID,
+			width,
+			url.PathEscape(f.Name),
+		)
 	}
 	info := object{"width": f.Width, "height": f.Height, "sha1": f.sha1(), "mime": f.MIME, "mediatype": "BITMAP"}
 	if f.MIME == "image/svg+xml" {

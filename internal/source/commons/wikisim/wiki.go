@@ -18,7 +18,12 @@ type Wiki struct {
 
 // NewWiki is empty.
 func NewWiki() *Wiki {
-	return &Wiki{Categories: map[string]*Category{}, Files: map[int64]*File{}, Items: map[string]*Item{}, byName: map[string]*File{}}
+	return &Wiki{
+		Categories: map[string]*Category{},
+		Files:      map[int64]*File{},
+		Items:      map[string]*Item{},
+		byName:     map[string]*File{},
+	}
 }
 
 // A Category lists files and other categories.
@@ -74,7 +79,11 @@ func (w *Wiki) Category(title string, parents ...string) *Category {
 func (w *Wiki) Person(id, name string, portraits ...string) *Item {
 	w.Category(name, "People by name").Item = id
 	w.Items[id] = &Item{
-		Labels: map[string]string{"en": name}, Sitelink: "Category:" + name, Claims: map[string][]string{"P31": {"Q5"}, "P18": portraits},
+		Labels: map[string]string{
+			"en": name,
+		},
+		Sitelink: "Category:" + name,
+		Claims:   map[string][]string{"P31": {"Q5"}, "P18": portraits},
 	}
 	return w.Items[id]
 }
@@ -83,8 +92,18 @@ func (w *Wiki) Person(id, name string, portraits ...string) *Item {
 func (w *Wiki) Photo(name string, description any, content func() []byte, categories ...string) *File {
 	w.lastID++
 	f := &File{
-		ID: w.lastID, Name: name, Revision: 1, Width: 3000, Height: 2000, MIME: "image/jpeg", Content: content,
-		Metadata: map[string]any{"ImageDescription": description, "LicenseShortName": "CC BY-SA 4.0", "DateTimeOriginal": "2015-06-01"},
+		ID:       w.lastID,
+		Name:     name,
+		Revision: 1,
+		Width:    3000,
+		Height:   2000,
+		MIME:     "image/jpeg",
+		Content:  content,
+		Metadata: map[string]any{
+			"ImageDescription": description,
+			"LicenseShortName": "CC BY-SA 4.0",
+			"DateTimeOriginal": "2015-06-01",
+		},
 	}
 	w.Files[f.ID], w.byName[name] = f, f
 	for _, title := range categories {

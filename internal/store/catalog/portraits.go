@@ -1,0 +1,94 @@
+package catalog
+
+import (
+	"context"
+
+	"waldo/internal/dataset/drop"
+)
+
+// WithdrawPortraits removes a source's portraits of everyone but the given people.
+func (c *Catalog) WithdrawPortraits(ctx context.Context, source int64, except []string) error {
+	return c.exec(
+		ctx,
+		`DELETE FROM portraits WHERE source_id = $1 AND identity NOT IN (SELECT unnest($2::text[]))`,
+		source,
+		except,
+	)
+}
+
+// A WantedPortrait has yet to be downloaded.
+type WantedPortrait struct {
+	ID             int64
+	Name, Location string
+}
+
+// ClaimPortraits gives a source's portraits that a batch's kept captions call for, and that are not stored yet. One
+// that an earlier call took is given again only if retry is set.
+func (c *Catalog) ClaimPortraits(ctx context.Context, mine Mine, batch Batch, retry bool) ([]WantedPortrait, error) {
+	return all[WantedPortrait](ctx, c, `
+		UPDATE portraits SET claimed_at = now() WHERE id IN (
+			SELECT id FROM portraits
+			WHERE collection_id = $1 AND source_id = $2 AND image = '' AND dropped = '' AND ($5 OR claimed_at IS NULL)
+				AND identity = ANY(ARRAY(
+					SELECT unnest(named) FROM files
+					WHERE collection_id = $1 AND id BETWEEN $3 AND $4 AND stage >= 'captioned' AND dropped = ''))
+			FOR UPDATE SKIP LOCKED)
+		RETURNING id, name, location`, mine.CollectionID, mine.SourceID, batch.First, batch.Last, retry)
+}
+
+// SavePortraitImage records a portrait's image, or why it has none. A second download replaces nothing.
+func (c *Catalog) SavePortraitImage(ctx context.Context, id int64, image string, dropped drop.Reason) error {
+	return c.exec(ctx, `UPDATE portraits SET image = $2, dropped = $3 WHERE id = $1 AND image = ''`,
+		id, image, string(dropped))
+}
+
+// A StoredPortrait has been downloaded.
+type StoredPortrait struct {
+	ID    int64
+	Image string
+}
+
+// PortraitsToEmbed gives the stored portraits, of the given people that a face model has not seen.
+func (c *Catalog) PortraitsToEmbed(
+	ctx context.Context,
+	collection int64,
+	identities []string,
+	faceVersion string,
+) ([]StoredPortrait, error) {
+	return all[StoredPortrait](ctx, c, `
+		SELECT id, image FROM portraits
+		WHERE collection_id = $1 AND identity = ANY($2) AND image <> '' AND face_version <> $3`, collection, identities, faceVersion)
+}
+
+// A PortraitResult is what a face model made of a portrait.
+type PortraitResult struct {
+	StoredPortrait
+	Embedding []float32
+	Dropped   drop.Reason
+}
+
+// SaveEmbedding records that, unless the portrait has another image by now.
+func (c *Catalog) SaveEmbedding(ctx context.Context, p PortraitResult, faceVersion string) error {
+	return c.exec(ctx, `
+		UPDATE portraits SET embedding = $3, dropped = $4, face_version = $5 WHERE id = $1 AND image = $2`,
+		p.ID, p.Image, p.Embedding, string(p.Dropped), faceVersion)
+}
+
+// References gives the embeddings of people's usable portraits.
+func (c *Catalog) References(
+	ctx context.Context,
+	collection int64,
+	identities []string,
+) (map[string][][]float32, error) {
+	references := map[string][][]float32{}
+	err := each(ctx, c, func(row struct {
+		Identity  string
+		Embedding []float32
+	},
+	) error {
+		references[row.Identity] = append(references[row.Identity], row.Embedding)
+		return nil
+	}, `SELECT identity, embedding FROM portraits WHERE collection_id = $1 AND identity = ANY($2) AND embedding IS NOT NULL`,
+		collection, identities)
+	return references, err
+}
