@@ -40,24 +40,13 @@ The same files and seed give the same version. Whoever has been held out stays h
 			return err
 		}),
 	}
-	command.Flags().Uint64Var(&selection.Seed, "seed", 0, "seed of the choice of people to hold out")
-	command.Flags().StringSliceVar(
-		&selection.Subsets,
-		"subset",
-		nil,
-		"keep only what is in these: "+strings.Join(dataset.SubsetNames, ", "),
-	)
-	command.Flags().StringSliceVar(
-		&selection.Licences,
-		"licenses",
-		nil,
-		"keep only these groups of licences: "+strings.Join(dataset.LicenceGroups, ", "),
-	)
-	command.Flags().BoolVar(
-		&selection.Verified,
-		"verified",
-		false,
-		"in val and test, keep only the links that two reviewers confirmed",
-	)
+	flags := command.Flags()
+	flags.Uint64Var(&selection.Seed, "seed", 0, "seed of the choice of people to hold out")
+	flags.StringSliceVar(&selection.Subsets, "subset", nil,
+		"keep only what is in these: "+strings.Join(dataset.SubsetNames, ", "))
+	flags.StringSliceVar(&selection.Licences, "licenses", nil,
+		"keep only these groups of licences: "+strings.Join(dataset.LicenceGroups, ", "))
+	flags.BoolVar(&selection.Verified, "verified", false,
+		"in val and test, keep only the links that two reviewers confirmed")
 	return command
 }

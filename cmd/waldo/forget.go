@@ -67,8 +67,11 @@ func printErasure(e curate.Erasure) {
 		heading string
 		items   []string
 	}{
-		{"People to forget", slices.Compact(slices.Sorted(slices.Values(names)))}, {"Files to remove", files}, {"Portraits to remove", e.Portraits},
-		{"Versions that lose samples", e.Versions}, {"Exports that still hold them, for you to delete", e.Exports},
+		{"People to forget", slices.Compact(slices.Sorted(slices.Values(names)))},
+		{"Files to remove", files},
+		{"Portraits to remove", e.Portraits},
+		{"Versions that lose samples", e.Versions},
+		{"Exports that still hold them, for you to delete", e.Exports},
 		{"Models made from those versions, for you to train again", e.Models},
 	} {
 		if len(part.items) > 0 {

@@ -27,12 +27,9 @@ func (c Curator) Source(version catalog.Version) dataset.Stored {
 }
 
 // Build freezes a collection's kept files. The same files and selection give the same version, not a new one.
-func (c Curator) Build(
-	ctx context.Context,
-	collection int64,
-	selection dataset.Selection,
-) (version catalog.Version, err error) {
-	err = c.Catalog.Exclusively(ctx, collection, func(rows *catalog.Catalog) error {
+func (c Curator) Build(ctx context.Context, collection int64, selection dataset.Selection) (catalog.Version, error) {
+	var version catalog.Version
+	err := c.Catalog.Exclusively(ctx, collection, func(rows *catalog.Catalog) error {
 		d := newDraft(c.Blobs)
 		d.manifest.Selection = selection
 		reviews, err := rows.Reviews(ctx, collection, nil)
@@ -57,7 +54,8 @@ func (c Curator) Build(
 				}
 			}
 		}
-		if d.manifest.MadeWith, err = rows.MadeWith(ctx, collection); err != nil {
+		d.manifest.MadeWith, err = rows.MadeWith(ctx, collection)
+		if err != nil {
 			return err
 		}
 		version, err = d.record(ctx, rows, collection)
@@ -76,11 +74,7 @@ func trustedLinks(f catalog.Annotation, reviews review.Reviews, onlyConfirmed bo
 
 // choose gives each split's files in a shuffled order, and counts in the manifest who is in them and what is not.
 func choose(
-	ctx context.Context,
-	rows *catalog.Catalog,
-	collection int64,
-	reviews review.Reviews,
-	manifest *dataset.Manifest,
+	ctx context.Context, rows *catalog.Catalog, collection int64, reviews review.Reviews, manifest *dataset.Manifest,
 ) (map[string][]int64, error) {
 	genders, err := rows.Genders(ctx, collection)
 	if err != nil {
@@ -92,15 +86,11 @@ func choose(
 		f.Links = trustedLinks(f.Annotation, reviews, false)
 		sample := masked(f.KeptFile)
 		candidate := dataset.Candidate{
-			Identities: slices.Concat(
-				f.Named,
-				f.NamedInCopies,
-			),
-			Rank:     dataset.Rank(manifest.Seed, f.Key),
-			Excluded: manifest.Excludes(&sample),
-			Scorable: len(f.Links) > 0 &&
-				!sample.Trivial(),
-			Confirmed: len(trustedLinks(f.Annotation, reviews, true)) > 0,
+			Identities: slices.Concat(f.Named, f.NamedInCopies),
+			Rank:       dataset.Rank(manifest.Seed, f.Key),
+			Excluded:   manifest.Excludes(&sample),
+			Scorable:   len(f.Links) > 0 && !sample.Trivial(),
+			Confirmed:  len(trustedLinks(f.Annotation, reviews, true)) > 0,
 		}
 		for _, identity := range f.Named {
 			candidate.Genders = append(candidate.Genders, wikimedia.GenderLabel(genders[identity]))
@@ -119,9 +109,7 @@ func choose(
 	manifest.LeftOut, manifest.Genders = choice.LeftOut, choice.Genders
 	if len(choice.Splits) == 0 {
 		return nil, catalog.Conflict(
-			"the collection has no kept file to build from, among %d; mine some, or select more",
-			len(ids),
-		)
+			"the collection has no kept file to build from, among %d; mine some, or select more", len(ids))
 	}
 	bySplit := map[string][]int64{}
 	for split, chosen := range choice.Splits {
@@ -134,11 +122,7 @@ func choose(
 
 // freeze turns the files of one shard into samples, numbered from first.
 func freeze(
-	ctx context.Context,
-	rows *catalog.Catalog,
-	collection int64,
-	ids []int64,
-	first int,
+	ctx context.Context, rows *catalog.Catalog, collection int64, ids []int64, first int,
 	trusted func(catalog.Annotation) []link.Link,
 ) ([]dataset.Sample, error) {
 	files, err := rows.ToFreeze(ctx, ids)

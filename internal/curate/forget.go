@@ -39,9 +39,7 @@ func (c Curator) FindPerson(ctx context.Context, who string) (Erasure, error) {
 	if len(people) == 0 {
 		if len(caption.Words(who)) < 2 {
 			return Erasure{}, fmt.Errorf(
-				"nobody is known as %q; give a full name, since every file that has it will go",
-				who,
-			)
+				"nobody is known as %q; give a full name, since every file that has it will go", who)
 		}
 		people[wanted] = caption.Known{Identity: wanted, Name: who}
 	}
@@ -54,14 +52,11 @@ func (c Curator) FindPerson(ctx context.Context, who string) (Erasure, error) {
 	var e Erasure
 	var digests [][]byte
 	for _, identity := range slices.Sorted(maps.Keys(people)) {
-		e.People, digests = append(
-			e.People,
-			people[identity],
-		), append(
-			digests,
-			forget.List{}.Person(people[identity])...)
+		e.People = append(e.People, people[identity])
+		digests = append(digests, forget.List{}.Person(people[identity])...)
 	}
-	if e.Portraits, err = c.Catalog.PortraitImages(ctx, e.identities(), ""); err != nil {
+	e.Portraits, err = c.Catalog.PortraitImages(ctx, e.identities(), "")
+	if err != nil {
 		return e, err
 	}
 	them := forget.NewList(nil, digests)
@@ -72,14 +67,13 @@ func (c Curator) FindPerson(ctx context.Context, who string) (Erasure, error) {
 
 // FindFile plans the erasure of a file, given by its file_name, title or page id.
 func (c Curator) FindFile(ctx context.Context, name string) (e Erasure, err error) {
-	if e.Portraits, err = c.Catalog.PortraitImages(ctx, nil, name); err != nil {
+	e.Portraits, err = c.Catalog.PortraitImages(ctx, nil, name)
+	if err != nil {
 		return e, err
 	}
-	e, err = c.findFiles(
-		ctx,
-		e,
-		func(f catalog.Trace) bool { return name == f.Key || name == f.Name || "File:"+name == f.Name },
-	)
+	e, err = c.findFiles(ctx, e, func(f catalog.Trace) bool {
+		return name == f.Key || name == f.Name || "File:"+name == f.Name
+	})
 	if err == nil && len(e.Files)+len(e.Portraits) == 0 {
 		err = fmt.Errorf("no collection has the file %q; give its source as `waldo samples` shows it", name)
 	}
@@ -136,13 +130,8 @@ func (c Curator) Erase(ctx context.Context, e Erasure) error {
 		digests = append(digests, list.Person(person)...)
 	}
 	for _, f := range e.Files {
-		digests, byCollection[f.CollectionID] = append(
-			digests,
-			list.File(f.Origin, f.Key),
-		), append(
-			byCollection[f.CollectionID],
-			f.ID,
-		)
+		digests = append(digests, list.File(f.Origin, f.Key))
+		byCollection[f.CollectionID] = append(byCollection[f.CollectionID], f.ID)
 		if f.Image != "" {
 			images = append(images, f.Image)
 		}
@@ -158,13 +147,12 @@ func (c Curator) Erase(ctx context.Context, e Erasure) error {
 			return err
 		}
 	}
-	if list, err = c.Catalog.Forgotten(ctx); err != nil {
+	list, err = c.Catalog.Forgotten(ctx)
+	if err != nil {
 		return err
 	}
-	if err := c.Catalog.EraseSeeds(
-		ctx,
-		func(seed string) bool { return list.HasIdentity(seed) || list.Mentions(seed) },
-	); err != nil {
+	isForgotten := func(seed string) bool { return list.HasIdentity(seed) || list.Mentions(seed) }
+	if err := c.Catalog.EraseSeeds(ctx, isForgotten); err != nil {
 		return err
 	}
 	if err := c.Catalog.ErasePeople(ctx, e.identities(), images); err != nil {

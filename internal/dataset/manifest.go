@@ -56,11 +56,7 @@ func (m *Manifest) AddShard(ctx context.Context, objects Objects, name string, s
 
 // RemoveSamples replaces a shard with one that lacks some of its samples.
 func (m *Manifest) RemoveSamples(
-	ctx context.Context,
-	objects Objects,
-	name string,
-	index int,
-	leaves func(Sample) bool,
+	ctx context.Context, objects Objects, name string, index int, leaves func(Sample) bool,
 ) error {
 	before, err := Stored{*m, objects}.Shard(ctx, name, index)
 	if err != nil {
@@ -126,12 +122,8 @@ func (s Stored) Size(split string) (shards, samples int) {
 
 // Shard reads samples without their features.
 func (s Stored) Shard(ctx context.Context, split string, index int) ([]Sample, error) {
-	if s.Manifest.Format > Format {
-		return nil, fmt.Errorf(
-			"the version has format %d, and this waldo reads up to %d; upgrade it",
-			s.Manifest.Format,
-			Format,
-		)
+	if format := s.Manifest.Format; format > Format {
+		return nil, fmt.Errorf("the version has format %d, and this waldo reads up to %d; upgrade it", format, Format)
 	}
 	content, err := s.Objects.Get(ctx, s.Manifest.Splits[split].Shards[index])
 	if err != nil {

@@ -70,7 +70,8 @@ func (s Selection) Choose(candidates []Candidate, earlier Sides) Choice {
 			c.LeftOut[OutsideSubset] += len(chosen) - len(balanced)
 			chosen = balanced
 		}
-		if c.Splits[split] = chosen; len(chosen) == 0 {
+		c.Splits[split] = chosen
+		if len(chosen) == 0 {
 			delete(c.Splits, split)
 		}
 		for _, i := range chosen {

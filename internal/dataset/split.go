@@ -47,7 +47,7 @@ func Partition(samples []Candidate, earlier Sides, seed uint64) (outcomes []stri
 	}
 	target := min(int(heldOutShare*float64(scorable)+0.5), heldOutMost)
 	g.assign(earlier)
-	// Whole circles of acquaintance cost nothing to hold out. Only when they run out are circles cut.
+	// People who appear together form a group. Whole groups cost nothing to hold out, so they go before any is split.
 	for _, tolerance := range []float64{0, 1, 3} {
 		for _, split := range []string{Test, Validation} {
 			g.grow(split, target, tolerance)
@@ -93,16 +93,9 @@ func newGraph(samples []Candidate, seed uint64) *graph {
 			if !seen {
 				person = len(g.names)
 				numbers[identity] = person
-				g.names, g.photosOf, g.order = append(
-					g.names,
-					identity,
-				), append(
-					g.photosOf,
-					nil,
-				), append(
-					g.order,
-					person,
-				)
+				g.names = append(g.names, identity)
+				g.photosOf = append(g.photosOf, nil)
+				g.order = append(g.order, person)
 				ranks = append(ranks, Rank(seed, identity))
 			}
 			if !slices.Contains(g.peopleOf[i], person) {
@@ -155,7 +148,7 @@ func (g *graph) grow(split string, target int, tolerance float64) {
 		if g.side[person] != Train || tried[person] {
 			continue
 		}
-		group, touched := g.circle(person, target, tolerance > 0)
+		group, touched := g.group(person, target, tolerance > 0)
 		before := g.count(touched)
 		g.move(group, split)
 		after := g.count(touched)
@@ -171,11 +164,11 @@ func (g *graph) grow(split string, target int, tolerance float64) {
 	}
 }
 
-// circle gathers a person's acquaintances, and their samples. Uncut, it is everyone whom they lead to. Cut, it stays
-// small and leaves out anyone far more photographed than the first, since such a person appears with everyone.
-func (g *graph) circle(first, target int, cut bool) (group, touched []int) {
-	const cutCircleSamples = 200
-	most := min(target, cutCircleSamples)
+// group gathers those who appear with a person, and their samples: the whole connected component, unless it may be
+// cut. Then it stays small, and leaves out anyone far more photographed than the first, who appears with everyone.
+func (g *graph) group(first, target int, cut bool) (group, touched []int) {
+	const cutGroupSamples = 200
+	most := min(target, cutGroupSamples)
 	inGroup, seen := map[int]bool{first: true}, map[int]bool{}
 	group = []int{first}
 	for next := 0; next < len(group); next++ {

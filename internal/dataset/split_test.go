@@ -9,13 +9,13 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// society makes samples of people who mostly appear within circles of eight, and a share of them with someone famous.
+// society makes samples of people who mostly appear within groups of eight, and a share of them with someone famous.
 func society(random *rand.Rand, count int, withFamous float64) []Candidate {
 	samples := make([]Candidate, count)
 	for i := range samples {
-		circle := random.IntN(count/8 + 1)
+		group := random.IntN(count/8 + 1)
 		for range 1 + random.IntN(3) {
-			samples[i].Identities = append(samples[i].Identities, fmt.Sprint(circle, "/", random.IntN(8)))
+			samples[i].Identities = append(samples[i].Identities, fmt.Sprint(group, "/", random.IntN(8)))
 		}
 		if random.Float64() < withFamous {
 			samples[i].Identities = append(samples[i].Identities, fmt.Sprint("famous", random.IntN(3)))

@@ -83,7 +83,8 @@ func (l List) Mentions(text string) bool {
 			name = append(name, word...)
 			hash.Reset()
 			hash.Write(name)
-			if digest = hash.Sum(digest[:0]); l.digests[string(digest)] {
+			digest = hash.Sum(digest[:0])
+			if l.digests[string(digest)] {
 				return true
 			}
 			name = append(name, ' ')

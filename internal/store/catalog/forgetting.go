@@ -40,7 +40,8 @@ func (c *Catalog) withoutForgotten(ctx context.Context, mine Mine, files []sourc
 	}
 	if len(refused) > 0 {
 		err = c.exec(ctx, `
-			DELETE FROM files f WHERE source_id = $1 AND key = ANY($2) AND NOT EXISTS (SELECT FROM members WHERE file_id = f.id)`, mine.SourceID, refused)
+			DELETE FROM files f WHERE source_id = $1 AND key = ANY($2)
+				AND NOT EXISTS (SELECT FROM members WHERE file_id = f.id)`, mine.SourceID, refused)
 	}
 	return allowed, err
 }
@@ -59,7 +60,8 @@ type Trace struct {
 // EachTrace visits the files of every collection.
 func (c *Catalog) EachTrace(ctx context.Context, visit func(Trace) error) error {
 	return each(ctx, c, visit, `
-		SELECT f.id, f.collection_id, c.name AS collection, s.origin, f.key, f.name, f.description, f.named, f.image, f.duplicate_of
+		SELECT f.id, f.collection_id, c.name AS collection, s.origin, f.key, f.name, f.description,
+			f.named, f.image, f.duplicate_of
 		FROM files f JOIN sources s ON s.id = f.source_id JOIN collections c ON c.id = f.collection_id ORDER BY f.id`)
 }
 
@@ -71,7 +73,8 @@ func (c *Catalog) EachPerson(ctx context.Context, visit func(caption.Known) erro
 // PortraitImages gives the images of people's portraits, and of portraits with the given name.
 func (c *Catalog) PortraitImages(ctx context.Context, identities []string, name string) ([]string, error) {
 	return column[string](ctx, c, `
-		SELECT DISTINCT image FROM portraits WHERE (identity = ANY($1) OR $2 IN (name, 'File:' || name)) AND image <> ''`, identities, name)
+		SELECT DISTINCT image FROM portraits
+		WHERE (identity = ANY($1) OR $2 IN (name, 'File:' || name)) AND image <> ''`, identities, name)
 }
 
 // Holders lists the versions that have any of the files, and the exports and models that were made from those.
@@ -92,12 +95,13 @@ func (c *Catalog) Holders(ctx context.Context, files []int64) (versions, exports
 func (c *Catalog) ErasePeople(ctx context.Context, identities, images []string) error {
 	return c.exec(ctx, `
 		WITH pictures AS (DELETE FROM portraits WHERE image = ANY($2)),
-			places AS (DELETE FROM categories WHERE identity = ANY($1)),
+			frontier AS (DELETE FROM categories WHERE identity = ANY($1)),
 			lookups AS (DELETE FROM items WHERE identity = ANY($1)),
 			sides AS (DELETE FROM held_out WHERE identity = ANY($1)),
 			reviews AS (DELETE FROM claims WHERE identity = ANY($1)),
 			hints AS (
-				UPDATE files SET candidates = ARRAY(SELECT unnest(candidates) EXCEPT SELECT unnest($1::text[]) ORDER BY 1)
+				UPDATE files SET candidates = ARRAY(
+					SELECT unnest(candidates) EXCEPT SELECT unnest($1::text[]) ORDER BY 1)
 				WHERE candidates && $1)
 		DELETE FROM people WHERE identity = ANY($1)`, identities, images)
 }
@@ -105,15 +109,17 @@ func (c *Catalog) ErasePeople(ctx context.Context, identities, images []string) 
 // EraseSeeds removes from the settings of past mines the seeds that a test picks.
 func (c *Catalog) EraseSeeds(ctx context.Context, picks func(seed string) bool) error {
 	seeds, err := column[string](ctx, c, `
-		SELECT jsonb_array_elements_text(spec -> 'seeds') FROM mines UNION SELECT title FROM categories WHERE state IN ('seed', 'unknown')`)
+		SELECT jsonb_array_elements_text(spec -> 'seeds') FROM mines
+		UNION SELECT title FROM categories WHERE state IN ('seed', 'unknown')`)
 	if err != nil {
 		return err
 	}
 	// Two mines could become the same, so each changed one is marked as its own.
 	return c.exec(ctx, `
 		WITH asked AS (
-			UPDATE mines SET spec = spec || jsonb_build_object('seeds', (spec -> 'seeds') - $1::text[], 'edited', id) WHERE spec -> 'seeds' ?| $1
-		), places AS (DELETE FROM categories WHERE title = ANY($1))
+			UPDATE mines SET spec = spec || jsonb_build_object('seeds', (spec -> 'seeds') - $1::text[], 'edited', id)
+			WHERE spec -> 'seeds' ?| $1
+		), frontier AS (DELETE FROM categories WHERE title = ANY($1))
 		UPDATE sources SET seeds = ARRAY(SELECT seed FROM unnest(seeds) seed WHERE seed <> ALL($1)) WHERE seeds && $1`,
 		slices.DeleteFunc(seeds, func(seed string) bool { return !picks(seed) }))
 }

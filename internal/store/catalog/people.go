@@ -29,14 +29,17 @@ func (c *Catalog) SavePeople(ctx context.Context, mine Mine, people []source.Per
 	const given = `
 		WITH given AS (
 			SELECT DISTINCT ON ("Identity") * FROM jsonb_to_recordset($3)
-			AS given ("Identity" text, "Name" text, "Aliases" text[], "Gender" text, "Occupations" text[], "Portraits" jsonb)
+			AS given ("Identity" text, "Name" text, "Aliases" text[], "Gender" text,
+				"Occupations" text[], "Portraits" jsonb)
 		)`
 	return c.Atomically(ctx, func(c *Catalog) error {
 		renamed, err := column[string](ctx, c, given+`, saved AS (
 				INSERT INTO people AS p
-				SELECT $1, "Identity", "Name", coalesce("Aliases", '{}'), "Gender", coalesce("Occupations", '{}') FROM given
+				SELECT $1, "Identity", "Name", coalesce("Aliases", '{}'), "Gender", coalesce("Occupations", '{}')
+				FROM given
 				ON CONFLICT (collection_id, identity) DO UPDATE
-				SET name = excluded.name, aliases = excluded.aliases, gender = excluded.gender, occupations = excluded.occupations
+				SET name = excluded.name, aliases = excluded.aliases, gender = excluded.gender,
+					occupations = excluded.occupations
 				WHERE p IS DISTINCT FROM excluded
 			), pictures AS (
 				SELECT DISTINCT "Identity", p."Name", "Location", "Stamp"
@@ -49,7 +52,8 @@ func (c *Catalog) SavePeople(ctx context.Context, mine Mine, people []source.Per
 				INSERT INTO portraits AS p (collection_id, source_id, identity, name, location, stamp)
 				SELECT $1, $2, * FROM pictures
 				ON CONFLICT (collection_id, identity, source_id, name) DO UPDATE
-				SET location = excluded.location, stamp = excluded.stamp, image = '', face_version = '', embedding = NULL, dropped = ''
+				SET location = excluded.location, stamp = excluded.stamp,
+					image = '', face_version = '', embedding = NULL, dropped = ''
 				WHERE p.stamp <> excluded.stamp
 			)
 			SELECT "Identity" FROM given, LATERAL (
@@ -60,7 +64,8 @@ func (c *Catalog) SavePeople(ctx context.Context, mine Mine, people []source.Per
 		}
 		return c.exec(ctx, `
 			UPDATE files SET `+recaption+`
-			WHERE source_id = $1 AND caption_version <> '' AND candidates && $2 AND dropped <> 'deleted'`, mine.SourceID, renamed)
+			WHERE source_id = $1 AND caption_version <> '' AND candidates && $2 AND dropped <> 'deleted'`,
+			mine.SourceID, renamed)
 	})
 }
 
@@ -70,7 +75,7 @@ func (c *Catalog) People(ctx context.Context, collection int64, identities []str
 	err := each(ctx, c, func(p Person) error {
 		people[p.Identity] = p
 		return nil
-	}, `SELECT identity, name, aliases, gender, occupations FROM people WHERE collection_id = $1 AND identity = ANY($2)`,
-		collection, identities)
+	}, `SELECT identity, name, aliases, gender, occupations FROM people
+		WHERE collection_id = $1 AND identity = ANY($2)`, collection, identities)
 	return people, err
 }

@@ -35,13 +35,8 @@ func (c *Catalog) Versions(ctx context.Context, collection int64) ([]Version, er
 
 // Version finds a version by number; zero means the newest.
 func (c *Catalog) Version(ctx context.Context, collection Collection, number int) (Version, error) {
-	v, err := one[Version](
-		ctx,
-		c,
-		selectVersions+`WHERE c.id = $1 AND $2 IN (0, number) ORDER BY number DESC LIMIT 1`,
-		collection.ID,
-		number,
-	)
+	v, err := one[Version](ctx, c, selectVersions+`WHERE c.id = $1 AND $2 IN (0, number) ORDER BY number DESC LIMIT 1`,
+		collection.ID, number)
 	switch {
 	case errors.Is(err, ErrNotFound) && number == 0:
 		err = fmt.Errorf("a version of %s was %w; make one with `waldo build %[1]s`", collection.Name, err)
@@ -69,14 +64,11 @@ type Member struct {
 // AddVersion freezes a manifest as a collection's next version, unless the newest is the same. Call it inside
 // [Catalog.Exclusively].
 func (c *Catalog) AddVersion(
-	ctx context.Context,
-	collection int64,
-	manifest dataset.Manifest,
-	statistics dataset.Statistics,
-	members []Member,
+	ctx context.Context, collection int64, manifest dataset.Manifest, statistics dataset.Statistics, members []Member,
 ) (Version, error) {
 	same, err := one[Version](ctx, c, selectVersions+`
-		WHERE c.id = $1 AND manifest = $2 AND number = (SELECT max(number) FROM versions WHERE collection_id = $1)`, collection, manifest)
+		WHERE c.id = $1 AND manifest = $2 AND number = (SELECT max(number) FROM versions WHERE collection_id = $1)`,
+		collection, manifest)
 	if !errors.Is(err, ErrNotFound) {
 		return same, err
 	}
@@ -89,15 +81,11 @@ func (c *Catalog) AddVersion(
 		return Version{}, err
 	}
 	columns := []string{"version_id", "sample", "file_id", "split", "shard", "image", "features"}
-	_, err = c.db.CopyFrom(
-		ctx,
-		pgx.Identifier{"members"},
-		columns,
-		pgx.CopyFromSlice(len(members), func(i int) ([]any, error) {
-			m := members[i]
-			return []any{id, m.Sample, m.FileID, m.Split, m.Shard, m.Image, m.Features}, nil
-		}),
-	)
+	rows := pgx.CopyFromSlice(len(members), func(i int) ([]any, error) {
+		m := members[i]
+		return []any{id, m.Sample, m.FileID, m.Split, m.Shard, m.Image, m.Features}, nil
+	})
+	_, err = c.db.CopyFrom(ctx, pgx.Identifier{"members"}, columns, rows)
 	if err != nil {
 		return Version{}, err
 	}
@@ -138,13 +126,9 @@ func (c *Catalog) EachKept(ctx context.Context, collection int64, visit func(Spl
 
 // Genders gives the gender item of each person who has one.
 func (c *Catalog) Genders(ctx context.Context, collection int64) (genders map[string]string, err error) {
-	err = c.db.QueryRow(
-		ctx,
-		`SELECT jsonb_object_agg(identity, gender) FROM people WHERE collection_id = $1 AND gender <> ''`,
-		collection,
-	).Scan(
-		&genders,
-	)
+	err = c.db.QueryRow(ctx, `
+		SELECT jsonb_object_agg(identity, gender) FROM people WHERE collection_id = $1 AND gender <> ''`,
+		collection).Scan(&genders)
 	return genders, err
 }
 
@@ -166,8 +150,9 @@ type SampleInput struct {
 func (c *Catalog) ToFreeze(ctx context.Context, ids []int64) ([]SampleInput, error) {
 	return all[SampleInput](ctx, c, `
 		SELECT `+keptFields+`, width, height, features, absent,
-			(SELECT jsonb_agg(CASE WHEN face = 'null' THEN face ELSE face - 'embedding' END) FROM jsonb_array_elements(faces) face) AS faces
-		FROM unnest($1::bigint[]) WITH ORDINALITY AS wanted (id, place) JOIN files USING (id) ORDER BY place`, ids)
+			(SELECT jsonb_agg(CASE WHEN face = 'null' THEN face ELSE face - 'embedding' END)
+				FROM jsonb_array_elements(faces) face) AS faces
+		FROM unnest($1::bigint[]) WITH ORDINALITY AS wanted (id, rank) JOIN files USING (id) ORDER BY rank`, ids)
 }
 
 // MadeWith lists the versions of the models and settings behind a collection's kept files.
@@ -175,29 +160,21 @@ func (c *Catalog) MadeWith(ctx context.Context, collection int64) (madeWith map[
 	err = c.db.QueryRow(ctx, `
 		SELECT jsonb_build_object('captions', string_agg(DISTINCT caption_version, '; '),
 			'photos', string_agg(DISTINCT photo_version, '; '), 'links', string_agg(DISTINCT link_version, '; '))
-		FROM (SELECT DISTINCT caption_version, photo_version, link_version FROM files WHERE collection_id = $1 AND`+kept+`) used`,
+		FROM (SELECT DISTINCT caption_version, photo_version, link_version
+			FROM files WHERE collection_id = $1 AND`+kept+`) used`,
 		collection).Scan(&madeWith)
 	return madeWith, err
 }
 
 // HeldOut gives the identities that any version of a collection has held out.
 func (c *Catalog) HeldOut(ctx context.Context, collection int64) (sides dataset.Sides, err error) {
-	err = c.db.QueryRow(
-		ctx,
-		`SELECT jsonb_object_agg(identity, split) FROM held_out WHERE collection_id = $1`,
-		collection,
-	).Scan(
-		&sides,
-	)
+	err = c.db.QueryRow(ctx, `SELECT jsonb_object_agg(identity, split) FROM held_out WHERE collection_id = $1`,
+		collection).Scan(&sides)
 	return sides, err
 }
 
 // HoldOut adds identities that must never be trained on.
 func (c *Catalog) HoldOut(ctx context.Context, collection int64, sides dataset.Sides) error {
-	return c.exec(
-		ctx,
-		`INSERT INTO held_out SELECT $1, key, value FROM jsonb_each_text($2) ON CONFLICT DO NOTHING`,
-		collection,
-		sides,
-	)
+	return c.exec(ctx, `INSERT INTO held_out SELECT $1, key, value FROM jsonb_each_text($2) ON CONFLICT DO NOTHING`,
+		collection, sides)
 }
