@@ -90,7 +90,7 @@ func tag(tagger Tagger, texts []string) ([][]Entity, error) {
 			continue
 		}
 		offset := 0
-		for _, passage := range splitPassages(calmCapitals(text)) {
+		for _, passage := range splitPassages(titleCaseCapitals(text)) {
 			passages, origins = append(passages, passage), append(origins, origin{i, offset})
 			offset += len(passage)
 		}
@@ -102,10 +102,8 @@ func tag(tagger Tagger, texts []string) ([][]Entity, error) {
 	entities := make([][]Entity, len(texts))
 	for i, from := range origins {
 		for _, e := range found[i] {
-			entities[from.text] = append(
-				entities[from.text],
-				Entity{e.Start + from.offset, e.End + from.offset, e.Person},
-			)
+			e.Start, e.End = e.Start+from.offset, e.End+from.offset
+			entities[from.text] = append(entities[from.text], e)
 		}
 	}
 	return entities, nil
@@ -121,7 +119,7 @@ func Annotate(text string, entities []Entity, known []Known) Caption {
 	p := newPhrase(text)
 	identities := newIdentities(known)
 	clusters := p.cluster(p.mentions(entities, identities), identities)
-	p.claimRepeats(clusters)
+	p.addRepeats(clusters)
 
 	c := Caption{Text: text, People: []Person{}}
 	for _, cluster := range clusters {
@@ -129,13 +127,14 @@ func Annotate(text string, entities []Entity, known []Known) Caption {
 	}
 	slices.SortFunc(c.People, func(a, b Person) int { return a.Mentions[0][0] - b.Mentions[0][0] })
 	c.Masked, _ = Masked(text, c.People)
-	if c.Dropped = judge(c); c.Dropped == "" {
+	c.Dropped = dropReason(c)
+	if c.Dropped == "" {
 		c.Verbs = Verbs(c.Masked)
 	}
 	return c
 }
 
-func judge(c Caption) drop.Reason {
+func dropReason(c Caption) drop.Reason {
 	rest := newPhrase(strings.ReplaceAll(c.Masked, Mask, " "))
 	switch {
 	case !strings.ContainsFunc(c.Text, isLetter):

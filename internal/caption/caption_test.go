@@ -23,8 +23,8 @@ func annotate(marked string, known ...Known) Caption {
 	return Annotate(marks.ReplaceAllString(marked, "$1$2"), entities, known)
 }
 
-// cast lists each person's mentions, after their identity if they are known.
-func cast(c Caption) string {
+// listPeople lists each person's mentions, after their identity if they are known.
+func listPeople(c Caption) string {
 	var people []string
 	for _, person := range c.People {
 		var parts []string
@@ -69,7 +69,7 @@ func TestCoreference(t *testing.T) {
 		"<Daniel Ray> greets <Daniela Ray>.":                                 "Daniel Ray | Daniela Ray",
 		"<Ray> waves to fans. <Tom Ray> won.":                                "Ray=Tom Ray",
 	} {
-		assert.Equal(t, want, cast(annotate(marked)))
+		assert.Equal(t, want, listPeople(annotate(marked)))
 	}
 }
 
@@ -78,11 +78,7 @@ func TestIdentities(t *testing.T) {
 		{"Q1", "Barack Obama", nil},
 		{"Q2", "Michelle Obama", nil},
 		{"Q3", "Viktor Orbán", nil},
-		{
-			"Q4",
-			"Stefani Germanotta",
-			[]string{"Lady Gaga"},
-		},
+		{"Q4", "Stefani Germanotta", []string{"Lady Gaga"}},
 		{"Q5", "Franklin D. Roosevelt", nil},
 		{"Q6", "Sally Ride", nil},
 	}
@@ -98,10 +94,10 @@ func TestIdentities(t *testing.T) {
 		"<Barack Obama Viktor Orbán> at a summit":         "Q1=Barack Obama | Q3=Viktor Orbán",
 		"A bike ride past the {Roosevelt Hotel} at night": "",
 	} {
-		assert.Equal(t, want, cast(annotate(marked, known...)))
+		assert.Equal(t, want, listPeople(annotate(marked, known...)))
 	}
 	known[0].Aliases, known[5].Aliases = []string{"President Obama"}, []string{"The Boss"}
-	assert.Equal(t, "Q1=Obama", cast(annotate("President <Obama> meets the boss", known...)))
+	assert.Equal(t, "Q1=Obama", listPeople(annotate("President <Obama> meets the boss", known...)))
 	assert.Equal(t, "Viktor Orbán", annotate("Orban waves", known...).People[0].Name)
 }
 
@@ -130,21 +126,28 @@ func TestClean(t *testing.T) {
 	for _, description := range []string{
 		"  Ann\u00a0Lee\n waves. ", "Ann Lee waves. Photo by Tom J. Ray.", "Ann Lee waves. Foto: Tom Ray/KPV",
 		"Ann Lee waves. (U.S. Navy photo by Mass Communication Specialist 3rd Class Tom Ray/Released)",
-		"110504-N-AB123-045 Ann Lee waves. U.S. Army photo by Sgt. Tom Ray (RELEASED)", "Ann Lee waves. Photo Credit: (NASA/Tom Ray)",
-		"Ann Lee waves. (AP Photo/Tom Ray)", "Ann Lee waves. © 2015 Tom Ray", "Ann Lee waves. Courtesy Agency - Tom Ray",
-		"Ann Lee waves. Please attribute to Tom Ray if used elsewhere.", "Ann Lee waves. Mia Wong", "Ann Lee waves. [12]",
-		"Ann Lee waves. This picture was taken by Tom Ray on 3 March 2006.", "OLYMPUS DIGITAL CAMERA Ann Lee waves. IMG_0042.JPG",
+		"110504-N-AB123-045 Ann Lee waves. U.S. Army photo by Sgt. Tom Ray (RELEASED)",
+		"Ann Lee waves. Photo Credit: (NASA/Tom Ray)",
+		"Ann Lee waves. (AP Photo/Tom Ray)", "Ann Lee waves. © 2015 Tom Ray",
+		"Ann Lee waves. Courtesy Agency - Tom Ray",
+		"Ann Lee waves. Please attribute to Tom Ray if used elsewhere.", "Ann Lee waves. Mia Wong",
+		"Ann Lee waves. [12]",
+		"Ann Lee waves. This picture was taken by Tom Ray on 3 March 2006.",
+		"OLYMPUS DIGITAL CAMERA Ann Lee waves. IMG_0042.JPG",
 		"Ann Lee waves. Licensed under CC BY-SA 4.0. https://example.org/a", "Photo by Tom Ray. Ann Lee waves.",
 		"Ann Lee waves.\n\nThis official White House photograph is being made available only for publication.",
 		`<p><a href="x">Ann Lee</a> waves.<span style="display: none">label QS:x</span></p><b>Camera</b>: Z740`,
-		`<div lang="de">Ann Lee winkt.</div><div lang="en"><span class="language en"><b>English:</b></span> Ann Lee waves.</div>`,
+		`<div lang="de">Ann Lee winkt.</div>` +
+			`<div lang="en"><span class="language en"><b>English:</b></span> Ann Lee waves.</div>`,
 	} {
 		assert.Equal(t, kept, Clean(description, "Mia Wong"), description)
 	}
 	for description, want := range map[string]string{
 		"Ann Lee, photographed by Tom Ray, in Oslo": "Ann Lee, in Oslo", "Foto: Tom Ray/KPV": "",
-		"A photo of Mia Wong at home": "A photo of Mia Wong at home", "Photo: Ann Lee waves at fans": "Photo: Ann Lee waves at fans",
-		"Ann Lee is taken by surprise": "Ann Lee is taken by surprise", "If x<y &amp; y>z": "If x<y & y>z", "[NAME] waves": "(NAME) waves",
+		"A photo of Mia Wong at home":  "A photo of Mia Wong at home",
+		"Photo: Ann Lee waves at fans": "Photo: Ann Lee waves at fans",
+		"Ann Lee is taken by surprise": "Ann Lee is taken by surprise",
+		"If x<y &amp; y>z":             "If x<y & y>z", "[NAME] waves": "(NAME) waves",
 		"Ann Lee pays a courtesy call (with Tom Ray)": "Ann Lee pays a courtesy call (with Tom Ray)",
 		"Ann Lee leaps. Her shot by the post misses.": "Ann Lee leaps. Her shot by the post misses.",
 	} {
@@ -155,8 +158,10 @@ func TestClean(t *testing.T) {
 func TestLatestYear(t *testing.T) {
 	for year, spellings := range map[int][]string{
 		1985: {
-			"1985", "1985-06-12 16:23:02", "12 June 1985", "June 12, 1985", "06/12/1985", "12.6.85", "85-06-12", "12-Jun-85", "Jun-85", "19850612",
-			"31210", "487382400000", "1985.0", "<p>1985\n</p>", `between circa 1975 and circa 1985<div style="display: none;">date QS:P,+2000</div>`,
+			"1985", "1985-06-12 16:23:02", "12 June 1985", "June 12, 1985", "06/12/1985", "12.6.85", "85-06-12",
+			"12-Jun-85", "Jun-85", "19850612",
+			"31210", "487382400000", "1985.0", "<p>1985\n</p>",
+			`between circa 1975 and circa 1985<div style="display: none;">date QS:P,+2000</div>`,
 		},
 		2014: {"02/06/2014", "2/6/14", "Taken on 9 July 2014", "1980-2014", "2014-06-02T10:00:00+1000"},
 		1989: {"1980s"},
@@ -175,11 +180,8 @@ func TestScreenAndRedact(t *testing.T) {
 	assert.Equal(t, drop.Cropped, Screen("photos/Ann_Lee_(Cropped).jpg", "2001"))
 	assert.Equal(t, drop.Before1990, Screen("Ann.jpg", "31 December 1989"))
 	assert.Empty(t, Screen("cropped/uncropped crop field.jpg", "1990-01-01"))
-	assert.Equal(
-		t,
-		"[NAME] Library, for the [NAME] family",
-		Redact("Gerald Ford Library, for the FORD family", []Known{{Name: "Gerald Ford"}}),
-	)
+	redacted := Redact("Gerald Ford Library, for the FORD family", []Known{{Name: "Gerald Ford"}})
+	assert.Equal(t, "[NAME] Library, for the [NAME] family", redacted)
 }
 
 func TestPassagesAddUpToTheText(t *testing.T) {
@@ -188,7 +190,7 @@ func TestPassagesAddUpToTheText(t *testing.T) {
 	assert.Greater(t, len(passages), 2)
 	assert.Equal(t, text, strings.Join(passages, ""))
 	assert.True(t, strings.HasSuffix(passages[0], "crowd."))
-	assert.Equal(t, "Émile Zola and NASA staff", calmCapitals("ÉMILE ZOLA and NASA staff"))
+	assert.Equal(t, "Émile Zola and NASA staff", titleCaseCapitals("ÉMILE ZOLA and NASA staff"))
 }
 
 // Whatever the tagger says, mentions are in order, apart, and exactly what the masks replace.

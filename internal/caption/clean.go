@@ -8,7 +8,8 @@ import (
 // Building blocks of the patterns below. A proper noun may be an initial or a rank, whose stop ends no sentence.
 const (
 	picture    = `(?i:photo(?:graph)?s?|fotos?|images?|pictures?|portrait)`
-	properNoun = `(?:(?:\p{Lu}\.)+|(?:Sgt|Cpl|Lt|Spc|Pfc|Capt|Maj|Col|Tech|Jr|Sr|Dr|Mr|Mrs|Ms|St)\.|[\p{Lu}\d][\pL\d'’@_-]*)`
+	properNoun = `(?:(?:\p{Lu}\.)+|(?:Sgt|Cpl|Lt|Spc|Pfc|Capt|Maj|Col|Tech|Jr|Sr|Dr|Mr|Mrs|Ms|St)\.|` +
+		`[\p{Lu}\d][\pL\d'’@_-]*)`
 	properName = properNoun + `(?:(?: (?:of|for|the|and|&|de|da|van|von|der|la|via))*[ /]+` + properNoun + `)*`
 	sentence   = `(?:^|[.!?)"”] +)`
 	toFullStop = `(?:` + properNoun + `|[^.\n]|\.[^ \n])*\.?`
@@ -17,28 +18,43 @@ const (
 // Each pattern's first group is kept, and the rest of its match removed.
 var removals = compile(
 	// Catalogue records, camera settings and templates fill lines of their own.
-	`(?im)^()(?:identifier|title|year|authors?|subjects?|publisher|contributing library|digitizing sponsor|view (?:book page|all images)|about this book|software|camera|lens|exposure|aperture|focal length|iso|source|date|format|medium|call number|repository|collection|permission|licen[cs]e|keywords|virin|unit|accession number) ?:.*$`,
+	`(?im)^()(?:identifier|title|year|authors?|subjects?|publisher|contributing library|digitizing sponsor|`+
+		`view (?:book page|all images)|about this book|software|camera|lens|exposure|aperture|focal length|`+
+		`iso|source|date|format|medium|call number|repository|collection|permission|licen[cs]e|keywords|`+
+		`virin|unit|accession number) ?:.*$`,
 	`(?is)()text appearing before image.*`,
 	`(?im)^()(?:english|description|original caption|caption) ?: *`,
-	`(?im)()(?:this official white house photo|for documentary purposes the german federal archive|the making of this document was supported|for all the files concerned|please note that these images|click here to view).*$`,
+	`(?im)()(?:this official white house photo|for documentary purposes the german federal archive|`+
+		`the making of this document was supported|for all the files concerned|`+
+		`please note that these images|click here to view).*$`,
 	// Credits in brackets: "(U.S. Navy photo by …/Released)", "(credit: …)", "(AP Photo/…)".
-	`()[(\[][^()\[\]]*(?:(?i:\b(?:`+picture+`|illustration|taken|photographed) (?:by|courtesy|credit)\b|\b`+picture+` ?[:/]|\bcredits? ?:|\bcourtesy(?: of\b|:)|/ ?released\b|\bgetty images\b|\bcopyright\b)|©|\b(?:Navy|Army|Force|Corps|Guard|DoD|NASA|AP|House|Department) [Pp]hoto\b)(?:[^()\[\]]|\([^()]*\))*[)\]]`,
+	`()[(\[][^()\[\]]*(?:(?i:\b(?:`+picture+`|illustration|taken|photographed) (?:by|courtesy|credit)\b|`+
+		`\b`+picture+` ?[:/]|\bcredits? ?:|\bcourtesy(?: of\b|:)|/ ?released\b|\bgetty images\b|\bcopyright\b)|©|`+
+		`\b(?:Navy|Army|Force|Corps|Guard|DoD|NASA|AP|House|Department) [Pp]hoto\b)(?:[^()\[\]]|\([^()]*\))*[)\]]`,
 	`()\((?i:released|cropped|reuters|nasa/[^()]*)\)`,
 	// Labelled credits run to the end of their sentence.
-	`()(?:\b(?i:(?:`+picture+` )?credits?|fotografi[ea]|fotograf|photographer|copyright) ?:|©|\(c\) ?\d{4}|\bCopyright (?:\d{4}|by))`+toFullStop,
+	`()(?:\b(?i:(?:`+picture+` )?credits?|fotografi[ea]|fotograf|photographer|copyright) ?:|`+
+		`©|\(c\) ?\d{4}|\bCopyright (?:\d{4}|by))`+toFullStop,
 	`(?m)([.!?)"”,;–—|-] +|\n)`+picture+` ?:`+toFullStop,
 	`^()`+picture+` ?: *`+properName+`\.?$`,
-	`(?m)(`+sentence+`|[;–—|-] +)(?:(?:`+properName+` |(?i:this|the|a|official) ){0,2}`+picture+`(?: was| is)?(?: taken| made| shot)?|(?i:taken|photographed)) (?i:by|courtesy)\b`+toFullStop,
+	`(?m)(`+sentence+`|[;–—|-] +)(?:(?:`+properName+` |(?i:this|the|a|official) ){0,2}`+
+		picture+`(?: was| is)?(?: taken| made| shot)?|(?i:taken|photographed)) (?i:by|courtesy)\b`+toFullStop,
 	`(?m)(`+sentence+`)Courtesy (?:of )?`+properName+`(?: [–-] `+properName+`)?\.?$`,
 	// A bare "Agency - Photographer" may follow the last sentence.
 	`(\pL{4}[.!?]) +`+properName+`(?: [–-] | ?/ ?)`+properName+`$`,
 	// Inside a sentence, only the name goes with the credit.
-	`(),? \b(?:(?:in|from) an? )?(?i:`+picture+`(?: taken)? (?:by|courtesy of)|photographed by|courtesy of) (?:the )?`+properName,
+	`(),? \b(?:(?:in|from) an? )?`+
+		`(?i:`+picture+`(?: taken)? (?:by|courtesy of)|photographed by|courtesy of) (?:the )?`+properName,
 	// Licence terms and requests.
-	`(?m)(`+sentence+`)(?i:please (?:attribute|credit|contact|link)|all rights reserved|(?:this (?:\w+ ){1,2}(?:is|was) )?(?:licen[cs]ed|released|published) under|this (?:\w+ ){1,2}is in the public domain|(?:feel )?free to use|if you use this|uploaded (?:with|by|via)|transferred from|cc[ -]by)`+toFullStop,
+	`(?m)(`+sentence+`)(?i:please (?:attribute|credit|contact|link)|all rights reserved|`+
+		`(?:this (?:\w+ ){1,2}(?:is|was) )?(?:licen[cs]ed|released|published) under|`+
+		`this (?:\w+ ){1,2}is in the public domain|`+
+		`(?:feel )?free to use|if you use this|uploaded (?:with|by|via)|transferred from|cc[ -]by)`+toFullStop,
 	// Addresses, camera defaults, archive numbers and footnote marks.
 	`()\b(?:https?://|www\.)[^\s)]*[^\s).,]`,
-	`()\b(?:SONY DSC|OLYMPUS DIGITAL CAMERA|(?:KONICA )?MINOLTA DIGITAL CAMERA|KODAK Digital Still Camera|SAMSUNG (?:CSC|DIGITAL CAMERA|CAMERA PICTURES)|(?i:_?(?:DSC[NF]?|IMG|MG|DCIM|PICT|IMGP)[ _-]?\d{3,}(?:\.jpe?g)?))\b`,
+	`()\b(?:SONY DSC|OLYMPUS DIGITAL CAMERA|(?:KONICA )?MINOLTA DIGITAL CAMERA|KODAK Digital Still Camera|`+
+		`SAMSUNG (?:CSC|DIGITAL CAMERA|CAMERA PICTURES)|`+
+		`(?i:_?(?:DSC[NF]?|IMG|MG|DCIM|PICT|IMGP)[ _-]?\d{3,}(?:\.jpe?g)?))\b`,
 	`()\b\d{6}-[A-Z]-[A-Z\d]{4,6}-\d{3,4}\b`,
 	`()(?:\( *\)|\[\d{0,2} *\])`,
 )
@@ -70,7 +86,8 @@ func withoutArtist(text, artist string) string {
 	}
 	name := regexp.QuoteMeta(artist)
 	signature := regexp.MustCompile(
-		`(?m)(?:([.!?)] +|\n)(?:[Bb]y |` + properName + ` ?[/–-] ?)?| [–—|-] |,? by )` + name + `(?: ?/ ?` + properName + `)?\.?$`,
+		`(?m)(?:([.!?)] +|\n)(?:[Bb]y |` + properName + ` ?[/–-] ?)?| [–—|-] |,? by )` +
+			name + `(?: ?/ ?` + properName + `)?\.?$`,
 	)
 	return signature.ReplaceAllString(text, "$1")
 }

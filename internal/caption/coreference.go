@@ -33,9 +33,9 @@ func (p phrase) cluster(mentions []mention, known identities) []*cluster {
 			identity: known.resolve(p.at(m.first-1).folded, n),
 			wife:     !n.full() && wifeTitles[p.at(m.first-1).folded],
 		}
-		candidates := slices.DeleteFunc(slices.Clone(clusters), func(c *cluster) bool { return !c.spells(n, own.wife) })
+		candidates := filter(clusters, func(c *cluster) bool { return c.spells(n, own.wife) })
 		if len(candidates) == 0 {
-			candidates = slices.DeleteFunc(slices.Clone(clusters), func(c *cluster) bool { return !p.mayBe(c, m, own) })
+			candidates = filter(clusters, func(c *cluster) bool { return p.mayBe(c, m, own) })
 		}
 		if len(candidates) == 1 {
 			own = candidates[0]
@@ -97,15 +97,15 @@ func identifyShortName(n name, own *cluster, others []*cluster, known identities
 	return id
 }
 
-// claimRepeats masks what is left of each person's names, since any one of them would give the person away.
-func (p phrase) claimRepeats(clusters []*cluster) {
+// addRepeats masks what is left of each person's names, since any one of them would give the person away.
+func (p phrase) addRepeats(clusters []*cluster) {
 	taken := make([]bool, len(p.words))
 	take := func(m mention) {
 		for i := m.first; i <= m.last; i++ {
 			taken[i] = true
 		}
 	}
-	claim := func(c *cluster, mentions []mention) {
+	add := func(c *cluster, mentions []mention) {
 		for _, m := range mentions {
 			if !slices.Contains(taken[m.first:m.last+1], true) {
 				c.mentions = append(c.mentions, m)
@@ -119,14 +119,16 @@ func (p phrase) claimRepeats(clusters []*cluster) {
 		}
 	}
 	for _, c := range clusters {
-		for _, n := range slices.DeleteFunc(c.allNames(), func(n name) bool { return len(n.words) == 1 && c.identity == nil }) {
-			claim(c, p.occurrences(n.words))
+		for _, n := range c.allNames() {
+			if len(n.words) > 1 || c.identity != nil {
+				add(c, p.occurrences(n.words))
+			}
 		}
 	}
 	for _, c := range clusters {
 		for _, n := range c.names {
 			// A surname that begins another name, as in "the Jonas Brothers", is not the person's.
-			claim(c, slices.DeleteFunc(p.occurrences([]string{n.surname()}), p.beforeProperNoun))
+			add(c, slices.DeleteFunc(p.occurrences([]string{n.surname()}), p.beforeProperNoun))
 		}
 	}
 }

@@ -42,7 +42,8 @@ const passageBytes = 600
 // No name has a comma or a long lower-case word in it.
 var safeCut = regexp.MustCompile(`(?:, | \p{Ll}{4,} )`)
 
-// splitPassages cuts a long text between sentences, and a long sentence between clauses. The passages add up to the text.
+// splitPassages cuts a long text between sentences, and a long sentence between clauses.
+// The passages add up to the text.
 func splitPassages(text string) []string {
 	if len(text) <= passageBytes {
 		return []string{text}

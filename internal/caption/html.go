@@ -12,7 +12,8 @@ import (
 var (
 	// Plain text may hold angle brackets too, so only the tags that descriptions use mark HTML.
 	markup = regexp.MustCompile(
-		`(?i)</?(a|b|i|p|br|div|span|small|big|em|strong|u|ul|ol|li|dl|dd|table|time|bdi|sup|sub|font|img|style|script|h[1-6])(\s[^<>]*)?/?>`,
+		`(?i)</?(a|b|i|p|br|div|span|small|big|em|strong|u|ul|ol|li|dl|dd|` +
+			`table|time|bdi|sup|sub|font|img|style|script|h[1-6])(\s[^<>]*)?/?>`,
 	)
 	hiddenStyle = regexp.MustCompile(`(?i)display\s*:\s*none|visibility\s*:\s*hidden`)
 	blocks      = set("p div br li dd dt tr table ul ol h1 h2 h3 h4 h5 h6 hr")
@@ -86,7 +87,8 @@ var invisible = strings.NewReplacer("\u200b", "", "\u200e", "", "\u200f", "", "\
 func tidyLines(text string) string {
 	var lines []string
 	for line := range strings.Lines(norm.NFC.String(invisible.Replace(text))) {
-		if line = oneLine(line); line != "" {
+		line = oneLine(line)
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}

@@ -11,10 +11,10 @@ var stopWords = set(`a about above after again against all am an and any are as 
 // Titles come before a name and stay outside its mask.
 var titles = set(`mr mrs ms miss mx dr prof professor sir dame lord lady madam rev reverend fr father pastor rabbi imam
 	bishop archbishop cardinal pope king queen prince princess emperor empress sultan sheikh emir duke duchess baron
-	baroness count countess crown president vice premier prime minister chancellor secretary senator sen governor gov rep
-	representative congressman congresswoman mayor ambassador judge justice speaker chairman hon honorable gen general lt
-	lieutenant col colonel maj major capt captain cmdr commander adm admiral rear brig sgt sergeant cpl corporal pvt pfc
-	spc airman officer chief astronaut cosmonaut coach shri smt`)
+	baroness count countess crown president vice premier prime minister chancellor secretary senator sen governor gov
+	rep representative congressman congresswoman mayor ambassador judge justice speaker chairman hon honorable gen
+	general lt lieutenant col colonel maj major capt captain cmdr commander adm admiral rear brig sgt sergeant cpl
+	corporal pvt pfc spc airman officer chief astronaut cosmonaut coach shri smt`)
 
 // These titles mark a wife, who shares the surname of someone else.
 var wifeTitles = set("mrs lady madam mme")
@@ -29,11 +29,9 @@ var regnalLetters = set("I V X")
 var quotes = set(`" “ ” ' ‘ ’`)
 
 // These nouns make a place or an institution of the name before them.
-var namesakes = set(
-	`airport stadium arena university college school academy institute library museum hospital foundation
-	theatre theater center centre memorial boulevard avenue highway expressway parkway freeway plaza building auditorium
-	award awards prize trophy medal cup terminal station gallery studios resort`,
-)
+var namesakes = set(`airport stadium arena university college school academy institute library museum hospital
+	foundation theatre theater center centre memorial boulevard avenue highway expressway parkway freeway plaza building
+	auditorium award awards prize trophy medal cup terminal station gallery studios resort`)
 
 // These do too, but they are also surnames, so they count only after the end of a name.
 var surnameNamesakes = set("hall park street road square bridge house field church base")

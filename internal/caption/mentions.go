@@ -33,7 +33,7 @@ func (p phrase) mentions(entities []Entity, known identities) []mention {
 	found := slices.Clone(spelled)
 	for _, m := range p.join(tagged) {
 		// Where the tagger runs two known names together, their own edges are better.
-		inside := slices.DeleteFunc(slices.Clone(spelled), func(other mention) bool { return !m.overlaps(other) })
+		inside := filter(spelled, m.overlaps)
 		if len(inside) > 1 && p.nameAt(inside[0]).full() {
 			continue
 		}
@@ -75,10 +75,10 @@ func (p phrase) knownMentions(known identities, things []mention) []mention {
 
 func (p phrase) occurrences(words []string) []mention {
 	var found []mention
+	same := func(w word, folded string) bool { return w.folded == folded }
 	for first := 0; first+len(words) <= len(p.words); first++ {
 		m := mention{first, first + len(words) - 1}
-		if slices.EqualFunc(p.words[first:m.last+1], words, func(w word, folded string) bool { return w.folded == folded }) &&
-			len(p.splitAtPunctuation(m)) == 1 &&
+		if slices.EqualFunc(p.words[first:m.last+1], words, same) && len(p.splitAtPunctuation(m)) == 1 &&
 			(len(words) > 1 && !stopWords[words[0]] || p.standsAsName(m)) {
 			found = append(found, m)
 		}
@@ -92,7 +92,8 @@ func (p phrase) standsAsName(m mention) bool {
 	isNumber := func(w word) bool { return strings.IndexFunc(w.text, unicode.IsDigit) == 0 }
 	before := p.at(m.first - 1)
 	date := months[w.folded] &&
-		(p.gap(m.first-1) == " " && (isNumber(before) || before.folded == "in") || p.gap(m.last) == " " && isNumber(p.at(m.last+1)))
+		(p.gap(m.first-1) == " " && (isNumber(before) || before.folded == "in") ||
+			p.gap(m.last) == " " && isNumber(p.at(m.last+1)))
 	return w.capitalised() && !w.initial() && !date && !stopWords[w.folded]
 }
 
@@ -117,17 +118,17 @@ func (p phrase) join(mentions []mention) []mention {
 			if p.words[a.last].initial() {
 				gap = strings.TrimPrefix(gap, ".")
 			}
-			return p.glued(a.last) || isQuote(gap) || gap == " " && (lone || p.words[a.last].initial())
+			return p.compound(a.last) || isQuote(gap) || gap == " " && (lone || p.words[a.last].initial())
 		}
 		between := p.at(a.last + 1)
 		nickname := isQuote(p.gap(a.last)) && isQuote(p.gap(a.last+1))
-		return a.overlaps(b) || b.first == a.last+2 &&
-			(nickname || p.gap(a.last) == " " && (particles[between.folded] || between.initial()) && len(p.gap(a.last+1)) <= 2)
+		middle := p.gap(a.last) == " " && (particles[between.folded] || between.initial()) && len(p.gap(a.last+1)) <= 2
+		return a.overlaps(b) || b.first == a.last+2 && (nickname || middle)
 	})
 }
 
-// glued reports whether words i and i+1 are parts of one, as in "O'Neill" and "Jean-Luc".
-func (p phrase) glued(i int) bool {
+// compound reports whether words i and i+1 are parts of one, as in "O'Neill" and "Jean-Luc".
+func (p phrase) compound(i int) bool {
 	gap := p.gap(i)
 	return gap == "-" || (gap == "'" || gap == "’") && p.at(i+1).folded != "s"
 }
@@ -173,14 +174,14 @@ func (p phrase) extend(m mention) mention {
 	for {
 		before, gap := p.at(m.first-1), p.gap(m.first-1)
 		particle := particles[before.folded] && !stopWords[before.folded]
-		if p.glued(m.first-1) && (particle || before.initial()) || gap == " " && particle && m.first == m.last ||
+		if p.compound(m.first-1) && (particle || before.initial()) || gap == " " && particle && m.first == m.last ||
 			(gap == ". " || gap == ".") && p.isPersonalInitial(m.first-1) {
 			m.first--
 			continue
 		}
 		break
 	}
-	for p.glued(m.last) && p.at(m.last+1).capitalised() && m.first < m.last ||
+	for p.compound(m.last) && p.at(m.last+1).capitalised() && m.first < m.last ||
 		particles[p.words[m.last].folded] && p.beforeProperNoun(m) {
 		m.last++
 	}
@@ -203,10 +204,13 @@ func (p phrase) isPersonalInitial(i int) bool {
 
 // isNamesake reports whether the name is only part of the name of a place, a prize or a ship.
 func (p phrase) isNamesake(m mention) bool {
-	if ships[p.at(m.first-1).folded] && p.at(m.first-1).shouted() || namesakes[p.words[m.last].folded] {
+	if ships[p.at(m.first-1).folded] && p.at(m.first-1).allCapitals() || namesakes[p.words[m.last].folded] {
 		return true
 	}
-	for i := m.last + 1; i <= m.last+4 && p.gap(i-1) == " " && p.at(i).capitalised() && !stopWords[p.at(i).folded]; i++ {
+	for i := m.last + 1; i <= m.last+4 && p.gap(i-1) == " "; i++ {
+		if !p.at(i).capitalised() || stopWords[p.at(i).folded] {
+			return false
+		}
 		if noun := p.words[i].folded; namesakes[noun] || surnameNamesakes[noun] && i == m.last+1 {
 			return true
 		}

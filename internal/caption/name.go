@@ -81,10 +81,9 @@ func sameGivenName(a, b string) bool {
 	if a == b || strings.HasPrefix(b, a) && (len(a) == 1 || len(b)-len(a) > 2) {
 		return true
 	}
-	return slices.ContainsFunc(
-		givenNameForms[a],
-		func(line int) bool { return slices.Contains(givenNameForms[b], line) },
-	)
+	return slices.ContainsFunc(givenNameForms[a], func(line int) bool {
+		return slices.Contains(givenNameForms[b], line)
+	})
 }
 
 // An identity is a known person, with every form of their name. The first form is the main one.
@@ -102,8 +101,10 @@ func newIdentities(known []Known) identities {
 	for _, person := range known {
 		id := &identity{Known: person}
 		for _, text := range append([]string{person.Name}, person.Aliases...) {
-			switch form := parseName(text); {
-			case len(form.words) == 2 && titles[form.words[0]] && len(id.forms) > 0 && form.surname() == id.forms[0].surname():
+			form := parseName(text)
+			switch {
+			case len(form.words) == 2 && titles[form.words[0]] && len(id.forms) > 0 &&
+				form.surname() == id.forms[0].surname():
 				id.titled = append(id.titled, form)
 			case len(form.words) > 0:
 				id.forms = append(id.forms, form)
@@ -117,23 +118,20 @@ func newIdentities(known []Known) identities {
 }
 
 func (all identities) matching(test func(form name) bool) identities {
-	return slices.DeleteFunc(slices.Clone(all), func(id *identity) bool { return !slices.ContainsFunc(id.forms, test) })
+	return filter(all, func(id *identity) bool { return slices.ContainsFunc(id.forms, test) })
 }
 
 // resolve finds who a name is, given the word before it. It gives nil rather than guess between two.
 func (all identities) resolve(before string, n name) *identity {
 	withTitle := name{words: append([]string{before}, n.words...)}
-	if titled := slices.DeleteFunc(
-		slices.Clone(all),
-		func(id *identity) bool { return !slices.ContainsFunc(id.titled, withTitle.equal) },
-	); len(
-		titled,
-	) == 1 {
+	titled := filter(all, func(id *identity) bool { return slices.ContainsFunc(id.titled, withTitle.equal) })
+	if len(titled) == 1 {
 		return titled[0]
 	}
 	candidates := all.matching(func(form name) bool { return endsWith(form.words, n.words) })
 	if n.full() {
-		if candidates = all.matching(n.equal); len(candidates) == 0 {
+		candidates = all.matching(n.equal)
+		if len(candidates) == 0 {
 			candidates = all.matching(n.fits)
 		}
 	}

@@ -2,6 +2,7 @@ package caption
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -23,7 +24,7 @@ func (w word) capitalised() bool {
 
 func (w word) initial() bool { return w.capitalised() && utf8.RuneCountInString(w.text) == 1 }
 
-func (w word) shouted() bool { return w.capitalised() && w.text == strings.ToUpper(w.text) }
+func (w word) allCapitals() bool { return w.capitalised() && w.text == strings.ToUpper(w.text) }
 
 // A phrase is a text and its words.
 type phrase struct {
@@ -59,24 +60,7 @@ func (p phrase) at(i int) word {
 
 // These letters have no decomposition, yet people type them as the plain ones.
 var plainLetters = strings.NewReplacer(
-	"ø",
-	"o",
-	"ł",
-	"l",
-	"đ",
-	"d",
-	"ð",
-	"d",
-	"ß",
-	"ss",
-	"æ",
-	"ae",
-	"œ",
-	"oe",
-	"ı",
-	"i",
-	"þ",
-	"th",
+	"ø", "o", "ł", "l", "đ", "d", "ð", "d", "ß", "ss", "æ", "ae", "œ", "oe", "ı", "i", "þ", "th",
 )
 
 func fold(text string) string {
@@ -91,22 +75,19 @@ func fold(text string) string {
 
 // Words is a text's words without case or accents: the form in which names are compared.
 func Words(text string) []string {
-	return strings.FieldsFunc(
-		fold(text),
-		func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r) },
-	)
+	return strings.FieldsFunc(fold(text), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) })
 }
 
 // NameIdentity is the identity of a person known by name alone.
 func NameIdentity(name string) string { return "name:" + strings.Join(Words(name), " ") }
 
-// calmCapitals turns runs of capitals into title case, leaving every byte offset as it was.
-func calmCapitals(text string) string {
+// titleCaseCapitals turns runs of capitals into title case, leaving every byte offset as it was.
+func titleCaseCapitals(text string) string {
 	p := newPhrase(text)
-	calm := []byte(text)
+	recased := []byte(text)
 	for i, w := range p.words {
-		inRun := p.at(i-1).shouted() && len(p.gap(i-1)) <= 2 || p.at(i+1).shouted() && len(p.gap(i)) <= 2
-		if !w.shouted() || !inRun || suffixes[w.folded] && w.folded != "jr" {
+		inRun := p.at(i-1).allCapitals() && len(p.gap(i-1)) <= 2 || p.at(i+1).allCapitals() && len(p.gap(i)) <= 2
+		if !w.allCapitals() || !inRun || suffixes[w.folded] && w.folded != "jr" {
 			continue
 		}
 		_, first := utf8.DecodeRuneInString(w.text)
@@ -114,10 +95,10 @@ func calmCapitals(text string) string {
 			first = 0
 		}
 		if lower := strings.ToLower(w.text[first:]); len(lower) == len(w.text)-first {
-			copy(calm[w.start+first:], lower)
+			copy(recased[w.start+first:], lower)
 		}
 	}
-	return string(calm)
+	return string(recased)
 }
 
 func isLetter(r rune) bool { return unicode.IsLetter(r) }
@@ -128,4 +109,8 @@ func set(words string) map[string]bool {
 		members[member] = true
 	}
 	return members
+}
+
+func filter[S ~[]E, E any](all S, keep func(E) bool) S {
+	return slices.DeleteFunc(slices.Clone(all), func(e E) bool { return !keep(e) })
 }

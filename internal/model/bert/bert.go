@@ -19,9 +19,9 @@ const (
 // Checkpoint reads a source whose layer norms may use the original names, gamma and beta.
 func Checkpoint(source torch.Source) torch.Source {
 	original := strings.NewReplacer("LayerNorm.weight", "LayerNorm.gamma", "LayerNorm.bias", "LayerNorm.beta")
-	return source.Or(
-		func(s *torch.Scope, name string) (torch.Tensor, bool) { return source(s, original.Replace(name)) },
-	)
+	return source.Or(func(s *torch.Scope, name string) (torch.Tensor, bool) {
+		return source(s, original.Replace(name))
+	})
 }
 
 // Shape is the shape of one of BERT's tensors.

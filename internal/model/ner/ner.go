@@ -21,8 +21,8 @@ const (
 
 // A run of words is a name if each may be part of one, and together they are likely to be.
 const (
-	possibleOdds = 0.1
-	likelyOdds   = 0.5
+	minWordProbability = 0.1
+	minRunProbability  = 0.5
 )
 
 // A pass holds about this many tokens: enough for fast matrix products, and few enough to stay in cache.
@@ -46,7 +46,8 @@ func Load(ctx context.Context, from hub.Hub) (*Tagger, error) {
 		return nil, err
 	}
 	t := &Tagger{Encoder: bert.NewEncoder(bert.Depth, 0), options: torch.Options{Device: torch.BestDevice()}}
-	if t.tokenizer, err = bert.ReadTokenizer(vocabulary); err != nil {
+	t.tokenizer, err = bert.ReadTokenizer(vocabulary)
+	if err != nil {
 		return nil, err
 	}
 	path, err := from.Path(ctx, hub.NameTagger, hub.Weights)
@@ -76,14 +77,16 @@ func (t *Tagger) Tag(texts []string) ([][]caption.Entity, error) {
 		for tokens := 0; count < len(windows) && tokens < passTokens; count++ {
 			tokens += len(windows[count].ids)
 		}
-		var odds []float32
-		err := torch.Run(t.options, func(s *torch.Scope) { odds = t.logits(s, windows[:count]).Softmax(-1).Values() })
+		var probabilities []float32
+		err := torch.Run(t.options, func(s *torch.Scope) {
+			probabilities = t.logits(s, windows[:count]).Softmax(-1).Values()
+		})
 		if err != nil {
 			return nil, err
 		}
 		for _, w := range windows[:count] {
-			entities[w.text] = append(entities[w.text], group(w.words, odds)...)
-			odds = odds[len(w.words)*labels:]
+			entities[w.text] = append(entities[w.text], group(w.words, probabilities)...)
+			probabilities = probabilities[len(w.words)*labels:]
 		}
 		windows = windows[count:]
 	}
@@ -122,10 +125,10 @@ func (t *Tagger) logits(s *torch.Scope, windows []window) torch.Tensor {
 	return t.Classifier.Forward(t.Encoder.Forward(t.Embeddings.Forward(s, sequences), lengths, firstPieces))
 }
 
-func group(words []bert.Word, odds []float32) []caption.Entity {
+func group(words []bert.Word, probabilities []float32) []caption.Entity {
 	var entities []caption.Entity
 	previous := outside
-	for i, label := range choose(odds[:len(words)*labels]) {
+	for i, label := range choose(probabilities[:len(words)*labels]) {
 		continues := label != outside && label%2 == 0 && (previous == label || previous == label-1)
 		switch {
 		case continues:
@@ -140,23 +143,23 @@ func group(words []bert.Word, odds []float32) []caption.Entity {
 }
 
 // choose labels each word. A doubtful word beside a name is taken into it, since half a name gives the rest away.
-func choose(odds []float32) []int {
+func choose(probabilities []float32) []int {
 	var chosen []int
 	var run []int
 	var evidence float32
-	for word := range slices.Chunk(odds, labels) {
+	for word := range slices.Chunk(probabilities, labels) {
 		person, others := word[beginPerson]+word[insidePerson], slices.Clone(word)
 		others[beginPerson], others[insidePerson] = 0, 0
 		chosen = append(chosen, slices.Index(others, slices.Max(others)))
 		switch {
-		case person < possibleOdds:
+		case person < minWordProbability:
 			run, evidence = nil, 0
 		case word[beginPerson] > word[insidePerson]:
 			run, evidence = append(run, beginPerson), evidence+person
 		default:
 			run, evidence = append(run, insidePerson), evidence+person
 		}
-		if evidence >= likelyOdds {
+		if evidence >= minRunProbability {
 			copy(chosen[len(chosen)-len(run):], run)
 		}
 	}
