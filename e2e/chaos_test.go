@@ -65,13 +65,13 @@ func newCluster(t *testing.T) *cluster {
 	c.variables = append(c.variables, "WALDO_S3_URL="+front.URL+s3.Path)
 
 	ctx, cancel := context.WithCancel(t.Context())
-	var keepers sync.WaitGroup
-	c.stop = func() { cancel(); keepers.Wait() }
+	var restarters sync.WaitGroup
+	c.stop = func() { cancel(); restarters.Wait() }
 	t.Cleanup(c.stop)
 	for _, name := range []string{"crawl 1", "crawl 2", "annotate 1", "annotate 2", "train 1", "train 2"} {
 		worker, starter := new(atomic.Pointer[process]), *c.user
 		c.workers[name] = worker
-		keepers.Go(func() {
+		restarters.Go(func() {
 			for ctx.Err() == nil {
 				p := starter.start("worker", "--queues", strings.Fields(name)[0])
 				worker.Store(p)
@@ -125,21 +125,12 @@ type fault struct {
 func (c *cluster) faults() (all []fault) {
 	for _, target := range append(slices.Sorted(maps.Keys(c.workers)), "temporal", "postgres", "garage") {
 		send := func(signal syscall.Signal) func() { return func() { c.signal(target, signal) } }
-		all = append(
-			all,
-			fault{"kill " + target, send(syscall.SIGKILL), func() {}},
-			fault{"freeze " + target, send(syscall.SIGSTOP), send(syscall.SIGCONT)},
-		)
+		all = append(all, fault{"kill " + target, send(syscall.SIGKILL), func() {}},
+			fault{"freeze " + target, send(syscall.SIGSTOP), send(syscall.SIGCONT)})
 	}
+	refuse := func(status int32) func() { return func() { c.refusal.Store(status) } }
 	for _, status := range []int32{http.StatusForbidden, http.StatusInsufficientStorage} {
-		all = append(
-			all,
-			fault{
-				fmt.Sprint("refuse objects ", status),
-				func() { c.refusal.Store(status) },
-				func() { c.refusal.Store(0) },
-			},
-		)
+		all = append(all, fault{fmt.Sprint("refuse objects ", status), refuse(status), refuse(0)})
 	}
 	readOnly := func(setting string) func() {
 		return func() {
@@ -150,27 +141,26 @@ func (c *cluster) faults() (all []fault) {
 	return append(all, fault{"refuse rows", readOnly("on"), readOnly("off")})
 }
 
-// harass causes faults until a job ends. Half wait for the last photo, so that linking, building and training get theirs.
-func (c *cluster) harass(job *process, random *rand.Rand, most int) (count int) {
+// injectFaults causes faults until a job ends. Half wait for the last photo, so that linking, building and training
+// get theirs.
+func (c *cluster) injectFaults(job *process, random *rand.Rand, most int) (count int) {
 	ctx, ended := context.WithCancel(c.t.Context())
 	go func() { _ = job.wait(); ended() }()
 	var underWay sync.WaitGroup
 	defer underWay.Wait()
-	var deck []fault
+	var remaining []fault
 	for ; count < most && source.Sleep(ctx, time.Duration(random.IntN(4000))*time.Millisecond) == nil; count++ {
 		for mining := count == most/2; mining && ctx.Err() == nil; {
-			c.query(
-				`SELECT count(*) = 0 OR bool_or(stage < 'annotated' AND dropped = '' AND failure = '') FROM files`,
-				&mining,
-			)
+			c.query(`SELECT count(*) = 0 OR bool_or(stage < 'annotated' AND dropped = '' AND failure = '')
+				FROM files`, &mining)
 		}
-		if len(deck) == 0 {
-			deck = c.faults()
-			random.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
+		if len(remaining) == 0 {
+			remaining = c.faults()
+			random.Shuffle(len(remaining), func(i, j int) { remaining[i], remaining[j] = remaining[j], remaining[i] })
 		}
 		// Some outlast an activity's heartbeat timeout, so that two workers come to have the same batch.
-		next, length := deck[0], []time.Duration{1, 3, 6, 20}[random.IntN(4)]*time.Second
-		deck = deck[1:]
+		next, length := remaining[0], []time.Duration{1, 3, 6, 20}[random.IntN(4)]*time.Second
+		remaining = remaining[1:]
 		c.t.Log(next.name, length)
 		underWay.Go(func() {
 			next.begin()
@@ -181,7 +171,7 @@ func (c *cluster) harass(job *process, random *rand.Rand, most int) (count int) 
 	return count
 }
 
-// outcome is all that a run leaves, as lines of JSON: its files, its shards, its manifest, and its model's curve and scores.
+// outcome is all that a run leaves, as lines of JSON: its files, shards and manifest, and its model's curve and scores.
 func (c *cluster) outcome(job *process) []string {
 	c.t.Helper()
 	job.output()
@@ -210,11 +200,8 @@ func sceneWiki(t *testing.T, dir string) *wikisim.Wiki {
 	wiki := wikisim.NewWiki()
 	add := func(r row, categories ...string) string {
 		content := testenv.Read(t, filepath.Join(dir, r.FileName))
-		return wiki.Photo(
-			strings.ReplaceAll(filepath.Base(r.FileName), "_", " "),
-			r.Caption,
-			func() []byte { return content },
-			categories...).Name
+		title := strings.ReplaceAll(filepath.Base(r.FileName), "_", " ")
+		return wiki.Photo(title, r.Caption, func() []byte { return content }, categories...).Name
 	}
 	var names []string
 	for i, r := range lines[row](t, string(testenv.Read(t, filepath.Join(dir, "portraits.jsonl")))) {
@@ -222,12 +209,8 @@ func sceneWiki(t *testing.T, dir string) *wikisim.Wiki {
 		names = append(names, r.Name)
 	}
 	for _, r := range lines[row](t, string(testenv.Read(t, filepath.Join(dir, "metadata.jsonl")))) {
-		add(
-			r,
-			slices.DeleteFunc(
-				slices.Clone(names),
-				func(name string) bool { return !strings.Contains(r.Caption, name) },
-			)...)
+		unnamed := func(name string) bool { return !strings.Contains(r.Caption, name) }
+		add(r, slices.DeleteFunc(slices.Clone(names), unnamed)...)
 	}
 	return wiki
 }
@@ -235,25 +218,14 @@ func sceneWiki(t *testing.T, dir string) *wikisim.Wiki {
 func TestFullChaosLosesNothing(t *testing.T) {
 	const mostInARun = 26
 	scenes := filepath.Join(t.TempDir(), "scenes")
-	testenv.Python(
-		t,
-		nil,
-		testenv.Shared(t, "tools/scenes.py"),
-		scenes,
-		"--count=48",
-		fmt.Sprint("--seed=", *chaosSeed),
-	)
+	script := testenv.Shared(t, "tools/scenes.py")
+	testenv.Python(t, nil, script, scenes, "--count=48", fmt.Sprint("--seed=", *chaosSeed))
 	site := wikisim.Serve(sceneWiki(t, scenes), wikisim.Behaviour{Unlogged: true, Latency: 20 * time.Millisecond})
 	defer site.Close()
 	sources := [][]string{
 		{
-			"--all",
-			"--no-limits",
-			"--contact=tests@example.org",
-			"--commons-url",
-			site.CommonsURL(),
-			"--wikidata-url",
-			site.WikidataURL(),
+			"--all", "--no-limits", "--contact=tests@example.org",
+			"--commons-url", site.CommonsURL(), "--wikidata-url", site.WikidataURL(),
 		},
 		{"--folder", scenes},
 	}
@@ -269,18 +241,18 @@ func TestFullChaosLosesNothing(t *testing.T) {
 		return result
 	}
 
-	random, calm := rand.New(rand.NewPCG(*chaosSeed, 0)), map[int][]string{}
+	random, undisturbed := rand.New(rand.NewPCG(*chaosSeed, 0)), map[int][]string{}
 	caused := 0
 	for turn := 0; caused < *faultCount; turn++ {
 		kind := turn % len(sources)
 		if turn < len(sources) {
-			calm[kind] = run("undisturbed", sources[kind], func(*cluster, *process) {})
+			undisturbed[kind] = run("undisturbed", sources[kind], func(*cluster, *process) {})
 		}
 		disturbed := run("disturbed", sources[kind], func(c *cluster, job *process) {
-			caused += c.harass(job, random, min(*faultCount, mostInARun))
+			caused += c.injectFaults(job, random, min(*faultCount, mostInARun))
 		})
-		require.Len(t, disturbed, len(calm[kind]))
-		for i, line := range calm[kind] {
+		require.Len(t, disturbed, len(undisturbed[kind]))
+		for i, line := range undisturbed[kind] {
 			require.JSONEq(t, line, disturbed[i])
 		}
 	}
@@ -288,11 +260,11 @@ func TestFullChaosLosesNothing(t *testing.T) {
 }
 
 func TestFullChaosOfKillingTheCommand(t *testing.T) {
-	calm, dir := newUser(t), t.TempDir()
-	calm.run("sample", dir)
+	undisturbed, dir := newUser(t), t.TempDir()
+	undisturbed.run("sample", dir)
 	mine, started := []string{"mine", "album", "--folder", dir}, time.Now()
-	calm.run(mine...)
-	whole, want := time.Since(started), calm.run("samples", "album", "--json")
+	undisturbed.run(mine...)
+	whole, want := time.Since(started), undisturbed.run("samples", "album", "--json")
 
 	random := rand.New(rand.NewPCG(*chaosSeed, 1))
 	for range max(*faultCount/20, 1) {

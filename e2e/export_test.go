@@ -54,11 +54,8 @@ func TestExportAndImportGiveTheSameSamplesAndScores(t *testing.T) {
 	u.run("export", "mined", "--out", first)
 	assert.NoDirExists(t, first+".partial")
 	u.run("export", "mined", "--out", first)
-	assert.Contains(
-		t,
-		u.fail(1, "export", "mined", "--out", first, "--format", "coco"),
-		"holds something other than this export",
-	)
+	refusal := u.fail(1, "export", "mined", "--out", first, "--format", "coco")
+	assert.Contains(t, refusal, "holds something other than this export")
 
 	u.run("export", "mined", "--out", "s3://waldo/exports/mined")
 	u.run("import", "imported", first)
@@ -76,14 +73,9 @@ func TestExportAndImportGiveTheSameSamplesAndScores(t *testing.T) {
 		return u.run("eval", collection, "--split", "train", "--json")
 	}
 	assert.JSONEq(t, score("mined"), score("imported"))
-	answers := filepath.Join(
-		testenv.Folder(t, map[string]string{"answers.json": `{"000000": {"0": 9}}`}),
-		"answers.json",
-	)
-	assert.Zero(
-		t,
-		lines[trainer.Report](t, u.run("eval", "mined", "--split", "train", "--predictions", answers, "--json"))[0].Methods[trainer.Model].Accuracy,
-	)
+	answers := testenv.Folder(t, map[string]string{"answers.json": `{"000000": {"0": 9}}`}) + "/answers.json"
+	report := u.run("eval", "mined", "--split", "train", "--predictions", answers, "--json")
+	assert.Zero(t, lines[trainer.Report](t, report)[0].Methods[trainer.Model].Accuracy)
 
 	// A bare node has only the bucket's keys.
 	bare, model := newUser(t), filepath.Join(out, "model")
@@ -93,11 +85,8 @@ func TestExportAndImportGiveTheSameSamplesAndScores(t *testing.T) {
 		}
 	}
 	bare.run("train", "--from", "s3://waldo/exports/mined", "--out", model, "--preset", "small", "--steps", "2")
-	assert.Contains(
-		t,
-		bare.run("link", filepath.Join(first, "data/000000/image.jpg"), "Angela Merkel waves.", "--model", model),
-		"Angela Merkel",
-	)
+	linked := bare.run("link", filepath.Join(first, "data/000000/image.jpg"), "Angela Merkel waves.", "--model", model)
+	assert.Contains(t, linked, "Angela Merkel")
 	assert.NoDirExists(t, bare.home)
 }
 
@@ -127,14 +116,10 @@ func (u *user) blobs() *blob.Store {
 func (u *user) everything() (rows string, objects []string) {
 	u.t.Helper()
 	ctx := u.t.Context()
-	require.NoError(
-		u.t,
-		u.database().QueryRow(ctx, `SELECT schema_to_xml('public', true, false, '')::text`).Scan(&rows),
-	)
-	require.NoError(
-		u.t,
-		u.blobs().List(ctx, "", func(key string, _ time.Time) error { objects = append(objects, key); return nil }),
-	)
+	err := u.database().QueryRow(ctx, `SELECT schema_to_xml('public', true, false, '')::text`).Scan(&rows)
+	require.NoError(u.t, err)
+	err = u.blobs().List(ctx, "", func(key string, _ time.Time) error { objects = append(objects, key); return nil })
+	require.NoError(u.t, err)
 	return rows, objects
 }
 
@@ -167,14 +152,8 @@ func TestWhatIsForgottenIsGoneAndStaysGone(t *testing.T) {
 
 	// The same image under another name is known too.
 	write(t, dir, "again.jpg", string(testenv.Read(t, filepath.Join(dir, "photos/single-1.jpg"))))
-	write(
-		t,
-		dir,
-		"metadata.jsonl",
-		string(
-			testenv.Read(t, filepath.Join(dir, "metadata.jsonl")),
-		)+`{"file_name": "again.jpg", "caption": "Eileen Collins smiles."}`,
-	)
+	table := string(testenv.Read(t, filepath.Join(dir, "metadata.jsonl")))
+	write(t, dir, "metadata.jsonl", table+`{"file_name": "again.jpg", "caption": "Eileen Collins smiles."}`)
 	u.run("mine", "album", "--folder", dir)
 	site.TakeLog()
 	u.fail(1, "mine", "wiki", "--all")
@@ -233,14 +212,9 @@ func TestFullExportsLoadAndHoldNoNames(t *testing.T) {
 			word := regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`)
 			for _, record := range records {
 				// Two letters turn up in any few kilobytes of pixels.
-				assert.False(
-					t,
-					(len(name) > 4 || utf8.ValidString(record)) && strings.Contains(record, name) &&
-						word.MatchString(record),
-					"%s is in sample %s",
-					name,
-					id,
-				)
+				telling := len(name) > 4 || utf8.ValidString(record)
+				leaked := telling && strings.Contains(record, name) && word.MatchString(record)
+				assert.False(t, leaked, "%s is in sample %s", name, id)
 			}
 			scanned++
 		}

@@ -28,12 +28,8 @@ attribution, a datasheet and Croissant metadata. An interrupted export resumes.`
 			return a.export(ctx, s, arguments[0], format, out)
 		}),
 	}
-	command.Flags().StringVar(
-		&format,
-		"format",
-		"waldo",
-		"one of "+strings.Join(export.Formats, ", ")+"; waldo is the authors' layout",
-	)
+	command.Flags().StringVar(&format, "format", "waldo",
+		"one of "+strings.Join(export.Formats, ", ")+"; waldo is the authors' layout")
 	command.Flags().StringVar(&out, "out", "", "a new or empty folder, or a prefix on waldo's S3")
 	_ = command.MarkFlagRequired("out")
 	return command
@@ -63,7 +59,8 @@ func (a *app) export(ctx context.Context, s *servers.Clients, reference, format,
 		defer store.Close()
 		e.To = export.Bucket{Folder: blob.Folder{Store: store, Scratch: os.TempDir()}}
 	} else {
-		if out, err = filepath.Abs(out); err != nil {
+		out, err = filepath.Abs(out)
+		if err != nil {
 			return err
 		}
 		e.To = export.Folder(out)

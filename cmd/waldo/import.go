@@ -27,7 +27,10 @@ func (a *app) importCommand() *cobra.Command {
 		Args:  cobra.ExactArgs(2),
 		RunE: func(command *cobra.Command, arguments []string) error {
 			release, err := a.openRelease(command.Context(), arguments[1])
-			if err = cmp.Or(err, catalog.CheckName(arguments[0])); err != nil {
+			if err != nil {
+				return err
+			}
+			if err := catalog.CheckName(arguments[0]); err != nil {
 				return err
 			}
 			total := 0
@@ -37,12 +40,8 @@ func (a *app) importCommand() *cobra.Command {
 			}
 			return a.withServices(command.Context(), func(ctx context.Context, s *servers.Clients) error {
 				var m meter
-				version, err := s.Import(
-					ctx,
-					arguments[0],
-					release,
-					func(done int) { m.show("importing", done, total, "samples") },
-				)
+				report := func(done int) { m.show("importing", done, total, "samples") }
+				version, err := s.Import(ctx, arguments[0], release, report)
 				m.close()
 				if err == nil {
 					printVersion(version)

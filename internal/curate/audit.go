@@ -36,7 +36,7 @@ func (c Curator) Audit(ctx context.Context, before time.Time) (catalog.Audit, er
 	})
 	defer stop()
 	audit, err := c.Catalog.Audit(ctx, trainer.ModelFile, next)
-	if err = cmp.Or(err, listErr); err != nil {
+	if err := cmp.Or(err, listErr); err != nil {
 		return audit, err
 	}
 	// A mine may have stored and named an object since the listing passed its place.

@@ -13,10 +13,7 @@ import (
 
 // Import copies a dataset, with its own splits and ids, into a new version of a collection.
 func (c Curator) Import(
-	ctx context.Context,
-	name string,
-	from dataset.Source,
-	report func(samples int),
+	ctx context.Context, name string, from dataset.Source, report func(samples int),
 ) (version catalog.Version, err error) {
 	d := newDraft(c.Blobs)
 	for _, split := range dataset.Splits {

@@ -45,27 +45,19 @@ func (c Curator) takeOut(ctx context.Context, rows *catalog.Catalog, id int64, l
 	for _, m := range leaving {
 		leaves[m.Sample] = true
 	}
+	isLeaving := func(s dataset.Sample) bool { return leaves[s.ID] }
+	sameShard := func(a, b catalog.Member) bool { return a.Split == b.Split && a.Shard == b.Shard }
 	var replaced []string
-	for _, m := range slices.CompactFunc(leaving, func(a, b catalog.Member) bool { return a.Split == b.Split && a.Shard == b.Shard }) {
+	for _, m := range slices.CompactFunc(leaving, sameShard) {
 		replaced = append(replaced, version.Manifest.Splits[m.Split].Shards[m.Shard])
-		if err := version.Manifest.RemoveSamples(
-			ctx,
-			c.Blobs,
-			m.Split,
-			m.Shard,
-			func(s dataset.Sample) bool { return leaves[s.ID] },
-		); err != nil {
+		if err := version.Manifest.RemoveSamples(ctx, c.Blobs, m.Split, m.Shard, isLeaving); err != nil {
 			return err
 		}
 	}
 	statistics := dataset.NewStatistics()
+	count := func(s *dataset.Sample) error { statistics.Add(s); return nil }
 	for _, split := range dataset.Splits {
-		if err := dataset.Each(
-			ctx,
-			c.Source(version),
-			split,
-			func(s *dataset.Sample) error { statistics.Add(s); return nil },
-		); err != nil {
+		if err := dataset.Each(ctx, c.Source(version), split, count); err != nil {
 			return err
 		}
 	}
@@ -75,7 +67,7 @@ func (c Curator) takeOut(ctx context.Context, rows *catalog.Catalog, id int64, l
 	return rows.ScheduleDeletion(ctx, replaced)
 }
 
-// Sweep deletes the objects that removals have condemned, including those of one that was interrupted.
+// Sweep deletes the objects that are pending deletion, including those of a removal that was interrupted.
 func (c Curator) Sweep(ctx context.Context) error {
 	keys, err := c.Catalog.PendingDeletion(ctx)
 	if err != nil {

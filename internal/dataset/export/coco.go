@@ -46,6 +46,8 @@ type cocoBox struct {
 	Person   *int       `json:"person"` // the caption's person who is in the box
 }
 
+const cocoOpening = `{"info": {}, "licenses": [], "categories": [{"id": 1, "name": "person"}], "images": [`
+
 // index streams the file, reading the split once for each of its two lists.
 func (coco) index(ctx context.Context, to Destination, source dataset.Source, split string) error {
 	return to.Save(ctx, "annotations/"+split+".json", func(w io.Writer) error {
@@ -69,12 +71,9 @@ func (coco) index(ctx context.Context, to Destination, source dataset.Source, sp
 		}
 		boxes := 0
 		err := errors.Join(
-			list(
-				`{"info": {}, "licenses": [], "categories": [{"id": 1, "name": "person"}], "images": [`,
-				func(image int, s *dataset.Sample) []any {
-					return []any{cocoImage{image, s.ID + ".jpg", s.Width, s.Height, annotate(s)}}
-				},
-			),
+			list(cocoOpening, func(image int, s *dataset.Sample) []any {
+				return []any{cocoImage{image, s.ID + ".jpg", s.Width, s.Height, annotate(s)}}
+			}),
 			list(`], "annotations": [`, func(image int, s *dataset.Sample) (entries []any) {
 				for i, b := range s.Boxes {
 					boxes++

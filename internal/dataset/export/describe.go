@@ -39,9 +39,9 @@ func (e Export) describe(ctx context.Context, f format, identifier string) error
 			err := dataset.Each(ctx, e.Source, split, func(s *dataset.Sample) error {
 				stats.Add(s)
 				a := s.Attribution
-				return table.Write(
-					[]string{s.ID, split, inert(a.License), inert(a.LicenseURL), inert(a.Artist), inert(a.PageURL)},
-				)
+				return table.Write([]string{
+					s.ID, split, inert(a.License), inert(a.LicenseURL), inert(a.Artist), inert(a.PageURL),
+				})
 			})
 			if err != nil {
 				return err
@@ -54,10 +54,9 @@ func (e Export) describe(ctx context.Context, f format, identifier string) error
 		return err
 	}
 	err = e.To.Save(ctx, "DATASHEET.md", func(w io.Writer) error {
-		return datasheet.Execute(
-			w,
-			map[string]any{"Export": e, "Manifest": e.Source.Manifest, "Splits": dataset.Splits, "Statistics": stats},
-		)
+		return datasheet.Execute(w, map[string]any{
+			"Export": e, "Manifest": e.Source.Manifest, "Splits": dataset.Splits, "Statistics": stats,
+		})
 	})
 	if err != nil {
 		return err
@@ -83,16 +82,10 @@ func (e Export) croissant(f format, identifier, attributionDigest string) node {
 		"encodingFormat": "text/csv", "sha256": attributionDigest,
 	}}
 	for _, set := range f.files() {
-		distribution = append(
-			distribution,
-			node{
-				"@type":          "cr:FileSet",
-				"@id":            set.name,
-				"name":           set.name,
-				"encodingFormat": set.mediaType,
-				"includes":       set.pattern,
-			},
-		)
+		distribution = append(distribution, node{
+			"@type": "cr:FileSet", "@id": set.name, "name": set.name,
+			"encodingFormat": set.mediaType, "includes": set.pattern,
+		})
 	}
 	var fields []node
 	for _, column := range attributionColumns {
@@ -103,18 +96,17 @@ func (e Export) croissant(f format, identifier, attributionDigest string) node {
 	}
 	name, version, _ := strings.Cut(e.Name, "@v")
 	return node{
-		"@context": json.RawMessage(
-			croissantContext,
-		),
+		"@context":      json.RawMessage(croissantContext),
 		"@type":         "sc:Dataset",
 		"conformsTo":    "http://mlcommons.org/croissant/1.0",
 		"name":          name,
 		"version":       version + ".0.0",
 		"identifier":    identifier,
 		"datePublished": e.Built,
-		"description":   "Photos of people, with name-masked captions and links from the names to boxes. For research only; see DATASHEET.md.",
-		"license":       "Each photo has its own licence, listed in " + attributionFile + ".",
-		"distribution":  distribution,
-		"recordSet":     []node{{"@type": "cr:RecordSet", "@id": "attribution", "name": "attribution", "field": fields}},
+		"description": "Photos of people, with name-masked captions and links from the names to boxes. " +
+			"For research only; see DATASHEET.md.",
+		"license":      "Each photo has its own licence, listed in " + attributionFile + ".",
+		"distribution": distribution,
+		"recordSet":    []node{{"@type": "cr:RecordSet", "@id": "attribution", "name": "attribution", "field": fields}},
 	}
 }

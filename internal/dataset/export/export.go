@@ -50,7 +50,9 @@ type progress struct {
 
 // Write finishes the export, from where an interrupted one stopped. A whole one is left as it is.
 func (e Export) Write(ctx context.Context) error {
-	f := map[string]format{"waldo": authors{e.Extractor}, "webdataset": webDataset{}, "parquet": parquetFiles{}, "coco": coco{}}[e.Format]
+	f := map[string]format{
+		"waldo": authors{e.Extractor}, "webdataset": webDataset{}, "parquet": parquetFiles{}, "coco": coco{},
+	}[e.Format]
 	done, whole, err := e.resume(ctx)
 	if err != nil || whole {
 		return err
@@ -63,7 +65,8 @@ func (e Export) Write(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			if count++; count > done.Shards {
+			count++
+			if count > done.Shards {
 				if err := f.shard(ctx, e.To, shardName{split, index, shards}, e.items(ctx, shard)); err != nil {
 					return err
 				}
@@ -110,11 +113,11 @@ func (e Export) resume(ctx context.Context) (done progress, whole bool, err erro
 		return own, false, putJSON(ctx, e.To, incompleteMark, own)
 	}
 	var finished struct{ Identifier string }
-	if metadata, err := e.To.Get(
-		ctx,
-		croissantFile,
-	); err != nil || json.Unmarshal(metadata, &finished) != nil ||
-		finished.Identifier != own.Export {
+	metadata, err := e.To.Get(ctx, croissantFile)
+	if err == nil {
+		err = json.Unmarshal(metadata, &finished)
+	}
+	if err != nil || finished.Identifier != own.Export {
 		return done, false, occupied
 	}
 	return done, true, nil
@@ -174,7 +177,8 @@ func (e Export) load(ctx context.Context, it *item) error {
 	if err != nil {
 		return fmt.Errorf("the image of sample %s: %w", it.ID, err)
 	}
-	if it.jpeg, err = m.JPEG(92); err != nil || it.FeaturesKey == "" {
+	it.jpeg, err = m.JPEG(92)
+	if err != nil || it.FeaturesKey == "" {
 		return err
 	}
 	it.Features, err = e.Source.Object(ctx, it.FeaturesKey)

@@ -44,9 +44,7 @@ func TestAnInterruptedExportIsHiddenAndResumes(t *testing.T) {
 		store, manifest := &objects{content: map[string][]byte{}}, dataset.NewManifest()
 		for i := range 3 {
 			sample := dataset.Sample{
-				ID: fmt.Sprint(
-					i,
-				),
+				ID:          fmt.Sprint(i),
 				Caption:     "[NAME] waves",
 				People:      [][]caption.Span{{{0, 6}}},
 				Boxes:       []geom.Box{{X2: 1, Y2: 1}},

@@ -42,11 +42,7 @@ func (authors) index(ctx context.Context, to Destination, source dataset.Source,
 
 func (authors) files() []fileSet {
 	return []fileSet{
-		{
-			"images",
-			"image/jpeg",
-			"data/*/image.jpg",
-		},
+		{"images", "image/jpeg", "data/*/image.jpg"},
 		{"captions", "text/plain", "data/*/caption.txt"},
 		{"labels", "application/json", "data/*/*.json"},
 	}
@@ -72,12 +68,12 @@ func (webDataset) shard(ctx context.Context, to Destination, name shardName, ite
 		err := items(func(some []item) error {
 			for _, it := range some {
 				record, err := json.Marshal(annotate(&it.Sample))
-				if err = errors.Join(
-					err,
-					add(it.ID+".jpg", it.jpeg),
-					add(it.ID+".json", record),
-					add(it.ID+".f16", it.Features),
-				); err != nil {
+				if err != nil {
+					return err
+				}
+				id := it.ID
+				err = errors.Join(add(id+".jpg", it.jpeg), add(id+".json", record), add(id+".f16", it.Features))
+				if err != nil {
 					return err
 				}
 			}

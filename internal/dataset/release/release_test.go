@@ -88,9 +88,8 @@ func TestFaultsAreNamed(t *testing.T) {
 func TestFullThePublishedExampleIsRealigned(t *testing.T) {
 	example := files{}
 	for _, name := range []string{captionFile, peopleFile, attributionFile} {
-		example["000007/"+name] = string(
-			testenv.Read(t, filepath.Join(testenv.Shared(t, "data/waldo/format_example"), name)),
-		)
+		path := filepath.Join(testenv.Shared(t, "data/waldo/format_example"), name)
+		example["000007/"+name] = string(testenv.Read(t, path))
 	}
 	samples, err := read(t, release(t, example))
 	require.NoError(t, err)

@@ -47,7 +47,8 @@ func (r *Release) readSample(ctx context.Context, s *dataset.Sample) error {
 	if err := decode(linksFile, &s.Links); err != nil && !absent(err) {
 		return err
 	}
-	if err = decode(attributionFile, &s.Attribution); absent(err) {
+	err = decode(attributionFile, &s.Attribution)
+	if absent(err) {
 		err = decode("license.json", &s.Attribution)
 	}
 	if err != nil && !absent(err) {
@@ -89,13 +90,8 @@ func alignMasks(s *dataset.Sample) error {
 	}
 	pieces := strings.Split(s.Caption, caption.Mask)
 	if len(spans) != len(pieces)-1 {
-		return fmt.Errorf(
-			"%s: it has %d spans, but %s has %d masks",
-			peopleFile,
-			len(spans),
-			captionFile,
-			len(pieces)-1,
-		)
+		return fmt.Errorf("%s: it has %d spans, but %s has %d masks",
+			peopleFile, len(spans), captionFile, len(pieces)-1)
 	}
 	slices.SortStableFunc(spans, func(a, b *caption.Span) int { return a[0] - b[0] })
 	at := 0
@@ -121,7 +117,8 @@ func (r *Release) measure(ctx context.Context, s *dataset.Sample, detections []d
 			if err != nil {
 				return err
 			}
-			if m, err = photo.Decode(file); err != nil {
+			m, err = photo.Decode(file)
+			if err != nil {
 				return err
 			}
 			s.Faces = make([]*geom.Face, len(detections))

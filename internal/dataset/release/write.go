@@ -40,7 +40,8 @@ func SampleFiles(s *dataset.Sample, image []byte, extractor string) (map[string]
 	links := map[int]int{}
 	maps.Copy(links, s.Links)
 	for name, value := range map[string]any{
-		peopleFile: s.People, detectionsFile: detections, linksFile: links, attributionFile: s.Attribution, sidecarFile: extra,
+		peopleFile: s.People, detectionsFile: detections, linksFile: links,
+		attributionFile: s.Attribution, sidecarFile: extra,
 	} {
 		content, err := json.Marshal(value)
 		if err != nil {

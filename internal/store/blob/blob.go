@@ -30,7 +30,7 @@ type Config struct {
 
 // A Store is a bucket, or a prefix in one. It is safe for concurrent use.
 type Store struct {
-	client         *minio.Client
+	client         *minio.Core
 	transport      *http.Transport
 	bucket, prefix string
 }
@@ -38,8 +38,8 @@ type Store struct {
 // Open connects to a bucket, which must exist.
 func Open(ctx context.Context, config Config, trust *tls.Config) (*Store, error) {
 	address, err := url.Parse(config.URL)
-	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" ||
-		len(address.Path) < 2 {
+	if err != nil || address.Host == "" || len(address.Path) < 2 ||
+		address.Scheme != "http" && address.Scheme != "https" {
 		return nil, fmt.Errorf("the S3 address must look like https://HOST/BUCKET")
 	}
 	keys := credentials.NewStaticV4(config.AccessKey, config.SecretKey, "")
@@ -53,8 +53,8 @@ func Open(ctx context.Context, config Config, trust *tls.Config) (*Store, error)
 		return nil, err
 	}
 	transport.TLSClientConfig, transport.ResponseHeaderTimeout = trust, 2*time.Minute
-	transport.DialContext = acknowledging(transport.DialContext)
-	client, err := minio.New(address.Host, &minio.Options{
+	transport.DialContext = withQuickAck(transport.DialContext)
+	client, err := minio.NewCore(address.Host, &minio.Options{
 		Creds: keys, Secure: address.Scheme == "https", Region: config.Region, Transport: transport, MaxRetries: 3,
 	})
 	if err != nil {
@@ -82,6 +82,8 @@ func (s *Store) Close() { s.transport.CloseIdleConnections() }
 // Address is a key's s3:// address.
 func (s *Store) Address(key string) string { return "s3://" + path.Join(s.bucket, s.prefix, key) }
 
+func (s *Store) fullKey(key string) string { return path.Join(s.prefix, key) }
+
 // Key is where content of a kind is stored.
 func Key(kind string, content []byte) string { return kind + "/" + digest(content) }
 
@@ -108,7 +110,7 @@ func (s *Store) Write(ctx context.Context, key string, content []byte) error {
 
 func (s *Store) write(ctx context.Context, key string, content []byte, sha256 string) error {
 	// The server checks the digest of one plain request, which costs far less than signing every chunk.
-	_, err := minio.Core{Client: s.client}.PutObject(ctx, s.bucket, path.Join(s.prefix, key), bytes.NewReader(content),
+	_, err := s.client.PutObject(ctx, s.bucket, s.fullKey(key), bytes.NewReader(content),
 		int64(len(content)), "", sha256, minio.PutObjectOptions{DisableContentSha256: true})
 	return s.explain("store", key, err)
 }
@@ -116,7 +118,7 @@ func (s *Store) write(ctx context.Context, key string, content []byte, sha256 st
 // Upload stores a local file, whole or not at all.
 func (s *Store) Upload(ctx context.Context, key, file string) error {
 	options := minio.PutObjectOptions{DisableContentSha256: true, SendContentMd5: true, PartSize: 64 << 20}
-	_, err := s.client.FPutObject(ctx, s.bucket, path.Join(s.prefix, key), file, options)
+	_, err := s.client.FPutObject(ctx, s.bucket, s.fullKey(key), file, options)
 	return s.explain("store", key, err)
 }
 
@@ -129,14 +131,7 @@ func (s *Store) Get(ctx context.Context, key string) ([]byte, error) {
 
 // Copy streams an object, or gives fs.ErrNotExist.
 func (s *Store) Copy(ctx context.Context, key string, to io.Writer) error {
-	body, _, _, err := minio.Core{
-		Client: s.client,
-	}.GetObject(
-		ctx,
-		s.bucket,
-		path.Join(s.prefix, key),
-		minio.GetObjectOptions{},
-	)
+	body, _, _, err := s.client.GetObject(ctx, s.bucket, s.fullKey(key), minio.GetObjectOptions{})
 	if err == nil {
 		defer body.Close()
 		_, err = io.Copy(to, body)
@@ -146,23 +141,21 @@ func (s *Store) Copy(ctx context.Context, key string, to io.Writer) error {
 
 // Written is when an object was last stored, or fs.ErrNotExist.
 func (s *Store) Written(ctx context.Context, key string) (time.Time, error) {
-	info, err := s.client.StatObject(ctx, s.bucket, path.Join(s.prefix, key), minio.StatObjectOptions{})
+	info, err := s.client.StatObject(ctx, s.bucket, s.fullKey(key), minio.StatObjectOptions{})
 	return info.LastModified, s.explain("find", key, err)
 }
 
 // Delete removes an object if it is there.
 func (s *Store) Delete(ctx context.Context, key string) error {
-	return s.explain(
-		"delete",
-		key,
-		s.client.RemoveObject(ctx, s.bucket, path.Join(s.prefix, key), minio.RemoveObjectOptions{}),
-	)
+	err := s.client.RemoveObject(ctx, s.bucket, s.fullKey(key), minio.RemoveObjectOptions{})
+	return s.explain("delete", key, err)
 }
 
 // List visits every object under a prefix, with the time that it was written.
 func (s *Store) List(ctx context.Context, prefix string, visit func(key string, written time.Time) error) error {
 	root := strings.TrimPrefix(s.prefix+"/", "/")
-	for object := range s.client.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{Prefix: root + prefix, Recursive: true}) {
+	options := minio.ListObjectsOptions{Prefix: root + prefix, Recursive: true}
+	for object := range s.client.Client.ListObjectsIter(ctx, s.bucket, options) {
 		if object.Err != nil {
 			return s.explain("list", prefix, object.Err)
 		}
@@ -177,10 +170,8 @@ func (s *Store) explain(action, key string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if answer := minio.ToErrorResponse(
-		err,
-	); answer.StatusCode == http.StatusNotFound &&
-		answer.Code == minio.NoSuchKey {
+	answer := minio.ToErrorResponse(err)
+	if answer.StatusCode == http.StatusNotFound && answer.Code == minio.NoSuchKey {
 		err = fs.ErrNotExist
 	}
 	return fmt.Errorf("%s %s: %w", action, s.Address(key), err)

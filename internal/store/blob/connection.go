@@ -8,29 +8,29 @@ import (
 
 type dialer = func(ctx context.Context, network, address string) (net.Conn, error)
 
-// acknowledging makes TCP connections that acknowledge what they read at once. Garage holds back the end of a body until
-// its header is acknowledged, and Linux would put that off for 40 ms an object.
-func acknowledging(dial dialer) dialer {
+// withQuickAck makes TCP connections that acknowledge what they read at once. Garage holds back the end of a body
+// until its header is acknowledged, and Linux would put that off for 40 ms an object.
+func withQuickAck(dial dialer) dialer {
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
 		connection, err := dial(ctx, network, address)
 		if err != nil {
 			return nil, err
 		}
 		socket, err := connection.(*net.TCPConn).SyscallConn()
-		return promptConnection{connection, socket}, err
+		return quickAckConn{connection, socket}, err
 	}
 }
 
-type promptConnection struct {
+type quickAckConn struct {
 	net.Conn
 	socket syscall.RawConn
 }
 
-func (c promptConnection) Read(into []byte) (int, error) {
+func (c quickAckConn) Read(into []byte) (int, error) {
 	count, err := c.Conn.Read(into)
 	// The option does not last, and failing to set it costs only time.
-	_ = c.socket.Control(
-		func(fd uintptr) { _ = syscall.SetsockoptInt(int(fd), syscall.IPPROTO_TCP, syscall.TCP_QUICKACK, 1) },
-	)
+	_ = c.socket.Control(func(fd uintptr) {
+		_ = syscall.SetsockoptInt(int(fd), syscall.IPPROTO_TCP, syscall.TCP_QUICKACK, 1)
+	})
 	return count, err
 }

@@ -19,32 +19,30 @@ type Audit struct {
 	Unnamed []string // old, and named by no row
 }
 
-// Audit takes objects from next until that gives false. They pass through a table, so their number costs no memory here.
+// Audit takes objects from next until that gives false. They pass through a table, which saves memory.
 func (c *Catalog) Audit(ctx context.Context, modelFile string, next func() (Object, bool)) (audit Audit, err error) {
 	err = c.Atomically(ctx, func(c *Catalog) error {
 		if err := c.exec(ctx, `CREATE TEMPORARY TABLE listed (key text, old boolean) ON COMMIT DROP`); err != nil {
 			return err
 		}
-		count, err := c.db.CopyFrom(
-			ctx,
-			pgx.Identifier{"listed"},
-			[]string{"key", "old"},
-			pgx.CopyFromFunc(func() ([]any, error) {
-				if object, ok := next(); ok {
-					return []any{object.Key, object.Old}, nil
-				}
-				return nil, nil
-			}),
-		)
-		if audit.Objects = int(count); err != nil {
+		objects := pgx.CopyFromFunc(func() ([]any, error) {
+			if object, ok := next(); ok {
+				return []any{object.Key, object.Old}, nil
+			}
+			return nil, nil
+		})
+		count, err := c.db.CopyFrom(ctx, pgx.Identifier{"listed"}, []string{"key", "old"}, objects)
+		if err != nil {
 			return err
 		}
+		audit.Objects = int(count)
 		// A run names everything under its prefix, and once trained needs its model.
 		return c.db.QueryRow(ctx, `
 			WITH named (key) AS (`+namedObjects+`
 				UNION ALL SELECT prefix || '/' || $1 FROM runs WHERE record IS NOT NULL)
 			SELECT ARRAY(SELECT key FROM named WHERE key <> '' EXCEPT SELECT key FROM listed ORDER BY 1),
-				ARRAY(SELECT key FROM listed WHERE old AND regexp_replace(key, '/[^/]*$', '') NOT IN (SELECT prefix FROM runs)
+				ARRAY(SELECT key FROM listed
+					WHERE old AND regexp_replace(key, '/[^/]*$', '') NOT IN (SELECT prefix FROM runs)
 					EXCEPT SELECT key FROM named ORDER BY 1)`, modelFile).Scan(&audit.Missing, &audit.Unnamed)
 	})
 	return audit, err
@@ -52,11 +50,8 @@ func (c *Catalog) Audit(ctx context.Context, modelFile string, next func() (Obje
 
 // ServerVersion gives Postgres's version and the schema's.
 func (c *Catalog) ServerVersion(ctx context.Context) (version string, err error) {
-	err = c.db.QueryRow(
-		ctx,
-		`SELECT current_setting('server_version') || ', schema ' || max(version_id) FROM goose_db_version`,
-	).Scan(
-		&version,
-	)
+	err = c.db.QueryRow(ctx, `
+		SELECT current_setting('server_version') || ', schema ' || max(version_id) FROM goose_db_version`,
+	).Scan(&version)
 	return version, err
 }

@@ -13,36 +13,26 @@ func (c *Catalog) Memberships(ctx context.Context, files []int64) ([]Member, err
 
 // ReplaceManifest records a version's shards after samples have been taken out of them.
 func (c *Catalog) ReplaceManifest(
-	ctx context.Context,
-	version int64,
-	manifest dataset.Manifest,
-	statistics dataset.Statistics,
+	ctx context.Context, version int64, manifest dataset.Manifest, statistics dataset.Statistics,
 ) error {
-	return c.exec(
-		ctx,
-		`UPDATE versions SET manifest = $2, statistics = $3 WHERE id = $1`,
-		version,
-		manifest,
-		statistics,
-	)
+	return c.exec(ctx, `
+		UPDATE versions SET manifest = $2, statistics = $3 WHERE id = $1`, version, manifest, statistics)
 }
 
-// DeleteFiles removes files and their places in versions, which condemns their objects.
+// DeleteFiles removes files and their places in versions, which schedules their objects for deletion.
 func (c *Catalog) DeleteFiles(ctx context.Context, files []int64) error {
 	return c.exec(ctx, `
 		WITH places AS (DELETE FROM members WHERE file_id = ANY($1)),
 			reviews AS (DELETE FROM claims c USING files f
-				WHERE f.id = ANY($1) AND (c.collection_id, c.image) = (f.collection_id, f.image) AND f.dropped <> 'duplicate')
+				WHERE f.id = ANY($1) AND f.dropped <> 'duplicate'
+					AND (c.collection_id, c.image) = (f.collection_id, f.image))
 		DELETE FROM files WHERE id = ANY($1)`, files)
 }
 
 // ScheduleDeletion notes objects for deletion, so that a crash between the rows and the bytes leaves none behind.
 func (c *Catalog) ScheduleDeletion(ctx context.Context, keys []string) error {
-	return c.exec(
-		ctx,
-		`INSERT INTO condemned SELECT key FROM unnest($1::text[]) key WHERE key <> '' ON CONFLICT DO NOTHING`,
-		keys,
-	)
+	return c.exec(ctx, `
+		INSERT INTO condemned SELECT key FROM unnest($1::text[]) key WHERE key <> '' ON CONFLICT DO NOTHING`, keys)
 }
 
 // namedObjects are the keys that any row needs. Objects are shared wherever content is the same.
@@ -52,18 +42,16 @@ const namedObjects = `
 	UNION ALL SELECT unnest(ARRAY[image, features]) FROM members
 	UNION ALL SELECT jsonb_path_query(manifest, '$.splits.*.shards[*]') #>> '{}' FROM versions`
 
-// PendingDeletion gives the condemned objects that no row names, and pardons the others.
+// PendingDeletion gives the scheduled objects that no row names, and takes the others off the schedule.
 func (c *Catalog) PendingDeletion(ctx context.Context) ([]string, error) {
-	if err := c.exec(
-		ctx,
-		`DELETE FROM condemned WHERE EXISTS (TABLE condemned) AND key IN (`+namedObjects+`)`,
-	); err != nil {
+	err := c.exec(ctx, `DELETE FROM condemned WHERE EXISTS (TABLE condemned) AND key IN (`+namedObjects+`)`)
+	if err != nil {
 		return nil, err
 	}
 	return column[string](ctx, c, `SELECT key FROM condemned`)
 }
 
-// Deleted records that condemned objects are gone.
+// Deleted records that scheduled objects are gone.
 func (c *Catalog) Deleted(ctx context.Context, keys []string) error {
 	return c.exec(ctx, `DELETE FROM condemned WHERE key = ANY($1)`, keys)
 }

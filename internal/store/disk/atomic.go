@@ -11,14 +11,11 @@ import (
 
 // WriteFile makes a file, and its folder, from what write produces.
 func WriteFile(path string, write func(io.Writer) error) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	pending, err := renameio.NewPendingFile(
-		path,
-		renameio.WithTempDir(filepath.Dir(path)),
-		renameio.WithPermissions(0o666),
-	)
+	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(0o666))
 	if err != nil {
 		return err
 	}
