@@ -48,7 +48,9 @@ func TestTheSampleGoesThroughEveryStage(t *testing.T) {
 	run := u.start(job...)
 	summary := run.output()
 	assert.Contains(t, run.stderr.String(), "Temporal UI: http://127.0.0.1:")
-	for _, part := range []string{"11 files, 7 kept, with 10 links", "before_1990", "no_people", "s3://waldo/models/", "No score", "Next:"} {
+	for _, part := range []string{
+		"11 files, 7 kept, with 10 links", "before_1990", "no_people", "s3://waldo/models/", "No score", "Next:",
+	} {
 		assert.Contains(t, summary, part)
 	}
 	assert.NotContains(t, summary, "%")
@@ -57,30 +59,22 @@ func TestTheSampleGoesThroughEveryStage(t *testing.T) {
 	assert.Equal(t, summary, u.run(job...), "running it again changes nothing")
 	samples := u.bySource("demo")
 	pair := samples["photos/pair-3.jpg"]
-	assert.Equal(
-		t,
-		"[NAME] (right) wears a naval uniform, and [NAME] a flight suit. [NAME] also has glasses.",
-		pair.Masked,
-	)
-	assert.Equal(
-		t,
+	assert.Equal(t, "[NAME] (right) wears a naval uniform, and [NAME] a flight suit. [NAME] also has glasses.",
+		pair.Masked)
+	assert.Equal(t,
 		[]person{{"Grace Hopper", [][2]int{{0, 12}, {78, 84}}, new(1)}, {"Eileen Collins", [][2]int{{48, 62}}, new(0)}},
-		pair.People,
-	)
+		pair.People)
 	assert.Equal(t, dataset.Train, pair.Split)
 	assert.Nil(t, samples["photos/absent.jpg"].People[1].Box)
 	assert.Contains(t, u.run("samples", "demo", "--json"), `"people":[],"boxes":[],"dropped":"cropped","split":null`)
 	assert.Contains(t, u.fail(1, "eval", "demo"), "too few people")
-	assert.Equal(
-		t,
-		10,
-		lines[trainer.Report](t, u.run("eval", "demo/v1-small-10steps", "--split", "train", "--json"))[0].Links,
-	)
+	assert.Equal(t, 10,
+		lines[trainer.Report](t, u.run("eval", "demo/v1-small-10steps", "--split", "train", "--json"))[0].Links)
 	assert.Contains(t, u.fail(1, "train", "demo", "--as", "v1-small-10steps"), "other settings")
 
 	drawing := filepath.Join(t.TempDir(), "linked.png")
-	linked := lines[sample](t, u.run("link", filepath.Join(dir, "photos/single-2.jpg"), "Angela Merkel talks about Tony Blair.",
-		"--model", "demo", "--json", "--out", drawing))[0]
+	linked := lines[sample](t, u.run("link", filepath.Join(dir, "photos/single-2.jpg"),
+		"Angela Merkel talks about Tony Blair.", "--model", "demo", "--json", "--out", drawing))[0]
 	assert.Equal(t, "[NAME] talks about [NAME].", linked.Masked)
 	assert.True(t, linked.People[0].Box == nil || linked.People[1].Box == nil, "one box cannot hold two people")
 	_, err := photo.Decode(testenv.Read(t, drawing))
@@ -162,10 +156,8 @@ func TestAKilledMineResumesToTheSameResult(t *testing.T) {
 func TestFaultsAreNamedAtOnce(t *testing.T) {
 	u := newUser(t)
 	noCaption := testenv.Folder(t, map[string]string{"metadata.csv": "file_name,text\na.jpg,b"})
-	nameless := testenv.Folder(
-		t,
-		map[string]string{"metadata.csv": "file_name,caption\na.jpg,A view of the sea\nb.jpg,Grace Hopper waves"},
-	)
+	nameless := testenv.Folder(t,
+		map[string]string{"metadata.csv": "file_name,caption\na.jpg,A view of the sea\nb.jpg,Grace Hopper waves"})
 	for _, c := range []struct {
 		code      int
 		cause     string
@@ -176,7 +168,8 @@ func TestFaultsAreNamedAtOnce(t *testing.T) {
 		{1, "cannot be a name", []string{"mine", "a/b", "--folder", nameless}},
 		{1, "waldo up", []string{"mine", "a", "--folder", nameless, "--detach"}},
 		{2, "at least one of the flags", []string{"mine", "a"}},
-		{2, "--contact must be", []string{"mine", "a", "--all", "--commons-url", "http://127.0.0.1:1/", "--wikidata-url", "http://127.0.0.1:1/"}},
+		{2, "--contact must be", []string{"mine", "a", "--all",
+			"--commons-url", "http://127.0.0.1:1/", "--wikidata-url", "http://127.0.0.1:1/"}},
 		{2, "not one of small, base, paper", []string{"train", "a", "--preset", "huge"}},
 		{2, "unknown command", []string{"mien"}},
 	} {
@@ -185,18 +178,16 @@ func TestFaultsAreNamedAtOnce(t *testing.T) {
 	assert.NoDirExists(t, u.home, "none of them started a server")
 
 	u.variables = []string{"WALDO_FOLDER=" + nameless}
-	assert.Regexp(
-		t,
-		`nothing was kept: captions dropped 1 \(no_names.*download dropped 1 \(missing_image`,
-		u.fail(1, "run", "a"),
-	)
+	assert.Regexp(t, `nothing was kept: captions dropped 1 \(no_names.*download dropped 1 \(missing_image`,
+		u.fail(1, "run", "a"))
 	assert.Contains(t, u.fail(1, "build", "a"), "no kept file")
 	assert.Contains(t, u.fail(1, "samples", "b"), `collection "b" not found`)
 }
 
 func TestInspectNeedsNoServers(t *testing.T) {
 	u, dir := newUser(t), hopperFolder(t, 1)
-	output := u.startWith("😀 Zoë Saldaña waves. Photo by Tom Ray\n\nAngela Merkel\n", "inspect", "caption").output()
+	const captions = "😀 Zoë Saldaña waves. Photo by Tom Ray\n\nAngela Merkel\n"
+	output := u.startWith(captions, "inspect", "caption").output()
 	assert.Equal(t, []sample{
 		{
 			Text:   "😀 Zoë Saldaña waves.",

@@ -36,7 +36,8 @@ Every file ends as kept, or as dropped with a reason. Mining again takes only wh
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, arguments []string) error {
 			last, ok := map[string]catalog.Stage{
-				"metadata": catalog.Described, "captions": catalog.Captioned, "download": catalog.Stored, "links": catalog.Annotated,
+				"metadata": catalog.Described, "captions": catalog.Captioned,
+				"download": catalog.Stored, "links": catalog.Annotated,
 			}[until]
 			if !ok {
 				return usage("--until %q is not one of metadata, captions, download, links", until)
@@ -51,11 +52,8 @@ Every file ends as kept, or as dropped with a reason. Mining again takes only wh
 			case estimate && !isCrawl:
 				return usage("--dry-run estimates a crawl; a folder needs no requests")
 			}
-			if err := cmp.Or(
-				catalog.CheckName(arguments[0]),
-				a.needLasting("--detach", launch.detach),
-				a.needLasting("--every", every > 0),
-			); err != nil {
+			if err := cmp.Or(catalog.CheckName(arguments[0]), a.needLasting("--detach", launch.detach),
+				a.needLasting("--every", every > 0)); err != nil {
 				return err
 			}
 			return a.withServices(command.Context(), func(ctx context.Context, s *servers.Clients) error {
@@ -77,26 +75,15 @@ Every file ends as kept, or as dropped with a reason. Mining again takes only wh
 	launch.add(command.Flags())
 	a.addCrawlerFlags(command.Flags())
 	command.Flags().StringVar(&until, "until", "links", "stop after this stage: metadata, captions, download or links")
-	command.Flags().DurationVar(
-		&every,
-		"every",
-		0,
-		"mine now and again at this interval, such as 168h, until cancelled",
-	)
-	command.Flags().BoolVar(
-		&estimate,
-		"dry-run",
-		false,
-		"estimate requests, bytes and time from a sample, and store nothing",
-	)
+	command.Flags().DurationVar(&every, "every", 0,
+		"mine now and again at this interval, such as 168h, until cancelled")
+	command.Flags().BoolVar(&estimate, "dry-run", false,
+		"estimate requests, bytes and time from a sample, and store nothing")
 	return command
 }
 
 func addMine(
-	ctx context.Context,
-	s *servers.Clients,
-	name string,
-	request mineRequest,
+	ctx context.Context, s *servers.Clients, name string, request mineRequest,
 ) (catalog.Collection, workflows.MineInput, error) {
 	collection, err := s.Catalog.AddCollection(ctx, name)
 	if err != nil {
@@ -107,12 +94,8 @@ func addMine(
 }
 
 func (a *app) mine(
-	ctx context.Context,
-	s *servers.Clients,
-	collection catalog.Collection,
-	input workflows.MineInput,
-	until catalog.Stage,
-	flags launchFlags,
+	ctx context.Context, s *servers.Clients, collection catalog.Collection, input workflows.MineInput,
+	until catalog.Stage, flags launchFlags,
 ) error {
 	var funnel catalog.Funnel
 	err := a.launch(ctx, s, job{

@@ -38,36 +38,20 @@ func (f *sourceFlags) add(command *cobra.Command) {
 	}
 	flags.IntVar(&f.limit, "limit", 0, "take only the first N files")
 	flags.Float64Var(&f.link.Threshold, "threshold", link.Defaults.Threshold, "greatest face distance for a link")
-	flags.Float64Var(
-		&f.link.Margin,
-		"margin",
-		link.Defaults.Margin,
-		"least lead of a link over the next-best face and name",
-	)
+	flags.Float64Var(&f.link.Margin, "margin", link.Defaults.Margin,
+		"least lead of a link over the next-best face and name")
 
 	flags.StringVar(&f.site.Contact, "contact", "", "your email address or web page; Commons requires it")
 	flags.StringVar(&f.site.CommonsURL, "commons-url", wikimedia.CommonsURL, "the api.php of Commons")
 	flags.StringVar(&f.site.WikidataURL, "wikidata-url", wikimedia.WikidataURL, "the api.php of Wikidata")
 	flags.IntVar(&f.depth, "depth", 4, "levels of subcategories below a person's own")
-	flags.IntVar(
-		&limits.RequestsPerMinute,
-		"requests-per-minute",
-		wikimedia.Published.RequestsPerMinute,
-		"API requests, for all workers together",
-	)
+	flags.IntVar(&limits.RequestsPerMinute, "requests-per-minute", wikimedia.Published.RequestsPerMinute,
+		"API requests, for all workers together")
 	flags.IntVar(&limits.APIConnections, "api-connections", wikimedia.Published.APIConnections, "API requests at once")
-	flags.IntVar(
-		&limits.MediaConnections,
-		"media-connections",
-		wikimedia.Published.MediaConnections,
-		"downloads at once",
-	)
-	flags.Float64Var(
-		&limits.MediaMegabits,
-		"media-megabits",
-		wikimedia.Published.MediaMegabits,
-		"download speed, in Mbit/s",
-	)
+	flags.IntVar(&limits.MediaConnections, "media-connections", wikimedia.Published.MediaConnections,
+		"downloads at once")
+	flags.Float64Var(&limits.MediaMegabits, "media-megabits", wikimedia.Published.MediaMegabits,
+		"download speed, in Mbit/s")
 	flags.BoolVar(&f.noLimits, "no-limits", false, "lift those four limits; only for a site other than Wikimedia's")
 }
 
@@ -75,12 +59,8 @@ func (f *sourceFlags) add(command *cobra.Command) {
 func (a *app) addCrawlerFlags(flags *pflag.FlagSet) {
 	a.crawl.Patience = wikimedia.DefaultPatience
 	flags.StringVar(&a.crawl.Token, "token", "", "an OAuth 2 access token, sent to the two APIs only")
-	flags.DurationVar(
-		&a.crawl.Patience.Stall,
-		"stall-timeout",
-		a.crawl.Patience.Stall,
-		"the longest silence in a site's answer",
-	)
+	flags.DurationVar(&a.crawl.Patience.Stall, "stall-timeout", a.crawl.Patience.Stall,
+		"the longest silence in a site's answer")
 }
 
 // A mineRequest is a source, and what to do with it.
@@ -112,18 +92,8 @@ func (f *sourceFlags) request(hasToken bool, until catalog.Stage) (mineRequest, 
 		typed = append(typed, wikimedia.Everyone)
 	}
 	if f.people != "" {
-		listed, err := table.ReadList(
-			f.people,
-			"qid",
-			"q_id",
-			"wikidata",
-			"item",
-			"category",
-			"person",
-			"people",
-			"names",
-			"name",
-		)
+		listed, err := table.ReadList(f.people, "qid", "q_id", "wikidata", "item", "category", "person", "people",
+			"names", "name")
 		if err != nil {
 			return spec, err
 		}
@@ -135,10 +105,8 @@ func (f *sourceFlags) request(hasToken bool, until catalog.Stage) (mineRequest, 
 	for _, entry := range typed {
 		spec.Seeds = append(spec.Seeds, wikimedia.ParseSeed(entry))
 	}
-	if spec.Seeds = slices.Compact(
-		slices.Sorted(slices.Values(spec.Seeds)),
-	); len(spec.Seeds) == 0 ||
-		spec.Seeds[0] == "" {
+	spec.Seeds = slices.Compact(slices.Sorted(slices.Values(spec.Seeds)))
+	if len(spec.Seeds) == 0 || spec.Seeds[0] == "" {
 		return spec, usage("the folder, category or person to mine is empty")
 	}
 	if f.noLimits {

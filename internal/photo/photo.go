@@ -90,7 +90,8 @@ func DecodeWithin(file []byte, side int) (*Image, error) {
 
 // DecodedSize is the size that Decode gives. Only a photo that would shrink is decoded to learn it.
 func DecodedSize(file []byte) (width, height int, err error) {
-	if width, height, err = Size(file); max(width, height) <= WorkingSide {
+	width, height, err = Size(file)
+	if max(width, height) <= WorkingSide {
 		return width, height, err
 	}
 	m, err := Decode(file)

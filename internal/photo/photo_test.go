@@ -71,7 +71,8 @@ func TestEveryOrientationComesOutUpright(t *testing.T) {
 func TestEveryFormatGivesTheSamePicture(t *testing.T) {
 	dir := testenv.Folder(t, map[string]string{"card.png": string(encodePNG(t, card()))})
 	for _, variant := range [][2]string{
-		{"b-w", "grey.jpg"}, {"cmyk", "cmyk.jpg"}, {"srgb", "progressive.jpg[interlace]"}, {"rgb16", "deep.png"}, {"grey16", "deepgrey.png"},
+		{"b-w", "grey.jpg"}, {"cmyk", "cmyk.jpg"}, {"srgb", "progressive.jpg[interlace]"},
+		{"rgb16", "deep.png"}, {"grey16", "deepgrey.png"},
 		{"srgb", "a.webp"}, {"srgb", "a.tif"}, {"cmyk", "cmyk.tif"},
 	} {
 		convert := exec.CommandContext(
@@ -103,7 +104,8 @@ func TestEveryFormatGivesTheSamePicture(t *testing.T) {
 
 func TestBadFilesGetAVerdict(t *testing.T) {
 	whole, wholePNG := testenv.PersonPicture(0), encodePNG(t, card())
-	for _, file := range [][]byte{nil, []byte("text"), []byte(`<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>`), whole[:len(whole)/2], wholePNG[:len(wholePNG)-40]} {
+	svg := []byte(`<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>`)
+	for _, file := range [][]byte{nil, []byte("text"), svg, whole[:len(whole)/2], wholePNG[:len(wholePNG)-40]} {
 		_, err := Decode(file)
 		require.ErrorIs(t, err, ErrUnreadable)
 	}

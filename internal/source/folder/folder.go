@@ -37,10 +37,8 @@ func Open(path string) (*Folder, error) {
 	f := &Folder{Path: absolute}
 	for stem, found := range map[string]*string{"metadata": &f.metadata, "portraits": &f.portraits} {
 		for _, entry := range entries {
-			if !slices.Contains(
-				[]string{stem + ".jsonl", stem + ".csv", stem + ".tsv"},
-				strings.ToLower(entry.Name()),
-			) {
+			names := []string{stem + ".jsonl", stem + ".csv", stem + ".tsv"}
+			if !slices.Contains(names, strings.ToLower(entry.Name())) {
 				continue
 			}
 			if *found != "" {
@@ -73,8 +71,8 @@ func (f *Folder) Check() error {
 	return nil
 }
 
-// picture finds an image file that a table names. It has no location where the name leads out of the folder.
-func (f *Folder) picture(name string) source.Image {
+// locate finds an image file that a table names. It has no location where the name leads out of the folder.
+func (f *Folder) locate(name string) source.Image {
 	p := source.Image{Name: name}
 	relative := strings.TrimPrefix(strings.ReplaceAll(name, `\`, "/"), f.Path+"/")
 	if relative != "" && !filepath.IsLocal(relative) {
@@ -102,17 +100,13 @@ func (f *Folder) People() ([]source.Person, error) {
 		}
 		identity := caption.NameIdentity(name)
 		if _, seen := position[identity]; !seen {
-			position[identity], people = len(
-				people,
-			), append(
-				people,
-				source.Person{Known: caption.Known{Identity: identity, Name: name}},
-			)
+			position[identity] = len(people)
+			people = append(people, source.Person{Known: caption.Known{Identity: identity, Name: name}})
 		}
 		person := &people[position[identity]]
 		person.Aliases = append(person.Aliases, splitAliases(row.Cells["aliases"])...)
 		if file := row.Cells["file_name"]; file != "" {
-			person.Portraits = append(person.Portraits, f.picture(file))
+			person.Portraits = append(person.Portraits, f.locate(file))
 		}
 		return nil
 	})
@@ -124,7 +118,8 @@ func splitAliases(cell string) []string {
 	cell = strings.NewReplacer(", Jr", " Jr", ", Sr", " Sr").Replace(cell)
 	var aliases []string
 	for _, alias := range strings.FieldsFunc(cell, func(r rune) bool { return strings.ContainsRune("\n|;,", r) }) {
-		if alias = strings.Trim(alias, ` []"'`); alias != "" {
+		alias = strings.Trim(alias, ` []"'`)
+		if alias != "" {
 			aliases = append(aliases, alias)
 		}
 	}
@@ -160,7 +155,7 @@ func (f *Folder) Photos(people []source.Person, visit func(Photo) error) error {
 	return f.eachRow(func(row table.Row) error {
 		cells := row.Cells
 		p := Photo{
-			Image:   f.picture(cells["file_name"]),
+			Image:   f.locate(cells["file_name"]),
 			Caption: cells["caption"], Date: cells["date"], Licence: cells["license"], Credit: cells["credit"],
 		}
 		p.Key = p.Name
@@ -168,7 +163,8 @@ func (f *Folder) Photos(people []source.Person, visit func(Photo) error) error {
 		if uses[p.Name] > 1 {
 			p.Key = fmt.Sprintf("%s#%d", p.Name, uses[p.Name])
 		}
-		if p.Dropped = caption.Screen(p.Name, p.Date); p.Location == "" {
+		p.Dropped = caption.Screen(p.Name, p.Date)
+		if p.Location == "" {
 			p.Dropped = drop.ForbiddenPath
 		}
 		var named []int
@@ -187,7 +183,8 @@ func (f *Folder) Photos(people []source.Person, visit func(Photo) error) error {
 func Read(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {
-	case errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG) || err == nil && !info.Mode().IsRegular():
+	case errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG),
+		err == nil && !info.Mode().IsRegular():
 		return nil, fs.ErrNotExist
 	case err != nil:
 		return nil, err

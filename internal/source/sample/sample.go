@@ -31,43 +31,23 @@ type scene struct {
 }
 
 var scenes = []scene{
-	{
-		"pair-1.jpg",
-		"Eileen Collins (left) and Grace Hopper (right) appear side by side.",
-		"",
-		[]subject{collins, hopper},
-	},
-	{
-		"pair-2.jpg",
-		"Commodore Grace Hopper, left, is shown next to astronaut Eileen Collins.",
-		"",
-		[]subject{hopper, collins},
-	},
-	{
-		"pair-3.jpg",
-		"Grace Hopper (right) wears a naval uniform, and Eileen Collins a flight suit. Hopper also has glasses.",
-		"",
-		[]subject{collins, hopper},
-	},
+	{"pair-1.jpg", sideBySide, "", []subject{collins, hopper}},
+	{"pair-2.jpg", "Commodore Grace Hopper, left, is shown next to astronaut Eileen Collins.", "",
+		[]subject{hopper, collins}},
+	{"pair-3.jpg", "Grace Hopper (right) wears a naval uniform, and Eileen Collins a flight suit. " +
+		"Hopper also has glasses.", "", []subject{collins, hopper}},
 	{"pair-4.jpg", "Eileen Collins smiles beside a naval officer. (Photo by NASA)", "", []subject{hopper, collins}},
 	{"single-1.jpg", "Eileen Collins poses with her helmet.", "", []subject{collins}},
 	{"single-2.jpg", "Grace Hopper sits in front of a flag.", "", []subject{hopper}},
-	{
-		"absent.jpg",
-		"Grace Hopper looks at the camera, years before Eileen Collins flew the shuttle.",
-		"",
-		[]subject{hopper},
-	},
+	{"absent.jpg", "Grace Hopper looks at the camera, years before Eileen Collins flew the shuttle.", "",
+		[]subject{hopper}},
 	{"unnamed.jpg", "An astronaut poses in an orange suit.", "", []subject{collins}},
 	{"dated.jpg", "Grace Hopper sits for a portrait.", "20 January 1984", []subject{hopper}},
-	{
-		"pair-1 (cropped).jpg",
-		"Eileen Collins (left) and Grace Hopper (right) appear side by side.",
-		"",
-		[]subject{collins},
-	},
+	{"pair-1 (cropped).jpg", sideBySide, "", []subject{collins}},
 	{"empty.jpg", "Eileen Collins is not in this picture.", "", nil},
 }
+
+const sideBySide = "Eileen Collins (left) and Grace Hopper (right) appear side by side."
 
 // Write makes the folder.
 func Write(dir string) error {
@@ -78,7 +58,8 @@ func Write(dir string) error {
 		if err != nil {
 			return err
 		}
-		if portraits[s], err = photo.Decode(file); err != nil {
+		portraits[s], err = photo.Decode(file)
+		if err != nil {
 			return err
 		}
 		row := map[string]string{"file_name": "portraits/" + s.file, "name": s.name}
@@ -129,13 +110,8 @@ func compose(number int, row []subject, portraits map[subject]*photo.Image) ([]b
 	const slot, height = 480, 560
 	canvas := image.NewRGBA(image.Rect(0, 0, slot*max(len(row), 1), height))
 	shade := uint8(70 + 15*number)
-	draw.Draw(
-		canvas,
-		canvas.Bounds(),
-		image.NewUniform(color.RGBA{shade, shade, shade + 20, 255}),
-		image.Point{},
-		draw.Src,
-	)
+	background := image.NewUniform(color.RGBA{shade, shade, shade + 20, 255})
+	draw.Draw(canvas, canvas.Bounds(), background, image.Point{}, draw.Src)
 	for i, s := range row {
 		width := 440 - 40*((number+2*i)%3)
 		tile, err := portraits[s].Scale(portraits[s].Bounds(), float64(width)/float64(portraits[s].Width))

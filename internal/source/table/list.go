@@ -24,10 +24,8 @@ func ReadList(path string, columns ...string) ([]string, error) {
 			}
 			return nil
 		})
-		if _, missing := errors.AsType[*MissingColumn](
-			err,
-		); !missing ||
-			strings.EqualFold(filepath.Ext(path), ".jsonl") && i == len(columns)-1 {
+		_, missing := errors.AsType[*MissingColumn](err)
+		if !missing || strings.EqualFold(filepath.Ext(path), ".jsonl") && i == len(columns)-1 {
 			return entries, err
 		}
 		entries = nil
@@ -42,10 +40,7 @@ func ReadList(path string, columns ...string) ([]string, error) {
 		if strings.ContainsAny(line, "\t;") {
 			return nil, fmt.Errorf(
 				"%s line %d: it has several columns, and no heading says which to read. Name one of them %q",
-				filepath.Base(path),
-				i+1,
-				columns[len(columns)-1],
-			)
+				filepath.Base(path), i+1, columns[len(columns)-1])
 		}
 		if len(line) > 1 && line[0] == '"' && line[len(line)-1] == '"' {
 			line = strings.ReplaceAll(line[1:len(line)-1], `""`, `"`)

@@ -63,7 +63,8 @@ func Text(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content); err != nil {
+	content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	content = bytes.ReplaceAll(bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
@@ -71,12 +72,10 @@ func Text(path string) ([]byte, error) {
 	content = bytes.TrimSuffix(bytes.TrimRight(openingFence.ReplaceAll(content, []byte("\n")), "\n"), []byte("\n```"))
 	number := 0
 	for line := range bytes.Lines(content) {
-		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return nil, fmt.Errorf(
-				"%s line %d: the text is not UTF-8. Save the file as UTF-8",
-				filepath.Base(path),
-				number,
-			)
+		number++
+		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+			return nil, fmt.Errorf("%s line %d: the text is not UTF-8. Save the file as UTF-8", filepath.Base(path),
+				number)
 		}
 	}
 	return content, nil
@@ -102,14 +101,8 @@ type MissingColumn struct {
 }
 
 func (e *MissingColumn) Error() string {
-	return fmt.Sprintf(
-		"%s line %d: no %s column; found %q. Rename one to %q",
-		e.File,
-		e.Line,
-		e.Column,
-		e.Found,
-		e.Column,
-	)
+	return fmt.Sprintf("%s line %d: no %s column; found %q. Rename one to %q", e.File, e.Line, e.Column, e.Found,
+		e.Column)
 }
 
 func (c Columns) firstMissing(names []string) string {
@@ -126,7 +119,8 @@ func readJSONLines(file string, text []byte, columns Columns, visit func(Row) er
 	seen := map[string]bool{}
 	number, first := 0, 0
 	for line := range bytes.Lines(text) {
-		if number++; len(bytes.TrimSpace(line)) == 0 {
+		number++
+		if len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
 		var record map[string]json.RawMessage
@@ -139,7 +133,8 @@ func readJSONLines(file string, text []byte, columns Columns, visit func(Row) er
 		row := Row{number, map[string]string{}}
 		for key, value := range record {
 			name := columnName(key)
-			if seen[name] = true; columns.wanted(name) {
+			seen[name] = true
+			if columns.wanted(name) {
 				row.Cells[name] = cellText(value)
 			}
 		}
@@ -190,7 +185,8 @@ func findHeader(file string, text []byte, columns Columns) (*csv.Reader, []strin
 			}
 			score, names := min(len(headings), 2), make([]string, len(headings))
 			for i, heading := range headings {
-				if names[i] = columnName(heading); columns.wanted(names[i]) {
+				names[i] = columnName(heading)
+				if columns.wanted(names[i]) {
 					score += 10
 				}
 			}
@@ -232,11 +228,8 @@ func readCSV(file string, text []byte, columns Columns, visit func(Row) error) e
 		// A stray quote is harmless within a line; one that opens a cell and never closes swallows the rows below.
 		raw := bytes.TrimSpace(text[start:reader.InputOffset()])
 		if bytes.Contains(raw, []byte("\n")) && !wellQuoted(raw, reader.Comma) {
-			return fmt.Errorf(
-				"%s line %d: a quote is not closed. Put the cell in quotes, and double those inside it",
-				file,
-				line,
-			)
+			return fmt.Errorf("%s line %d: a quote is not closed. Put the cell in quotes, and double those inside it",
+				file, line)
 		}
 		row := Row{line, map[string]string{}}
 		for i, cell := range cells {

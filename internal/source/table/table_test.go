@@ -42,7 +42,7 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 
 func TestFaultsAreNamed(t *testing.T) {
 	for content, want := range map[string][2]string{
-		"Photos\nfile_name;text\na;b":               {"m.csv", `m.csv line 2: no caption column; found ["file_name" "text"]`},
+		"Photos\nfile_name;text\na;b":               {"m.csv", `line 2: no caption column; found ["file_name" "text"]`},
 		"file_name,caption\na.jpg,Ann, left":        {"m.csv", "line 2: 3 cells under 2 headings"},
 		"file_name,caption\na.jpg,\"Ann\nb.jpg,Tom": {"m.csv", "line 2: a quote is not closed"},
 		"file_name,caption,Caption\n":               {"m.csv", `two columns are named "caption"`},
@@ -58,7 +58,8 @@ func TestFaultsAreNamed(t *testing.T) {
 func TestReadList(t *testing.T) {
 	for _, content := range []string{
 		"Sally Ride\nMartin Luther King, Jr.\n", "# crew\r\n1. Sally Ride \r\n\r\n- \"Martin Luther King, Jr.\",\r\n",
-		"People to mine\nBorn;Name\n1951;Sally Ride\n;\n1929;Martin Luther King, Jr.", "Name\nSally Ride\nMartin Luther King, Jr.\n",
+		"People to mine\nBorn;Name\n1951;Sally Ride\n;\n1929;Martin Luther King, Jr.",
+		"Name\nSally Ride\nMartin Luther King, Jr.\n",
 		"qid,name\nSally Ride,x\n,\"Martin Luther King, Jr.\"",
 	} {
 		entries, err := ReadList(saved(t, "people.txt", content), "qid", "name")

@@ -22,25 +22,27 @@ func (c *Catalog) SaveListing(ctx context.Context, mine Mine, items []source.Ite
 	const given = `
 		WITH listed AS (
 			SELECT * FROM jsonb_to_recordset($3) AS listed ("Key" text, "Name" text, "Position" bigint, "Revision" text,
-				"Stamp" text, "Candidates" text[], "Group" integer, "Described" boolean, "Dropped" text, "Location" text,
-				"Description" text, "Attribution" jsonb)
+				"Stamp" text, "Candidates" text[], "Group" integer, "Described" boolean, "Dropped" text,
+				"Location" text, "Description" text, "Attribution" jsonb)
 		), united AS (
-			SELECT "Key", array_agg(DISTINCT identity) AS everyone FROM listed, unnest("Candidates") identity GROUP BY 1
+			SELECT "Key", array_agg(DISTINCT identity) AS identities
+			FROM listed, unnest("Candidates") identity GROUP BY 1
 		), given AS (
-			SELECT DISTINCT ON ("Key") listed.*, coalesce(everyone, '{}') AS everyone
+			SELECT DISTINCT ON ("Key") listed.*, coalesce(identities, '{}') AS identities
 			FROM listed LEFT JOIN united USING ("Key") ORDER BY "Key"
 		)`
 	// An exhaustive listing names all of a file's candidates at once; in any other they add up.
 	const (
-		changed    = `(f.revision <> excluded.revision OR f.stamp <> excluded.stamp OR f.dropped = 'deleted' OR f.stage = 'found' AND excluded.stage > 'found')`
-		repainted  = `f.stamp <> excluded.stamp`
-		introduced = `(NOT f.candidates @> excluded.candidates)`
-		reread     = introduced + ` AND f.caption_version <> ''`
+		changed = `(f.revision <> excluded.revision OR f.stamp <> excluded.stamp OR f.dropped = 'deleted'
+			OR f.stage = 'found' AND excluded.stage > 'found')`
+		newPixels    = `f.stamp <> excluded.stamp`
+		newCandidate = `(NOT f.candidates @> excluded.candidates)`
+		reread       = newCandidate + ` AND f.caption_version <> ''`
 	)
 	return c.exec(ctx, given+`
-		INSERT INTO files AS f (collection_id, source_id, pass, key, name, position, revision, stamp, candidates, thumbnail,
-			stage, dropped, location, description, attribution)
-		SELECT $1, $2, $4, "Key", "Name", "Position", "Revision", "Stamp", everyone, "Group",
+		INSERT INTO files AS f (collection_id, source_id, pass, key, name, position, revision, stamp, candidates,
+			thumbnail, stage, dropped, location, description, attribution)
+		SELECT $1, $2, $4, "Key", "Name", "Position", "Revision", "Stamp", identities, "Group",
 			(CASE WHEN "Described" THEN 'described' ELSE 'found' END)::stage,
 			coalesce("Dropped", ''), "Location", "Description", "Attribution"
 		FROM given ORDER BY "Position"
@@ -48,12 +50,12 @@ func (c *Catalog) SaveListing(ctx context.Context, mine Mine, items []source.Ite
 			pass = excluded.pass, name = excluded.name, position = excluded.position, revision = excluded.revision,
 			stamp = excluded.stamp, thumbnail = excluded.thumbnail,
 			candidates = CASE WHEN $5 AND `+changed+` THEN excluded.candidates
-				WHEN `+introduced+` THEN ARRAY(SELECT DISTINCT unnest(f.candidates || excluded.candidates) ORDER BY 1)
+				WHEN `+newCandidate+` THEN ARRAY(SELECT DISTINCT unnest(f.candidates || excluded.candidates) ORDER BY 1)
 				ELSE f.candidates END,
-			generation = f.generation + (`+changed+` OR `+introduced+`)::integer,
+			generation = f.generation + (`+changed+` OR `+newCandidate+`)::integer,
 			stage = CASE WHEN `+changed+` THEN excluded.stage WHEN `+reread+` THEN 'described' ELSE f.stage END,
 			dropped = CASE WHEN `+changed+` THEN excluded.dropped WHEN `+reread+` THEN '' ELSE f.dropped END,
-			caption_version = CASE WHEN `+changed+` OR `+introduced+` THEN '' ELSE f.caption_version END,
+			caption_version = CASE WHEN `+changed+` OR `+newCandidate+` THEN '' ELSE f.caption_version END,
 			failure = CASE WHEN `+changed+` THEN '' ELSE f.failure END,
 			location = CASE WHEN `+changed+` THEN excluded.location ELSE f.location END,
 			description = CASE WHEN `+changed+` THEN excluded.description ELSE f.description END,
@@ -61,9 +63,9 @@ func (c *Catalog) SaveListing(ctx context.Context, mine Mine, items []source.Ite
 			text = CASE WHEN `+changed+` THEN '' ELSE f.text END,
 			people = CASE WHEN `+changed+` THEN '[]' ELSE f.people END,
 			links = CASE WHEN `+changed+` THEN '[]' ELSE f.links END,
-			image = CASE WHEN `+repainted+` THEN '' ELSE f.image END,
-			boxes = CASE WHEN `+repainted+` THEN '[]' ELSE f.boxes END,
-			photo_version = CASE WHEN `+repainted+` THEN '' ELSE f.photo_version END`,
+			image = CASE WHEN `+newPixels+` THEN '' ELSE f.image END,
+			boxes = CASE WHEN `+newPixels+` THEN '[]' ELSE f.boxes END,
+			photo_version = CASE WHEN `+newPixels+` THEN '' ELSE f.photo_version END`,
 		mine.CollectionID, mine.SourceID, files, mine.Pass, exhaustive)
 }
 
@@ -107,5 +109,6 @@ func (c *Catalog) Unseen(ctx context.Context, mine Mine, after int64, limit int)
 // DropUnseen drops the files that a source no longer lists. Versions that have them keep them.
 func (c *Catalog) DropUnseen(ctx context.Context, mine Mine) error {
 	return c.exec(ctx, `
-		UPDATE files SET dropped = 'deleted', generation = generation + 1 WHERE source_id = $1 AND pass < $2`, mine.SourceID, mine.Pass)
+		UPDATE files SET dropped = 'deleted', generation = generation + 1 WHERE source_id = $1 AND pass < $2`,
+		mine.SourceID, mine.Pass)
 }

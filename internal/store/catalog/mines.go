@@ -81,7 +81,8 @@ func (c *Catalog) BeginPass(ctx context.Context, mine Mine) error {
 	return c.Atomically(ctx, func(c *Catalog) error {
 		fresh, err := column[int](ctx, c, `
 			UPDATE sources SET pass = pass + 1, seeds = coalesce($2::text[], '{}'), finished = false
-			WHERE id = $1 AND (finished OR $2::text[] IS NULL OR seeds <> $2) RETURNING pass`, mine.SourceID, mine.Spec.Seeds)
+			WHERE id = $1 AND (finished OR $2::text[] IS NULL OR seeds <> $2) RETURNING pass`,
+			mine.SourceID, mine.Spec.Seeds)
 		if err != nil {
 			return err
 		}
