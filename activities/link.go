@@ -56,12 +56,8 @@ func (a *Annotator) link(ctx context.Context, work Work, early bool) error {
 		absent := link.Absent(people, file.Faces, links, settings)
 		results[i] = catalog.LinkResult{FileRef: file.FileRef, Links: links, Absent: absent}
 	}
-	return a.Catalog.SaveLinks(
-		ctx,
-		results,
-		fmt.Sprintf("threshold=%g margin=%g", settings.Threshold, settings.Margin),
-		early,
-	)
+	version := fmt.Sprintf("threshold=%g margin=%g", settings.Threshold, settings.Margin)
+	return a.Catalog.SaveLinks(ctx, results, version, early)
 }
 
 func (a *Annotator) embedPortraits(ctx context.Context, collection int64, identities []string) error {

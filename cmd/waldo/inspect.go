@@ -105,7 +105,8 @@ func (a *app) inspectPhotos(ctx context.Context, files []string) error {
 		content, err := folder.Read(files[i])
 		if err == nil {
 			var people detect.People
-			if _, people, err = a.models.People(ctx, content); errors.Is(err, analysis.ErrNotLoaded) {
+			_, people, err = a.models.People(ctx, content)
+			if errors.Is(err, analysis.ErrNotLoaded) {
 				return nil, err
 			}
 			row.Boxes = append(row.Boxes, people.Boxes...)
@@ -152,7 +153,9 @@ func printInOrder[T any](ctx context.Context, inputs iter.Seq[T], work func(T) (
 			}
 			done := <-result
 			for _, row := range done.rows {
-				done.err = cmp.Or(done.err, printJSON(os.Stdout, row))
+				if err := printJSON(os.Stdout, row); err != nil {
+					return err
+				}
 			}
 			if done.err != nil {
 				return done.err

@@ -22,11 +22,8 @@ var Defaults = Settings{Threshold: 0.6, Margin: 0.04}
 // Check refuses settings that no embedding distance could use.
 func (s Settings) Check() error {
 	if !(s.Threshold > 0 && s.Threshold <= 1 && s.Margin >= 0 && s.Margin <= 1) {
-		return fmt.Errorf(
-			"the threshold (%g) must be above 0 and at most 1, and the margin (%g) from 0 to 1",
-			s.Threshold,
-			s.Margin,
-		)
+		return fmt.Errorf("the threshold (%g) must be above 0 and at most 1, and the margin (%g) from 0 to 1",
+			s.Threshold, s.Margin)
 	}
 	return nil
 }
@@ -61,15 +58,15 @@ func Match(people [][][]float32, faces []*geom.Face, settings Settings) []Link {
 			continue
 		}
 		distance := distances[person][box]
-		if margin := rival(distances, person, box) - distance; margin >= settings.Margin {
+		if margin := runnerUp(distances, person, box) - distance; margin >= settings.Margin {
 			links = append(links, Link{person, box, round(distance), round(margin)})
 		}
 	}
 	return links
 }
 
-// rival is the distance of the best other reading of a link: another face for the name, or another name for the face.
-func rival(distances [][]float64, person, box int) float64 {
+// runnerUp is the distance of the best other reading of a link: another face for the name, or another name for the face.
+func runnerUp(distances [][]float64, person, box int) float64 {
 	best := Far
 	for other, row := range distances {
 		if other != person {

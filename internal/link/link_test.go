@@ -29,7 +29,9 @@ func TestMatch(t *testing.T) {
 		want   map[int]int
 		absent []int
 	}{
-		"each to their own":             {[][][]float32{{{0}}, {{5}}}, facesAt(5.1, noFace, 0.2), map[int]int{0: 2, 1: 0}, nil},
+		"each to their own": {
+			[][][]float32{{{0}}, {{5}}}, facesAt(5.1, noFace, 0.2), map[int]int{0: 2, 1: 0}, nil,
+		},
 		"too far":                       {[][][]float32{{{0}}}, facesAt(0.65), map[int]int{}, nil},
 		"clearly someone else":          {[][][]float32{{{0}}, {{5}}}, facesAt(0.1, 9), map[int]int{0: 0}, []int{1}},
 		"a faceless box could be them":  {[][][]float32{{{0}}}, facesAt(9, noFace), map[int]int{}, nil},

@@ -27,7 +27,8 @@ func NewReferences(portraits map[string][][]float32, sightings map[string][]Sigh
 func (r References) For(file int64, identities []string) [][][]float32 {
 	people := make([][][]float32, len(identities))
 	for i, identity := range identities {
-		if people[i] = r.portraits[identity]; len(people[i]) > 0 {
+		people[i] = r.portraits[identity]
+		if len(people[i]) > 0 {
 			continue
 		}
 		for _, sighting := range r.agreed[identity] {

@@ -129,7 +129,8 @@ func (m *Models) Photo(ctx context.Context, file []byte) (p Photo, err error) {
 	m.warmFaces.Do(func() {
 		go m.finder(ctx) //nolint:errcheck // The call below gets the error.
 	})
-	if p.Image, p.People, err = m.People(ctx, file); err != nil {
+	p.Image, p.People, err = m.People(ctx, file)
+	if err != nil {
 		return p, err
 	}
 	finder, err := m.finder(ctx)
@@ -137,7 +138,8 @@ func (m *Models) Photo(ctx context.Context, file []byte) (p Photo, err error) {
 		return p, err
 	}
 	defer m.takeCore("faces")()
-	if p.Faces, err = finder.InBoxes(p.Image, p.Boxes); err != nil {
+	p.Faces, err = finder.InBoxes(p.Image, p.Boxes)
+	if err != nil {
 		return p, err
 	}
 	p.Signature, err = duplicate.Sign(p.Image)

@@ -96,7 +96,8 @@ func (d *Detector) describe(
 	var people People
 	err = torch.Run(d.options, func(s *torch.Scope) {
 		cells, rows, columns := d.grid(s, input)
-		if people.Boxes = find(cells, rows, columns); len(people.Boxes) > 0 {
+		people.Boxes = find(cells, rows, columns)
+		if len(people.Boxes) > 0 {
 			pooling := s.Floats(coverage(people.Boxes, rows, columns), len(people.Boxes), rows*columns)
 			people.Features = pooling.MatMul(cells).Halves()
 		}
@@ -145,10 +146,8 @@ func coverage(boxes []geom.Box, rows, columns int) []float32 {
 	for _, box := range boxes {
 		for cell := range rows * columns {
 			x, y := float64(cell%columns)*w, float64(cell/columns)*h
-			shares = append(
-				shares,
-				float32(box.Overlap(geom.Box{X1: x, Y1: y, X2: x + w, Y2: y + h})/max(box.Area(), 1e-9)),
-			)
+			inside := box.Overlap(geom.Box{X1: x, Y1: y, X2: x + w, Y2: y + h})
+			shares = append(shares, float32(inside/max(box.Area(), 1e-9)))
 		}
 	}
 	return shares

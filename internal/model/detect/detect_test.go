@@ -19,11 +19,8 @@ func TestOneBoxAPersonFromLeftToRight(t *testing.T) {
 		odds[query*classes+personClass] = score
 	}
 	shapes := []float32{0.76, 0.5, 0.5, 1, 0.75, 0.5, 0.5, 1, 0.1, 0.5, 0.4, 0.5, 0.4, 0.5, 0.1, 0.1}
-	assert.Equal(
-		t,
-		[]geom.Box{{Y1: 0.25, X2: 0.3, Y2: 0.75, Score: 0.95}, {X1: 0.5, X2: 1, Y2: 1, Score: 0.99}},
-		selectPeople(odds, shapes),
-	)
+	people := []geom.Box{{Y1: 0.25, X2: 0.3, Y2: 0.75, Score: 0.95}, {X1: 0.5, X2: 1, Y2: 1, Score: 0.99}}
+	assert.Equal(t, people, selectPeople(odds, shapes))
 	assert.InDeltaSlice(t, []float32{2.0 / 3, 1.0 / 3, 0, 0}, coverage([]geom.Box{{X2: 0.75, Y2: 0.5}}, 2, 2), 1e-6)
 }
 

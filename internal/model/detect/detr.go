@@ -29,15 +29,12 @@ type detr struct {
 // forward takes the grid's cells row by row. For each query it returns class logits, and the box's centre and size.
 func (d *detr) forward(cells torch.Tensor, rows, columns int) (logits, boxes torch.Tensor) {
 	s := cells.Scope()
-	places := s.Floats(sinePositions(rows, columns), 1, rows*columns, width)
-	memory := torch.Fold(
-		d.Project.Forward(cells).Reshape(1, -1, width),
-		layers,
-		func(i int, x torch.Tensor) torch.Tensor {
-			return d.Encoder[i].forward(x, places)
-		},
-	)
-	queries, keys := s.Use(d.Queries.Weight).Reshape(1, -1, width), memory.Add(places)
+	positions := s.Floats(sinePositions(rows, columns), 1, rows*columns, width)
+	projected := d.Project.Forward(cells).Reshape(1, -1, width)
+	memory := torch.Fold(projected, layers, func(i int, x torch.Tensor) torch.Tensor {
+		return d.Encoder[i].forward(x, positions)
+	})
+	queries, keys := s.Use(d.Queries.Weight).Reshape(1, -1, width), memory.Add(positions)
 	x := torch.Fold(s.Zeros(queries.Shape()...), layers, func(i int, x torch.Tensor) torch.Tensor {
 		return d.Decoder[i].forward(x, queries, keys, memory)
 	})
@@ -53,9 +50,8 @@ type attention struct {
 }
 
 func (a *attention) forward(query, key, value torch.Tensor) torch.Tensor {
-	return a.Mix.Forward(
-		torch.Attend(a.Query.Forward(query), a.Key.Forward(key), a.Value.Forward(value), heads, nil, 0),
-	)
+	attended := torch.Attend(a.Query.Forward(query), a.Key.Forward(key), a.Value.Forward(value), heads, nil, 0)
+	return a.Mix.Forward(attended)
 }
 
 type encoderLayer struct {
@@ -66,13 +62,13 @@ type encoderLayer struct {
 	Norm     torch.LayerNorm `weights:"final_layer_norm"`
 }
 
-func (l *encoderLayer) forward(x, places torch.Tensor) torch.Tensor {
-	return l.feedForward(l.attendToSelf(x, places))
+func (l *encoderLayer) forward(x, positions torch.Tensor) torch.Tensor {
+	return l.feedForward(l.attendToSelf(x, positions))
 }
 
-func (l *encoderLayer) attendToSelf(x, places torch.Tensor) torch.Tensor {
-	placed := x.Add(places)
-	return l.SelfNorm.Forward(x.Add(l.Self.forward(placed, placed, x)), epsilon)
+func (l *encoderLayer) attendToSelf(x, positions torch.Tensor) torch.Tensor {
+	positioned := x.Add(positions)
+	return l.SelfNorm.Forward(x.Add(l.Self.forward(positioned, positioned, x)), epsilon)
 }
 
 func (l *encoderLayer) feedForward(x torch.Tensor) torch.Tensor {

@@ -38,15 +38,8 @@ func (a aligner) align(m *photo.Image, window image.Rectangle) (points [5]image.
 	edges := [4]C.int{C.int(window.Min.X), C.int(window.Min.Y), C.int(window.Max.X), C.int(window.Max.Y)}
 	var found [2 * len(points)]C.int
 	chip = make([]byte, 3*chipSide*chipSide)
-	C.face_align(
-		a.predictor,
-		unsafe.Pointer(&m.Pixels[0]),
-		C.int(m.Width),
-		C.int(m.Height),
-		&edges[0],
-		&found[0],
-		unsafe.Pointer(&chip[0]),
-	)
+	C.face_align(a.predictor, unsafe.Pointer(&m.Pixels[0]), C.int(m.Width), C.int(m.Height),
+		&edges[0], &found[0], unsafe.Pointer(&chip[0]))
 	for i := range points {
 		points[i] = image.Pt(int(found[2*i]), int(found[2*i+1]))
 	}

@@ -28,34 +28,31 @@ func (d *detector) read(l *layers) {
 	d.score = l.convolution(1, 9, 1, nil)
 }
 
-// A sighting is a window that holds a face. A score above zero is a confident one.
-type sighting struct {
+// A detection is a window that holds a face. A score above zero is a confident one.
+type detection struct {
 	window image.Rectangle
 	score  float32
 }
 
 // find gives the best window of each face that is about the window's size.
-func (d *detector) find(s *torch.Scope, m *photo.Image, least float32) []sighting {
+func (d *detector) find(s *torch.Scope, m *photo.Image, least float32) []detection {
 	// Whole cells leave few input sizes, each with kernels compiled once.
 	const cell = 32
 	x := input(s, m.Pixels, 1, m.Height, m.Width).Pad(0, (cell-m.Height%cell)%cell, (cell-m.Width%cell)%cell)
-	x = d.score.Forward(
-		torch.Fold(x, len(d.hidden), func(i int, x torch.Tensor) torch.Tensor { return d.hidden[i].ThenReLU(x) }),
-	)
-	var candidates, kept []sighting
+	x = torch.Fold(x, len(d.hidden), func(i int, x torch.Tensor) torch.Tensor { return d.hidden[i].ThenReLU(x) })
+	x = d.score.Forward(x)
+	var candidates, kept []detection
 	columns := x.Shape()[3]
 	for i, score := range x.Values() {
 		if score > least {
 			centre := image.Pt(i%columns, i/columns).Mul(windowStep).Add(image.Pt(firstCentre, firstCentre))
-			candidates = append(candidates, sighting{image.Rectangle{centre, centre}.Inset(-window / 2), score})
+			candidates = append(candidates, detection{image.Rectangle{centre, centre}.Inset(-window / 2), score})
 		}
 	}
-	slices.SortStableFunc(candidates, func(a, b sighting) int { return cmp.Compare(b.score, a.score) })
+	slices.SortStableFunc(candidates, func(a, b detection) int { return cmp.Compare(b.score, a.score) })
 	for _, c := range candidates {
-		if !slices.ContainsFunc(
-			kept,
-			func(k sighting) bool { return k.window.Inset(window / 4).Overlaps(c.window.Inset(window / 4)) },
-		) {
+		middle := c.window.Inset(window / 4)
+		if !slices.ContainsFunc(kept, func(k detection) bool { return k.window.Inset(window / 4).Overlaps(middle) }) {
 			kept = append(kept, c)
 		}
 	}

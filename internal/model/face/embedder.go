@@ -25,12 +25,7 @@ func (e *embedder) read(l *layers) {
 				stride = 2
 			}
 			e.blocks = append(e.blocks, residual{
-				first: l.convolution(
-					shape.channels,
-					3,
-					stride,
-					affine,
-				),
+				first:  l.convolution(shape.channels, 3, stride, affine),
 				second: l.convolution(shape.channels, 3, 1, affine),
 				halves: stride == 2,
 			})
@@ -43,11 +38,8 @@ func (e *embedder) read(l *layers) {
 
 // forward has a row for each chip.
 func (e *embedder) forward(x torch.Tensor) torch.Tensor {
-	x = torch.Fold(
-		e.stem.ThenReLU(x).MaxPool(3, 2, 0),
-		len(e.blocks),
-		func(i int, x torch.Tensor) torch.Tensor { return e.blocks[i].forward(x) },
-	)
+	x = e.stem.ThenReLU(x).MaxPool(3, 2, 0)
+	x = torch.Fold(x, len(e.blocks), func(i int, x torch.Tensor) torch.Tensor { return e.blocks[i].forward(x) })
 	shape := x.Shape()
 	mean := x.SumAlong(2).SumAlong(3).Reshape(shape[0], -1).Scale(1 / float64(shape[2]*shape[3]))
 	return mean.MatMul(x.Scope().Use(e.project))

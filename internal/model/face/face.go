@@ -39,33 +39,20 @@ type view struct {
 	region geom.Box
 }
 
-func look(m *photo.Image, region image.Rectangle, factor float64) (view, error) {
+func crop(m *photo.Image, region image.Rectangle, factor float64) (view, error) {
 	region = region.Intersect(m.Bounds())
 	scaled, err := m.Scale(region, factor)
 	w, h := float64(m.Width), float64(m.Height)
-	return view{
-		scaled,
-		geom.Box{
-			X1: float64(
-				region.Min.X,
-			) / w,
-			Y1: float64(region.Min.Y) / h,
-			X2: float64(region.Max.X) / w,
-			Y2: float64(region.Max.Y) / h,
-		},
-	}, err
+	return view{scaled, geom.Box{
+		X1: float64(region.Min.X) / w, Y1: float64(region.Min.Y) / h,
+		X2: float64(region.Max.X) / w, Y2: float64(region.Max.Y) / h,
+	}}, err
 }
 
 func (v view) toPhoto(p image.Point) (x, y float64) {
-	return v.region.X1 + float64(
-			p.X,
-		)*v.region.Width()/float64(
-			v.Width,
-		), v.region.Y1 + float64(
-			p.Y,
-		)*v.region.Height()/float64(
-			v.Height,
-		)
+	x = v.region.X1 + float64(p.X)*v.region.Width()/float64(v.Width)
+	y = v.region.Y1 + float64(p.Y)*v.region.Height()/float64(v.Height)
+	return x, y
 }
 
 func (v view) fromPhoto(x, y float64) image.Point {
@@ -79,20 +66,18 @@ func (v view) fromPhoto(x, y float64) image.Point {
 // surer. Their scores are the detector's, and they may reach outside the photo.
 func (f *Finder) search(m *photo.Image, region image.Rectangle, size float64, found []geom.Box) ([]geom.Box, error) {
 	const sameFaceIoU = 0.25
-	v, err := look(m, region, window/size)
+	v, err := crop(m, region, window/size)
 	if err != nil || min(v.Width, v.Height) < window/2 {
 		return found, err
 	}
-	var sightings []sighting
-	err = torch.Run(f.options, func(s *torch.Scope) { sightings = f.detector.find(s, v.Image, 0) })
-	for _, seen := range sightings {
+	var detections []detection
+	err = torch.Run(f.options, func(s *torch.Scope) { detections = f.detector.find(s, v.Image, 0) })
+	for _, seen := range detections {
 		box := geom.Box{Score: float64(seen.score)}
 		box.X1, box.Y1 = v.toPhoto(seen.window.Min)
 		box.X2, box.Y2 = v.toPhoto(seen.window.Max)
-		if same := slices.IndexFunc(
-			found,
-			func(other geom.Box) bool { return box.IoU(other) > sameFaceIoU },
-		); same < 0 {
+		same := slices.IndexFunc(found, func(other geom.Box) bool { return box.IoU(other) > sameFaceIoU })
+		if same < 0 {
 			found = append(found, box)
 		} else if box.Score > found[same].Score {
 			found[same] = box
@@ -106,7 +91,7 @@ func (f *Finder) describe(m *photo.Image, box geom.Box) (*geom.Face, error) {
 	// A window of this many pixels gives a chip with little resampling.
 	const side = 112
 	size := box.Width() * float64(m.Width)
-	v, err := look(m, box.Pixels(m.Width, m.Height).Inset(-int(0.7*size)), side/size)
+	v, err := crop(m, box.Pixels(m.Width, m.Height).Inset(-int(0.7*size)), side/size)
 	if err != nil {
 		return nil, err
 	}
@@ -118,8 +103,10 @@ func (f *Finder) describe(m *photo.Image, box geom.Box) (*geom.Face, error) {
 		face.Landmarks[i] = [2]float32{float32(x), float32(y)}
 	}
 	face.Yaw, face.Roll = pose(points)
-	if face.Sharpness, err = m.Sharpness(face.Box); err != nil {
+	face.Sharpness, err = m.Sharpness(face.Box)
+	if err != nil {
 		return nil, err
 	}
-	return face, torch.Run(f.options, func(s *torch.Scope) { face.Embedding = f.embedder.describe(s, chip) })
+	err = torch.Run(f.options, func(s *torch.Scope) { face.Embedding = f.embedder.describe(s, chip) })
+	return face, err
 }

@@ -31,10 +31,8 @@ func TestASmallFaceIsFoundAndTellsPeopleApart(t *testing.T) {
 	// At this size the face is half of what the detector can see unaided.
 	m, err = m.Scale(m.Bounds(), 0.2)
 	require.NoError(t, err)
-	faces, err := finder.InBoxes(
-		m,
-		[]geom.Box{{Y1: 0.7, X2: 1, Y2: 1}, {X1: 0.1, Y1: 0.1, X2: 0.9, Y2: 1}, {X2: 0.001, Y2: 1}},
-	)
+	people := []geom.Box{{Y1: 0.7, X2: 1, Y2: 1}, {X1: 0.1, Y1: 0.1, X2: 0.9, Y2: 1}, {X2: 0.001, Y2: 1}}
+	faces, err := finder.InBoxes(m, people)
 	require.NoError(t, err)
 	require.NotNil(t, faces[1])
 	assert.True(t, faces[0] == nil && faces[2] == nil)
@@ -48,8 +46,8 @@ func TestAFaceGoesToTheBoxWhoseHeadItIs(t *testing.T) {
 	adult, child := geom.Box{X1: 0.2, X2: 0.8, Y2: 1}, geom.Box{X1: 0.4, Y1: 0.45, X2: 0.7, Y2: 1}
 	low := geom.Box{X1: 0.48, Y1: 0.5, X2: 0.6, Y2: 0.62}
 	high := geom.Box{X1: 0.4, Y1: 0.05, X2: 0.6, Y2: 0.25}
-	assert.Equal(t, []int{1, 0}, share([]geom.Box{adult, child}, []geom.Box{low, high}))
-	assert.Equal(t, []int{link.Unassigned, 0}, share([]geom.Box{adult, child}, []geom.Box{low}))
+	assert.Equal(t, []int{1, 0}, assignFaces([]geom.Box{adult, child}, []geom.Box{low, high}))
+	assert.Equal(t, []int{link.Unassigned, 0}, assignFaces([]geom.Box{adult, child}, []geom.Box{low}))
 }
 
 func TestAPortraitNeedsAClearMainFace(t *testing.T) {
@@ -75,12 +73,8 @@ func TestFullSameOutputsAsDlib(t *testing.T) {
 	theirs := image.Rect(want.Window[0], want.Window[1], want.Window[2]+1, want.Window[3]+1)
 	_, chip := finder.aligner.align(m, theirs)
 	require.NoError(t, torch.Run(finder.options, func(s *torch.Scope) {
-		assert.InDeltaSlice(
-			t,
-			want.Embedding,
-			finder.embedder.forward(input(s, chip, 1, chipSide, chipSide)).Values(),
-			1e-4,
-		)
+		embedding := finder.embedder.forward(input(s, chip, 1, chipSide, chipSide))
+		assert.InDeltaSlice(t, want.Embedding, embedding.Values(), 1e-4)
 		// dlib reads a pyramid of the image, on another grid of windows.
 		if ours := finder.detector.find(s, m, 0); assert.Len(t, ours, 1) {
 			assert.InDelta(t, want.Score, ours[0].score, 0.1)

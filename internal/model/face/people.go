@@ -26,19 +26,20 @@ const (
 func (f *Finder) InBoxes(m *photo.Image, people []geom.Box) (faces []*geom.Face, err error) {
 	var found []geom.Box
 	owners := slices.Repeat([]int{link.Unassigned}, len(people))
-	for turn, faceShare := range faceShares {
+	for attempt, faceShare := range faceShares {
 		for i, person := range people {
 			body := person.Pixels(m.Width, m.Height)
 			size := faceShare * float64(min(body.Dx(), body.Dy()))
 			if settled(i, people, found, owners) || size < smallestFace ||
-				turn >= likelyShares && !prominent(person, people) {
+				attempt >= likelyShares && !prominent(person, people) {
 				continue
 			}
-			if found, err = f.search(m, headRegion(body, size), size, found); err != nil {
+			found, err = f.search(m, headRegion(body, size), size, found)
+			if err != nil {
 				return nil, err
 			}
 		}
-		owners = share(people, found)
+		owners = assignFaces(people, found)
 	}
 
 	faces = make([]*geom.Face, len(people))
@@ -46,7 +47,8 @@ func (f *Finder) InBoxes(m *photo.Image, people []geom.Box) (faces []*geom.Face,
 		if owner == link.Unassigned {
 			continue
 		}
-		if faces[i], err = f.describe(m, found[owner]); err != nil {
+		faces[i], err = f.describe(m, found[owner])
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -88,8 +90,8 @@ func headRegion(person image.Rectangle, size float64) image.Rectangle {
 	return person.Inset(-int(size / 8))
 }
 
-// share gives each person the index of a face, or link.Unassigned.
-func share(people []geom.Box, faces []geom.Box) []int {
+// assignFaces gives each person the index of a face, or link.Unassigned.
+func assignFaces(people []geom.Box, faces []geom.Box) []int {
 	cost := func(person, face int) float64 { return misfit(people[person], faces[face]) }
 	owners := link.Assign(len(people), len(faces), cost)
 	for person, face := range owners {

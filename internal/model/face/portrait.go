@@ -16,7 +16,8 @@ func (f *Finder) InPortrait(m *photo.Image) (face *geom.Face, err error) {
 	side := float64(min(m.Width, m.Height))
 	smallest := max(smallestShare*float64(max(m.Width, m.Height)), smallestFace)
 	for size := 0.9 * side; size >= smallest; size /= step {
-		if found, err = f.search(m, m.Bounds(), size, found); err != nil {
+		found, err = f.search(m, m.Bounds(), size, found)
+		if err != nil {
 			return nil, err
 		}
 		// A face much smaller than a sure one is no rival to it.

@@ -92,13 +92,8 @@ func (l *layers) convolution(channels, side, stride int, after norm) (c *torch.C
 		weight, bias := s.Floats(weights).Reshape(channels, -1, side, side), s.Floats(biases)
 		if after != nil {
 			factors, offsets := after(l)
-			weight, bias = weight.Mul(
-				s.Floats(factors, channels, 1, 1, 1),
-			), bias.Mul(
-				s.Floats(factors),
-			).Add(
-				s.Floats(offsets),
-			)
+			weight = weight.Mul(s.Floats(factors, channels, 1, 1, 1))
+			bias = bias.Mul(s.Floats(factors)).Add(s.Floats(offsets))
 		}
 		// dlib pads only the convolutions that keep their input's size.
 		padding := 0

@@ -29,12 +29,7 @@ func (b Box) Contains(x, y float64) bool { return b.X1 <= x && x <= b.X2 && b.Y1
 
 // Overlap is the area that two boxes share.
 func (b Box) Overlap(other Box) float64 {
-	return Box{
-		X1: max(b.X1, other.X1),
-		Y1: max(b.Y1, other.Y1),
-		X2: min(b.X2, other.X2),
-		Y2: min(b.Y2, other.Y2),
-	}.Area()
+	return Box{max(b.X1, other.X1), max(b.Y1, other.Y1), min(b.X2, other.X2), min(b.Y2, other.Y2), 0}.Area()
 }
 
 // IoU is the shared area over the joint area.

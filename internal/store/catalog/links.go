@@ -17,15 +17,14 @@ type LinkInput struct {
 // ToLink gives the kept files of a batch.
 func (c *Catalog) ToLink(ctx context.Context, collection int64, batch Batch) ([]LinkInput, error) {
 	return all[LinkInput](ctx, c, `
-		SELECT id, generation, named, faces FROM files WHERE collection_id = $1 AND id BETWEEN $2 AND $3 AND`+kept+`ORDER BY id`,
+		SELECT id, generation, named, faces FROM files
+		WHERE collection_id = $1 AND id BETWEEN $2 AND $3 AND`+kept+`ORDER BY id`,
 		collection, batch.First, batch.Last)
 }
 
 // Sightings gives, for each identity, the faces of some photos that have one face and name only that person.
 func (c *Catalog) Sightings(
-	ctx context.Context,
-	collection int64,
-	identities []string,
+	ctx context.Context, collection int64, identities []string,
 ) (map[string][]link.Sighting, error) {
 	const mostEach = 30
 	type row struct {

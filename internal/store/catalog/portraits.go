@@ -8,12 +8,8 @@ import (
 
 // WithdrawPortraits removes a source's portraits of everyone but the given people.
 func (c *Catalog) WithdrawPortraits(ctx context.Context, source int64, except []string) error {
-	return c.exec(
-		ctx,
-		`DELETE FROM portraits WHERE source_id = $1 AND identity NOT IN (SELECT unnest($2::text[]))`,
-		source,
-		except,
-	)
+	return c.exec(ctx, `DELETE FROM portraits WHERE source_id = $1 AND identity NOT IN (SELECT unnest($2::text[]))`,
+		source, except)
 }
 
 // A WantedPortrait has yet to be downloaded.
@@ -50,14 +46,12 @@ type StoredPortrait struct {
 
 // PortraitsToEmbed gives the stored portraits, of the given people that a face model has not seen.
 func (c *Catalog) PortraitsToEmbed(
-	ctx context.Context,
-	collection int64,
-	identities []string,
-	faceVersion string,
+	ctx context.Context, collection int64, identities []string, faceVersion string,
 ) ([]StoredPortrait, error) {
 	return all[StoredPortrait](ctx, c, `
 		SELECT id, image FROM portraits
-		WHERE collection_id = $1 AND identity = ANY($2) AND image <> '' AND face_version <> $3`, collection, identities, faceVersion)
+		WHERE collection_id = $1 AND identity = ANY($2) AND image <> '' AND face_version <> $3`,
+		collection, identities, faceVersion)
 }
 
 // A PortraitResult is what a face model made of a portrait.
@@ -76,19 +70,19 @@ func (c *Catalog) SaveEmbedding(ctx context.Context, p PortraitResult, faceVersi
 
 // References gives the embeddings of people's usable portraits.
 func (c *Catalog) References(
-	ctx context.Context,
-	collection int64,
-	identities []string,
+	ctx context.Context, collection int64, identities []string,
 ) (map[string][][]float32, error) {
 	references := map[string][][]float32{}
-	err := each(ctx, c, func(row struct {
+	type portrait struct {
 		Identity  string
 		Embedding []float32
-	},
-	) error {
+	}
+	err := each(ctx, c, func(row portrait) error {
 		references[row.Identity] = append(references[row.Identity], row.Embedding)
 		return nil
-	}, `SELECT identity, embedding FROM portraits WHERE collection_id = $1 AND identity = ANY($2) AND embedding IS NOT NULL`,
+	}, `
+		SELECT identity, embedding FROM portraits
+		WHERE collection_id = $1 AND identity = ANY($2) AND embedding IS NOT NULL`,
 		collection, identities)
 	return references, err
 }
