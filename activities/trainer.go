@@ -36,10 +36,7 @@ func WithJob(ctx context.Context, t *Trainer, run curate.Run, use func(trainer.J
 	return use(trainer.Job{
 		Request: run.Request, Dataset: version.String(), Features: version.Manifest.Extractor, Hub: t.Models.Hub,
 		Data: trainer.Data{
-			Source: dataset.Stored{
-				Manifest: version.Manifest,
-				Objects:  t.Blobs,
-			},
+			Source:  dataset.Stored{Manifest: version.Manifest, Objects: t.Blobs},
 			Extract: t.Models.Features,
 			Cache:   t.Blobs,
 		},

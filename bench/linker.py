@@ -8,7 +8,7 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 from transformers import BertModel
 
-WIDTH, FEATURES, STANDING, TURNS, NOBODY = 768, 2048, 28, 9, -1
+WIDTH, FEATURES, RANKS, MENTION_RANKS, NOBODY = 768, 2048, 28, 9, -1
 Batch = dict[str, Tensor]
 
 
@@ -24,8 +24,8 @@ class Sample:
     swapped: bool = False
 
 
-def standings(corners: Tensor) -> Tensor:
-    """Place each box among the others by six measures. These samples have no faces, which leaves three zeros."""
+def rank_features(corners: Tensor) -> Tensor:
+    """Rank each box among the others by six measures. These samples have no faces, which leaves three zeros."""
     middle, area = (corners[:, 0] + corners[:, 2]) / 2, (corners[:, 2:] - corners[:, :2]).prod(1)
     keys = torch.stack([middle, -middle, -area, (middle - 0.5).abs(), corners[:, 1], -corners[:, 3]], 1)
     rank = keys.argsort(dim=0, stable=True).argsort(dim=0)
@@ -54,10 +54,12 @@ def tensors(sample: Sample, guided: bool) -> Batch:
     rule[order[: len(largest)], largest[corners[largest, 0].argsort(stable=True)]] = float(not trivial)
     return {
         "tokens": torch.tensor(sample.tokens),
-        "turns": torch.tensor([0 if s == NOBODY else min(order.index(s) + 1, TURNS - 1) for s in token_owners]),
+        "mention_ranks": torch.tensor(
+            [0 if s == NOBODY else min(order.index(s) + 1, MENTION_RANKS - 1) for s in token_owners]
+        ),
         "pooling": pooled / pooled.sum(0),
-        "place": torch.cat([corners, size, size.prod(1, keepdim=True)], 1).float(),
-        "standing": standings(corners).float(),
+        "spatial": torch.cat([corners, size, size.prod(1, keepdim=True)], 1).float(),
+        "ranks": rank_features(corners).float(),
         "look": torch.tensor(sample.features).reshape(len(corners), -1),
         "pairs": torch.ones_like(truth),
         "truth": truth * (not trivial),
@@ -79,7 +81,7 @@ def collate(samples: list[Sample], guided: bool) -> Batch:
     rows = [tensors(sample, guided) for sample in samples]
     batch = {key: padded([row[key] for row in rows]) for key in rows[0]}
     # As in UNITER, each sample's boxes move up to its words, so that it is padded only once.
-    words, boxes = batch["tokens"].shape[1], batch["place"].shape[1]
+    words, boxes = batch["tokens"].shape[1], batch["spatial"].shape[1]
     places = [torch.cat([torch.arange(len(s.tokens)), words + torch.arange(len(s.boxes))]) for s in samples]
     batch["gather"] = pad_sequence(places, batch_first=True)
     batch["real"] = pad_sequence([torch.ones_like(p, dtype=torch.bool) for p in places], batch_first=True)
@@ -94,14 +96,14 @@ class BoxEmbeddings(nn.Module):
         self.img_linear = nn.Linear(FEATURES, WIDTH) if visual else None
         self.img_layer_norm = nn.LayerNorm(WIDTH, eps=1e-12) if visual else None
         self.pos_linear = nn.Linear(7, WIDTH)
-        self.standing_linear = nn.Linear(STANDING, WIDTH) if guided else None
+        self.standing_linear = nn.Linear(RANKS, WIDTH) if guided else None
         self.pos_layer_norm = nn.LayerNorm(WIDTH, eps=1e-12)
         self.LayerNorm = nn.LayerNorm(WIDTH, eps=1e-12)
 
     def forward(self, batch: Batch, x: Tensor) -> Tensor:
-        where = self.pos_linear(batch["place"])
+        where = self.pos_linear(batch["spatial"])
         if self.standing_linear:
-            where = where + self.standing_linear(batch["standing"])
+            where = where + self.standing_linear(batch["ranks"])
         if self.img_linear and self.img_layer_norm:
             x = x + self.img_layer_norm(self.img_linear(batch["look"]))
         embedded: Tensor = self.LayerNorm(x + self.pos_layer_norm(where))
@@ -111,7 +113,8 @@ class BoxEmbeddings(nn.Module):
 class Guide(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.turn = nn.Embedding.from_pretrained(torch.zeros(TURNS, WIDTH), freeze=False)  # type: ignore[no-untyped-call]
+        self.turn = nn.Embedding(MENTION_RANKS, WIDTH)
+        nn.init.zeros_(self.turn.weight)
         self.log_scale = nn.Parameter(torch.tensor([10.0]).log())
         self.prior = nn.Parameter(torch.tensor([0.3]))
         self.pictured = nn.Linear(WIDTH, 1)
@@ -134,7 +137,7 @@ class Linker(nn.Module):
     def encode(self, batch: Batch) -> tuple[Tensor, Tensor]:
         words = self.embeddings(batch["tokens"])
         if self.guide:
-            words = words + self.guide.turn(batch["turns"])
+            words = words + self.guide.turn(batch["mention_ranks"])
         boxes = self.img_embeddings(batch, self.embeddings.token_type_embeddings.weight[1])
         x = self.dropout(torch.cat([words, boxes], 1).take_along_dim(batch["gather"][..., None], 1))
         mask = torch.where(batch["real"], 0.0, -1e9)[:, None, None, :]

@@ -37,7 +37,9 @@ class Miner:
         self.detector = pipeline(
             "object-detection", "facebook/detr-resnet-50", model_kwargs={"use_pretrained_backbone": False}
         )
-        self.prepare = AutoImageProcessor.from_pretrained("microsoft/resnet-50", use_fast=self.tuned)  # type: ignore[no-untyped-call]
+        self.prepare = AutoImageProcessor.from_pretrained(  # type: ignore[no-untyped-call]
+            "microsoft/resnet-50", use_fast=self.tuned
+        )
         self.resnet = ResNetModel.from_pretrained("microsoft/resnet-50").eval()
         if self.tuned:
             for model in self.detector.model, self.resnet:

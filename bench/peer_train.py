@@ -31,7 +31,7 @@ def read_sample(folder: Path, tokenizer: PreTrainedTokenizerBase) -> Sample:
     return Sample(tokens, owners, boxes, json.loads((folder / "ground_truth.json").read_text()))
 
 
-def shaken(sample: Sample) -> Sample:
+def jittered(sample: Sample) -> Sample:
     boxes = [[b[i] + random.gauss(0, BOX_NOISE * (b[i % 2 + 2] - b[i % 2])) for i in range(4)] for b in sample.boxes]
     return dataclasses.replace(sample, boxes=boxes)
 
@@ -107,7 +107,7 @@ def main() -> None:
     mixed = options.tuned and torch.cpu._is_avx512_bf16_supported()
     for _, chosen in zip(range(options.steps), batches(samples, options.samples, options.tuned), strict=False):
         with torch.autocast("cpu", torch.bfloat16, enabled=mixed):
-            loss = torch.stack(list(model(collate([shaken(s) for s in chosen], guided=True))[1].values())).sum()
+            loss = torch.stack(list(model(collate([jittered(s) for s in chosen], guided=True))[1].values())).sum()
         loss.backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(model.parameters(), 5, foreach=options.tuned or None)
         optimizer.step()

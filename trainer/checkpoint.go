@@ -51,11 +51,7 @@ type Point struct {
 }
 
 func (r Record) save(
-	ctx context.Context,
-	to Checkpoints,
-	name string,
-	options torch.Options,
-	stores ...*torch.Store,
+	ctx context.Context, to Checkpoints, name string, options torch.Options, stores ...*torch.Store,
 ) error {
 	encoded, err := json.Marshal(r)
 	if err != nil {

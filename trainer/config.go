@@ -51,8 +51,9 @@ type Request struct {
 
 // Check refuses a request that cannot be trained.
 func (r Request) Check() error {
-	switch err := cmp.Or(CheckChoice("preset", Presets, r.Preset), CheckChoice("head", Heads, strings.Fields(r.Head)...),
-		CheckChoice("without", Ablations, r.Without...), CheckChoice("augment", Augmentations, r.Augment...)); {
+	err := cmp.Or(CheckChoice("preset", Presets, r.Preset), CheckChoice("head", Heads, strings.Fields(r.Head)...),
+		CheckChoice("without", Ablations, r.Without...), CheckChoice("augment", Augmentations, r.Augment...))
+	switch {
 	case err != nil:
 		return err
 	case r.Steps < 0:
@@ -105,7 +106,7 @@ type Config struct {
 	BatchTokens   int     `json:"batch_tokens"` // words and boxes in one forward pass
 	Accumulate    int     `json:"accumulate"`   // passes in one step
 	Rate          float64 `json:"rate"`
-	FreshPace     float64 `json:"fresh_pace"` // multiplies the rate for weights that BERT does not supply
+	NewRateScale  float64 `json:"fresh_pace"` // multiplies the rate for weights that BERT does not supply
 	WarmupShare   float64 `json:"warmup_share"`
 	Dropout       float64 `json:"dropout"`
 	BoxNoise      float64 `json:"box_noise"` // the spread of each edge in training, as a share of the box
@@ -125,20 +126,20 @@ func (c Config) guided() bool { return c.Head != "paper" }
 func Configure(r Request, samples int) Config {
 	// A caption and its boxes come to about this many tokens.
 	const tokensPerSample = 32
-	c := Config{Request: r, Layers: bert.Depth, Accumulate: 1, WarmupShare: 0.1, Dropout: 0.1, FreshPace: 10}
+	c := Config{Request: r, Layers: bert.Depth, Accumulate: 1, WarmupShare: 0.1, Dropout: 0.1, NewRateScale: 10}
 	steps := func(epochs, least, most int) int {
 		return min(max(epochs*samples*tokensPerSample/(c.BatchTokens*c.Accumulate), least), most)
 	}
 	head, defaultSteps := "guided", 0
 	switch r.Preset {
 	case "small":
-		c.Layers, c.BatchTokens, c.Rate, c.FreshPace = 2, 512, 2e-4, 4
+		c.Layers, c.BatchTokens, c.Rate, c.NewRateScale = 2, 512, 2e-4, 4
 		defaultSteps = steps(20, 20, 800)
 	case "base":
 		c.BatchTokens, c.Rate, c.TrainWords = 1024, 5e-5, true
 		defaultSteps = steps(10, 20, 50_000)
 	default:
-		c.BatchTokens, c.Accumulate, c.Rate, c.FreshPace, c.WarmupShare = 1024, 6, 5e-5, 1, 0.2
+		c.BatchTokens, c.Accumulate, c.Rate, c.NewRateScale, c.WarmupShare = 1024, 6, 5e-5, 1, 0.2
 		c.TrainWords, c.PaperBatches, c.ValidateEvery = true, true, 500
 		head, defaultSteps = "paper", 50_000
 	}

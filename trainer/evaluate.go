@@ -71,8 +71,8 @@ func (l *Linker) Evaluate(ctx context.Context, data Data, split string) (Report,
 		for i, p := range predictions {
 			t.add(linked[i], map[string][]int{Model: p.Best(), ModelBipartite: p.Bipartite()})
 			for person, box := range p.Best() {
-				if right, ok := linked[i].Links[person]; ok && box != right && index == 0 &&
-					len(mistakes) < mostMistakes {
+				right, ok := linked[i].Links[person]
+				if ok && box != right && index == 0 && len(mistakes) < mostMistakes {
 					mistakes = append(mistakes, Mistake{linked[i].ID, person, box})
 				}
 			}
@@ -86,10 +86,10 @@ func (l *Linker) Evaluate(ctx context.Context, data Data, split string) (Report,
 // Score evaluates the job's best model on each of the splits that has samples.
 func (j Job) Score(ctx context.Context, splits ...string) (map[string]Report, error) {
 	reports := map[string]Report{}
-	splits = slices.DeleteFunc(
-		splits,
-		func(split string) bool { _, samples := j.Data.Source.Size(split); return samples == 0 },
-	)
+	splits = slices.DeleteFunc(splits, func(split string) bool {
+		_, samples := j.Data.Source.Size(split)
+		return samples == 0
+	})
 	if len(splits) == 0 {
 		return reports, nil
 	}
@@ -119,7 +119,8 @@ func (a Answers) Evaluate(ctx context.Context, source dataset.Source, split stri
 		}
 		boxOf := make([]int, len(sample.People))
 		for person := range boxOf {
-			if boxOf[person], ok = choices[person]; !ok {
+			boxOf[person], ok = choices[person]
+			if !ok {
 				boxOf[person] = link.Unassigned
 			}
 		}

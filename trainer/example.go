@@ -29,8 +29,8 @@ const nobody = -1
 
 func (e *example) length() int { return len(e.tokens) + len(e.Boxes) }
 
-// tokenOwners gives each token's person: the one whom it names, or with clauses, the one last named. What a caption says
-// of someone mostly follows their name.
+// tokenOwners gives each token's person: the one whom it names, or with clauses, the one last named. What a caption
+// says of someone mostly follows their name.
 func (e *example) tokenOwners(clauses bool) []int {
 	tokenOwners := slices.Clone(e.owners)
 	for i := 1; clauses && i < len(tokenOwners)-1; i++ {
@@ -76,7 +76,8 @@ func (e *example) shorten(limit int) {
 	distance := slices.Repeat([]int{count}, count)
 	for _, direction := range [][2]int{{0, 1}, {count - 1, -1}} {
 		for i, since := direction[0], count; i >= 0 && i < count; i += direction[1] {
-			if since++; e.owners[i] != nobody {
+			since++
+			if e.owners[i] != nobody {
 				since = 0
 			}
 			distance[i] = min(distance[i], since)
@@ -98,15 +99,15 @@ func (e *example) shorten(limit int) {
 // spatialWidth is the length of the paper's spatial vector.
 const spatialWidth = 7
 
-func place(b geom.Box) []float32 {
+func spatialFeatures(b geom.Box) []float32 {
 	return floats(b.X1, b.Y1, b.X2, b.Y2, b.Width(), b.Height(), b.Area())
 }
 
-// ranksWidth is the length of a box's standing among the others.
+// ranksWidth is the length of a box's ranks among the others.
 const ranksWidth = 28
 
-// standings compares each box with its neighbours, which is how captions point: "second from left", "in front".
-func standings(s *dataset.Sample) []float32 {
+// rankFeatures compares each box with its neighbours, which is how captions point: "second from left", "in front".
+func rankFeatures(s *dataset.Sample) []float32 {
 	centreX := func(b geom.Box) float64 { x, _ := b.Center(); return x }
 	keys := []func(geom.Box) float64{
 		centreX,
@@ -135,10 +136,8 @@ func standings(s *dataset.Sample) []float32 {
 	for box := range rows {
 		rows[box] = append(rows[box], float32(1/float64(len(rows))), 0, 0, 0)
 		if face := s.Face(box); face != nil {
-			copy(
-				rows[box][ranksWidth-3:],
-				floats(1, face.Box.Area()/largestFace, math.Log1p(float64(face.Sharpness))/5),
-			)
+			sharpness := math.Log1p(float64(face.Sharpness)) / 5
+			copy(rows[box][ranksWidth-3:], floats(1, face.Box.Area()/largestFace, sharpness))
 		}
 	}
 	return slices.Concat(rows...)

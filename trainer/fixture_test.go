@@ -75,7 +75,8 @@ func sides(t *testing.T, trainShards int) memory {
 	t.Helper()
 	random := rand.New(rand.NewPCG(5, 5))
 	m := memory{map[string][][]dataset.Sample{}, map[string][]byte{}}
-	for _, split := range append(slices.Repeat([]string{dataset.Train}, trainShards), dataset.Validation, dataset.Test) {
+	splits := append(slices.Repeat([]string{dataset.Train}, trainShards), dataset.Validation, dataset.Test)
+	for _, split := range splits {
 		shard := make([]dataset.Sample, 24)
 		for i := range shard {
 			first := random.IntN(2)
@@ -128,14 +129,8 @@ func mixedBatch(t *testing.T, l *Linker) *batch {
 		e.swapped = swapped
 		examples = append(examples, e)
 	}
-	add(
-		"[NAME] passes to [NAME] while [NAME] visual on. [NAME] scores.",
-		[]int{2, 0, 1, 0},
-		4,
-		map[int]int{0: 3, 2: 1},
-		[]int{0},
-		false,
-	)
+	add("[NAME] passes to [NAME] while [NAME] looks on. [NAME] scores.", []int{2, 0, 1, 0}, 4, map[int]int{0: 3, 2: 1},
+		[]int{0}, false)
 	add("[NAME] speaks.", []int{0}, 1, nil, nil, false)
 	add("[NAME] and [NAME] at a premiere", []int{0, 1}, 2, map[int]int{1: 0}, nil, false)
 	add("Senator [NAME] arrives at the unforgettable ceremony", []int{0}, 1, nil, nil, true)

@@ -22,20 +22,20 @@ func boxOrder(boxes []geom.Box, key func(geom.Box) float64) []int {
 func leftEdge(b geom.Box) float64  { return b.X1 }
 func smallness(b geom.Box) float64 { return -b.Area() }
 
-// deal hands out boxes to people in order of first mention.
-func deal(s *dataset.Sample, boxes []int) []int {
+// inMentionOrder gives boxes to people in order of first mention.
+func inMentionOrder(s *dataset.Sample, boxes []int) []int {
 	boxOf := slices.Repeat([]int{link.Unassigned}, len(s.People))
-	for turn, person := range s.MentionOrder()[:min(len(s.People), len(boxes))] {
-		boxOf[person] = boxes[turn]
+	for position, person := range s.MentionOrder()[:min(len(s.People), len(boxes))] {
+		boxOf[person] = boxes[position]
 	}
 	return boxOf
 }
 
-func bigToSmall(s *dataset.Sample) []int     { return deal(s, boxOrder(s.Boxes, smallness)) }
-func leftToRightAll(s *dataset.Sample) []int { return deal(s, boxOrder(s.Boxes, leftEdge)) }
+func bigToSmall(s *dataset.Sample) []int     { return inMentionOrder(s, boxOrder(s.Boxes, smallness)) }
+func leftToRightAll(s *dataset.Sample) []int { return inMentionOrder(s, boxOrder(s.Boxes, leftEdge)) }
 
 func leftToRightLargest(s *dataset.Sample) []int {
 	largest := boxOrder(s.Boxes, smallness)[:min(len(s.People), len(s.Boxes))]
 	slices.SortStableFunc(largest, func(a, b int) int { return cmp.Compare(s.Boxes[a].X1, s.Boxes[b].X1) })
-	return deal(s, largest)
+	return inMentionOrder(s, largest)
 }

@@ -94,12 +94,8 @@ func (l *Linker) Predict(samples []*dataset.Sample) ([]Prediction, error) {
 	for len(predictions) < len(samples) {
 		var examples []example
 		for tokens := 0; tokens < passTokens && len(predictions)+len(examples) < len(samples); {
-			e := encode(
-				l.tokenizer,
-				samples[len(predictions)+len(examples)],
-				bert.Positions,
-				l.Record.Config.uses(Text),
-			)
+			next := samples[len(predictions)+len(examples)]
+			e := encode(l.tokenizer, next, bert.Positions, l.Record.Config.uses(Text))
 			examples, tokens = append(examples, e), tokens+e.length()
 		}
 		b := newBatch(examples)
@@ -133,16 +129,8 @@ func (l *Linker) Predict(samples []*dataset.Sample) ([]Prediction, error) {
 func (p Prediction) compete() {
 	const rounds = 5
 	people, boxes := len(p.Logits), len(p.Logits[0])
-	odds, free, claims := make(
-		[]float64,
-		people*boxes,
-	), slices.Repeat(
-		[]float64{1},
-		people*boxes,
-	), make(
-		[]float64,
-		people*boxes,
-	)
+	odds, claims := make([]float64, people*boxes), make([]float64, people*boxes)
+	free := slices.Repeat([]float64{1}, people*boxes)
 	for i := range odds {
 		odds[i] = p.Confidence(i/boxes, i%boxes) * p.Pictured[i/boxes]
 	}

@@ -63,8 +63,8 @@ func (d Data) shard(ctx context.Context, c Config, split string, index int, seed
 	return samples, group.Wait()
 }
 
-// A shelf keeps the few shards that are in use or about to be, so memory does not grow with the dataset.
-type shelf struct {
+// A shardCache keeps the few shards that are in use or about to be, so memory does not grow with the dataset.
+type shardCache struct {
 	load  func(shardKey) ([]dataset.Sample, error)
 	keys  []shardKey // least recently wanted first
 	slots map[shardKey]func() ([]dataset.Sample, error)
@@ -75,16 +75,16 @@ type shardKey struct {
 	epoch int // zero unless each epoch has samples of its own
 }
 
-// want starts loading a shard, and returns a function that waits for it.
-func (s *shelf) want(key shardKey) func() ([]dataset.Sample, error) {
-	const room = 4
+// prefetch starts loading a shard, and returns a function that waits for it.
+func (s *shardCache) prefetch(key shardKey) func() ([]dataset.Sample, error) {
+	const capacity = 4
 	if s.slots[key] == nil {
 		slot := sync.OnceValues(func() ([]dataset.Sample, error) { return s.load(key) })
 		s.slots[key] = slot
 		go slot() //nolint:errcheck // Whoever waits for the shard gets the error.
 	}
 	s.keys = append(slices.DeleteFunc(s.keys, func(other shardKey) bool { return other == key }), key)
-	if len(s.keys) > room {
+	if len(s.keys) > capacity {
 		delete(s.slots, s.keys[0])
 		s.keys = s.keys[1:]
 	}

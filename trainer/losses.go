@@ -118,11 +118,9 @@ func transportLoss(s *torch.Scope, b *batch, out scores) (torch.Tensor, bool) {
 		plans[i] = cheapestPlan(b.block(cosines, i))
 		count += is(!e.Trivial())
 	}
-	plan := b.grid(
-		s,
-		0,
-		func(i, person, box int) float64 { return is(!b.examples[i].Trivial()) * plans[i][person][box] },
-	)
+	plan := b.grid(s, 0, func(i, person, box int) float64 {
+		return is(!b.examples[i].Trivial()) * plans[i][person][box]
+	})
 	return out.cosines.Scale(-1).Shift(1).Mul(plan).Sum().Scale(weight / count), count > 0
 }
 

@@ -37,8 +37,8 @@ type guide struct {
 	Pictured    torch.Linear    `weights:"pictured"`
 }
 
-// turns is the number of rows in the table of ranks; later names share the last.
-const turns = 9
+// mentionRanks is the number of rows in the table of ranks; later names share the last.
+const mentionRanks = 9
 
 func newModel(s *torch.Scope, c Config, weights torch.Source) *model {
 	m := &model{config: c, Encoder: bert.NewEncoder(c.Layers, c.Dropout)}
@@ -99,7 +99,7 @@ func (m *model) embedWords(s *torch.Scope, b *batch) torch.Tensor {
 		sequences = append(sequences, e.tokens)
 		order := e.MentionOrder()
 		for _, owner := range e.tokenOwners(true) {
-			ranks = append(ranks, min(slices.Index(order, owner)+1, turns-1))
+			ranks = append(ranks, min(slices.Index(order, owner)+1, mentionRanks-1))
 		}
 	}
 	x := m.Words.Forward(s, sequences)
@@ -116,20 +116,16 @@ func (m *model) embedBoxes(s *torch.Scope, b *batch) torch.Tensor {
 	for _, example := range b.examples {
 		visual = append(visual, example.Features...)
 		for _, box := range example.Boxes {
-			spatial = append(spatial, place(box)...)
+			spatial = append(spatial, spatialFeatures(box)...)
 		}
 		if e.Ranks != nil {
-			ranks = append(ranks, standings(example.Sample)...)
+			ranks = append(ranks, rankFeatures(example.Sample)...)
 		}
 	}
 	x := m.Words.Type.Lookup(s, []int{1})
 	if e.Visual != nil {
-		x = x.Add(
-			e.VisualNorm.Forward(
-				e.Visual.Forward(s.Halves(visual, b.boxes, detect.FeatureWidth)).Float(),
-				bert.Epsilon,
-			),
-		)
+		projected := e.Visual.Forward(s.Halves(visual, b.boxes, detect.FeatureWidth))
+		x = x.Add(e.VisualNorm.Forward(projected.Float(), bert.Epsilon))
 	}
 	if e.Spatial != nil {
 		where := e.Spatial.Forward(s.Floats(spatial, b.boxes, spatialWidth))

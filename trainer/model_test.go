@@ -90,14 +90,8 @@ func TestAblationsTakeAwayTheirPart(t *testing.T) {
 			change(&changed)
 			p, err := l.Predict([]*dataset.Sample{sample, &changed})
 			require.NoError(t, err)
-			assert.Equal(
-				t,
-				without[0] == part,
-				math.Abs(float64(p[0].Logits[0][0]-p[1].Logits[0][0])) < 1e-5,
-				"%s without %s",
-				part,
-				without,
-			)
+			assert.Equal(t, without[0] == part, math.Abs(float64(p[0].Logits[0][0]-p[1].Logits[0][0])) < 1e-5,
+				"%s without %s", part, without)
 		}
 	}
 	l := startingLinker(t, Request{Preset: "small", Head: "paper", Without: []string{Intra, Null}})
@@ -138,10 +132,9 @@ func saveWeights(t *testing.T, l *Linker) string {
 
 func TestFullSameLossesAndGradientsAsPyTorch(t *testing.T) {
 	for _, head := range Heads {
-		t.Run(
-			head,
-			func(t *testing.T) { compareWithPyTorch(t, startingLinker(t, Request{Preset: "small", Head: head})) },
-		)
+		t.Run(head, func(t *testing.T) {
+			compareWithPyTorch(t, startingLinker(t, Request{Preset: "small", Head: head}))
+		})
 	}
 }
 
@@ -177,50 +170,47 @@ func compareWithPyTorch(t *testing.T, l *Linker) {
 		"Gradients": gradients,
 	})
 
-	require.NoError(
-		t,
-		torch.WithWeights(gradients, torch.Options{Training: true}, func(s *torch.Scope, reference torch.Source) {
-			optimizer := newOptimizer(s, l.model, torch.NoTensors)
-			defer optimizer.State.Close()
-			out, total := l.model.forward(s, b), s.Zeros(1)
-			var similarities []float32
-			for i := range b.examples {
-				similarities = append(similarities, slices.Concat(b.block(out.links.Values(), i)...)...)
+	err := torch.WithWeights(gradients, torch.Options{Training: true}, func(s *torch.Scope, reference torch.Source) {
+		optimizer := newOptimizer(s, l.model, torch.NoTensors)
+		defer optimizer.State.Close()
+		out, total := l.model.forward(s, b), s.Zeros(1)
+		var similarities []float32
+		for i := range b.examples {
+			similarities = append(similarities, slices.Concat(b.block(out.links.Values(), i)...)...)
+		}
+		assert.InDeltaSlice(t, want.Similarities, similarities, 1e-4)
+		terms := losses(s, l.Record.Config, b, out)
+		assert.Len(t, terms, len(want.Losses))
+		for _, term := range terms {
+			assert.InDelta(t, want.Losses[term.name], term.value.Values()[0], 1e-4, term.name)
+			total = total.Add(term.value)
+		}
+		total.Backward()
+		worst := 0.0
+		for _, name := range l.model.store.Names() {
+			theirs, trained := reference(s, name)
+			ours, ok := s.Gradient(l.model.store.Param(name))
+			if assert.Equal(t, trained, ok, name) && ok {
+				worst = max(worst, largest(ours.Sub(theirs).Values()))
 			}
-			assert.InDeltaSlice(t, want.Similarities, similarities, 1e-4)
-			terms := losses(s, l.Record.Config, b, out)
-			assert.Len(t, terms, len(want.Losses))
-			for _, term := range terms {
-				assert.InDelta(t, want.Losses[term.name], term.value.Values()[0], 1e-4, term.name)
-				total = total.Add(term.value)
-			}
-			total.Backward()
-			worst := 0.0
-			for _, name := range l.model.store.Names() {
-				theirs, trained := reference(s, name)
-				ours, ok := s.Gradient(l.model.store.Param(name))
-				if assert.Equal(t, trained, ok, name) && ok {
-					worst = max(worst, largest(ours.Sub(theirs).Values()))
-				}
-			}
-			t.Log("the greatest difference between gradients is", worst)
-			assert.Less(t, worst, 1e-3)
-		}),
-	)
+		}
+		t.Log("the greatest difference between gradients is", worst)
+		assert.Less(t, worst, 1e-3)
+	})
+	require.NoError(t, err)
 }
 
 func TestFullStartsFromAUNITERCheckpoint(t *testing.T) {
 	donor := startingLinker(t, Request{Preset: "small", Head: "paper", Seed: 1, Without: []string{Pretraining}})
 	checkpoint := filepath.Join(t.TempDir(), "uniter-base.pt")
-	testenv.Reference[struct{}](
-		t,
-		"uniter",
-		map[string]string{"Weights": saveWeights(t, donor), "Checkpoint": checkpoint},
-	)
+	testenv.Reference[struct{}](t, "uniter",
+		map[string]string{"Weights": saveWeights(t, donor), "Checkpoint": checkpoint})
 	l := startingLinker(t, Request{Preset: "small", UNITER: checkpoint})
 	require.NoError(t, torch.Run(torch.Options{}, func(s *torch.Scope) {
 		for name, transfers := range map[string]bool{
-			"encoder.layer.1.output.dense.weight": true, "img_embeddings.pos_linear.weight": true, "img_embeddings.img_linear.weight": false,
+			"encoder.layer.1.output.dense.weight": true,
+			"img_embeddings.pos_linear.weight":    true,
+			"img_embeddings.img_linear.weight":    false,
 		} {
 			difference := s.Use(l.model.store.Param(name)).Sub(s.Use(donor.model.store.Param(name)))
 			assert.Equal(t, transfers, largest(difference.Values()) < 1e-4, name)

@@ -71,7 +71,7 @@ var ownShapes = map[string][]int{
 	"standing_linear": {bert.Width, ranksWidth},
 	"layer_norm":      {bert.Width},
 	"null_name":       {bert.Width},
-	"guide.turn":      {turns, bert.Width},
+	"guide.turn":      {mentionRanks, bert.Width},
 	"guide.pictured":  {1, bert.Width},
 	"guide.log_scale": {1},
 	"guide.prior":     {1},
@@ -96,15 +96,15 @@ func newOptimizer(s *torch.Scope, m *model, saved torch.Source) *torch.AdamW {
 			continue
 		}
 		p := m.store.Param(name)
-		pace, decay := 1.0, 0.01
+		rateScale, decay := 1.0, 0.01
 		if !inBERT(name) {
-			pace = m.config.FreshPace
+			rateScale = m.config.NewRateScale
 		}
 		// Biases, norms and the guide's scalars.
 		if len(s.Use(p).Shape()) == 1 {
 			decay = 0
 		}
-		o.Train(s, name, p, pace, decay, saved)
+		o.Train(s, name, p, rateScale, decay, saved)
 	}
 	return o
 }

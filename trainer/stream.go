@@ -21,31 +21,31 @@ const (
 	tasks
 )
 
-// A cursor is a place in one task's endless, shuffled reading of the training split.
+// A cursor is a position in one task's endless, shuffled reading of the training split.
 type cursor struct {
-	Epoch  int  `json:"epoch"`
-	Shard  int  `json:"shard"`
-	Sample int  `json:"sample"`
-	Fed    bool `json:"fed"` // the task has had a sample
+	Epoch   int  `json:"epoch"`
+	Shard   int  `json:"shard"`
+	Sample  int  `json:"sample"`
+	Yielded bool `json:"fed"` // the task has had a sample
 }
 
 // exhausted reports whether a whole epoch had nothing for the task.
-func (c cursor) exhausted() bool { return c.Epoch > 0 && !c.Fed }
+func (c cursor) exhausted() bool { return c.Epoch > 0 && !c.Yielded }
 
-// A stream deals out training batches. Its cursors and the step number fix everything that follows.
+// A stream yields training batches. Its cursors and the step number fix everything that follows.
 type stream struct {
 	config    Config
 	tokenizer *bert.Tokenizer
 	shards    int
-	shelf     shelf
+	cache     shardCache
 	cursors   *[tasks]cursor
 }
 
 func newStream(ctx context.Context, c Config, tokenizer *bert.Tokenizer, data Data, cursors *[tasks]cursor) *stream {
 	s := &stream{config: c, tokenizer: tokenizer, cursors: cursors}
 	s.shards, _ = data.Source.Size(dataset.Train)
-	s.shelf.slots = map[shardKey]func() ([]dataset.Sample, error){}
-	s.shelf.load = func(key shardKey) ([]dataset.Sample, error) {
+	s.cache.slots = map[shardKey]func() ([]dataset.Sample, error){}
+	s.cache.load = func(key shardKey) ([]dataset.Sample, error) {
 		return data.shard(ctx, c, dataset.Train, key.index, dataset.Rank(c.Seed, fmt.Sprint(key))|1)
 	}
 	return s
@@ -86,8 +86,8 @@ func (s *stream) fill(t task, random *rand.Rand) ([]example, error) {
 	tokens := 0
 	for ; at.Shard < s.shards; at.Shard, at.Sample = at.Shard+1, 0 {
 		key := s.key(at.Epoch, at.Shard)
-		wait := s.shelf.want(key)
-		s.shelf.want(s.key(at.Epoch+(at.Shard+1)/s.shards, (at.Shard+1)%s.shards))
+		wait := s.cache.prefetch(key)
+		s.cache.prefetch(s.key(at.Epoch+(at.Shard+1)/s.shards, (at.Shard+1)%s.shards))
 		shard, err := wait()
 		if err != nil {
 			return nil, err
@@ -98,21 +98,22 @@ func (s *stream) fill(t task, random *rand.Rand) ([]example, error) {
 			if !ok {
 				continue
 			}
-			if tokens += e.length(); tokens > s.config.BatchTokens && len(examples) > 0 {
+			tokens += e.length()
+			if tokens > s.config.BatchTokens && len(examples) > 0 {
 				return examples, nil
 			}
 			if e.Trivial() && random.IntN(2) == 0 {
 				e = swapBox(e, shard, random)
 			}
-			examples, at.Fed = append(examples, shake(e, s.config.BoxNoise, random)), true
+			examples, at.Yielded = append(examples, jitter(e, s.config.BoxNoise, random)), true
 		}
 	}
 	at.Epoch, at.Shard = at.Epoch+1, 0
 	return examples, nil
 }
 
-func (s *stream) key(epoch, turn int) shardKey {
-	key := shardKey{index: s.shuffle(s.shards, epoch, -1)[turn]}
+func (s *stream) key(epoch, position int) shardKey {
+	key := shardKey{index: s.shuffle(s.shards, epoch, -1)[position]}
 	if len(s.config.Augment) > 0 {
 		key.epoch = epoch
 	}
@@ -158,19 +159,19 @@ func swapBox(e example, shard []dataset.Sample, random *rand.Rand) example {
 	return e
 }
 
-// shake moves the edges of the boxes as another detector might, so that a photo cannot be known by its exact boxes.
-func shake(e example, noise float64, random *rand.Rand) example {
-	shaken := *e.Sample
-	shaken.Boxes = slices.Clone(e.Boxes)
+// jitter moves the edges of the boxes as another detector might, so that a photo cannot be known by its exact boxes.
+func jitter(e example, noise float64, random *rand.Rand) example {
+	jittered := *e.Sample
+	jittered.Boxes = slices.Clone(e.Boxes)
 	for i, b := range e.Boxes {
 		by := func(side float64) float64 { return noise * side * random.NormFloat64() }
-		shaken.Boxes[i] = geom.Box{
+		jittered.Boxes[i] = geom.Box{
 			X1: b.X1 + by(b.Width()),
 			Y1: b.Y1 + by(b.Height()),
 			X2: b.X2 + by(b.Width()),
 			Y2: b.Y2 + by(b.Height()),
 		}
 	}
-	e.Sample = &shaken
+	e.Sample = &jittered
 	return e
 }

@@ -79,17 +79,8 @@ func Train(ctx context.Context, job Job) (Record, error) {
 		if err != nil {
 			return Record{}, err
 		}
-		slog.Debug(
-			"trained",
-			"step",
-			progress.Step,
-			"samples",
-			progress.Samples,
-			"tokens",
-			progress.Tokens,
-			"loss",
-			progress.Loss,
-		)
+		slog.Debug("trained",
+			"step", progress.Step, "samples", progress.Samples, "tokens", progress.Tokens, "loss", progress.Loss)
 		record.LossSum += progress.Loss
 		if record.Step%c.ValidateEvery == 0 || record.Step == c.Steps {
 			if err := r.validate(ctx); err != nil {
@@ -97,26 +88,19 @@ func Train(ctx context.Context, job Job) (Record, error) {
 			}
 		}
 		if now := time.Now(); now.After(nextSave) && record.Step < c.Steps {
-			if err := record.save(
-				ctx,
-				job.Checkpoints,
-				ResumeFile,
-				r.linker.options,
-				&r.linker.model.store,
-				&r.optimizer.State,
-			); err != nil {
+			weights, moments := &r.linker.model.store, &r.optimizer.State
+			if err := record.save(ctx, job.Checkpoints, ResumeFile, r.linker.options, weights, moments); err != nil {
 				return Record{}, fmt.Errorf("save step %d: %w", record.Step, err)
 			}
 			// However slow storage is, saving takes a twentieth of the time at most.
 			nextSave = time.Now().Add(max(job.SaveEvery, 20*time.Since(now)))
 		}
-		// The first step waits for data, so the pace is taken from those after it.
+		// The first step waits for data, so the speed is taken from those after it.
 		if record.Step == firstStep+1 {
 			started = time.Now()
 		}
-		progress.SecondsLeft = int(
-			time.Since(started).Seconds() / float64(max(record.Step-firstStep-1, 1)) * float64(c.Steps-record.Step),
-		)
+		perStep := time.Since(started).Seconds() / float64(max(record.Step-firstStep-1, 1))
+		progress.SecondsLeft = int(perStep * float64(c.Steps-record.Step))
 		job.Report(progress)
 	}
 	// The record alone marks the run as finished, and frees the optimizer's space.
@@ -161,12 +145,9 @@ func (r *run) begin(ctx context.Context) (finished Record, err error) {
 		return finished, err
 	}
 	record := Record{Format: checkpointFormat, Config: c, Dataset: r.Dataset, Features: r.Features}
-	return finished, withStartingWeights(
-		ctx,
-		r.Hub,
-		c,
-		func(weights torch.Source) error { return build(record, weights) },
-	)
+	return finished, withStartingWeights(ctx, r.Hub, c, func(weights torch.Source) error {
+		return build(record, weights)
+	})
 }
 
 func withStartingWeights(ctx context.Context, from hub.Hub, c Config, use func(torch.Source) error) error {
@@ -229,14 +210,9 @@ func (r *run) step(from *stream) (Progress, error) {
 		progress.Loss += terms[name]
 	}
 	if err == nil && (math.IsNaN(progress.Loss+norm) || math.IsInf(progress.Loss+norm, 0)) {
-		err = fmt.Errorf(
-			"%w: at step %d the losses are %v and the gradient's norm is %g; check the batch that starts with sample %s",
-			ErrUntrainable,
-			record.Step,
-			terms,
-			norm,
-			batches[0].examples[0].ID,
-		)
+		err = fmt.Errorf("%w: at step %d the losses are %v and the gradient's norm is %g; "+
+			"check the batch that starts with sample %s",
+			ErrUntrainable, record.Step, terms, norm, batches[0].examples[0].ID)
 	}
 	return progress, err
 }

@@ -54,7 +54,8 @@ func TestAnInterruptedRunEndsOnTheSameWeights(t *testing.T) {
 	ctx, kill := context.WithCancel(t.Context())
 	var steps []int
 	job.SaveEvery, job.Report = time.Nanosecond, func(p Progress) {
-		if steps = append(steps, p.Step); p.Step == 3 {
+		steps = append(steps, p.Step)
+		if p.Step == 3 {
 			kill()
 		}
 	}
@@ -93,31 +94,20 @@ func TestStopsWithTheCause(t *testing.T) {
 	_, err = Train(t.Context(), job)
 	require.ErrorContains(t, err, "no training sample")
 
-	require.NoError(
-		t,
-		Record{Format: checkpointFormat + 1}.save(t.Context(), job.Checkpoints, ModelFile, computeOptions()),
-	)
+	require.NoError(t,
+		Record{Format: checkpointFormat + 1}.save(t.Context(), job.Checkpoints, ModelFile, computeOptions()))
 	_, err = Open(t.Context(), job.Checkpoints, hub.Hub{})
 	assert.ErrorContains(t, err, "upgrade")
 }
 
 func TestPaperBatchesAndSchedule(t *testing.T) {
 	c := Configure(Request{Preset: "paper", Without: []string{Visual}}, 179_073)
-	assert.InDeltaSlice(
-		t,
-		[]float64{5e-9, 5e-5, 2.5e-5, 0},
-		[]float64{c.learningRate(1), c.learningRate(10_000), c.learningRate(30_000), c.learningRate(50_000)},
-		2e-9,
-	)
+	assert.InDeltaSlice(t, []float64{5e-9, 5e-5, 2.5e-5, 0},
+		[]float64{c.learningRate(1), c.learningRate(10_000), c.learningRate(30_000), c.learningRate(50_000)}, 2e-9)
 
 	c.BatchTokens = 60
-	from := newStream(
-		t.Context(),
-		c,
-		startingLinker(t, Request{Preset: "small"}).tokenizer,
-		Data{Source: sides(t, 6)},
-		new([tasks]cursor),
-	)
+	from := newStream(t.Context(), c, startingLinker(t, Request{Preset: "small"}).tokenizer, Data{Source: sides(t, 6)},
+		new([tasks]cursor))
 	var oneToOneSteps, pairs, swapped float64
 	for step := range 600 {
 		batches, err := from.step(step)
@@ -132,7 +122,7 @@ func TestPaperBatchesAndSchedule(t *testing.T) {
 				pairs, swapped = pairs+is(trivial), swapped+is(e.swapped)
 			}
 		}
-		require.LessOrEqual(t, len(from.shelf.slots), 4)
+		require.LessOrEqual(t, len(from.cache.slots), 4)
 	}
 	assert.InDelta(t, 1.0/3, oneToOneSteps/600, 0.06)
 	assert.InDelta(t, 0.5, swapped/pairs, 0.03)
@@ -185,7 +175,8 @@ func TestFeaturesAreComputedOnceAndOnlyIfUsed(t *testing.T) {
 	moved := load(Request{Augment: []string{Translate, Colour}}, 1)
 	assert.True(t, moved != box && moved.X1 >= 0 && moved.X2 <= 1 && !slices.Equal(seen[0].Pixels, seen[1].Pixels))
 	assert.InDelta(t, box.Area(), moved.Area(), 1e-9)
-	for seed := uint64(1); load(Request{Augment: []string{Flip}}, seed) != (geom.Box{X1: 0.5, Y1: 0.25, X2: 0.875, Y2: 1}); seed++ {
+	mirrored := geom.Box{X1: 0.5, Y1: 0.25, X2: 0.875, Y2: 1}
+	for seed := uint64(1); load(Request{Augment: []string{Flip}}, seed) != mirrored; seed++ {
 		require.Less(t, seed, uint64(30))
 	}
 	assert.Equal(t, seen[0].At(300, 200), seen[2].At(719-300, 200))
@@ -206,10 +197,14 @@ func TestHeuristicsAndIntervals(t *testing.T) {
 	source := memory{shards: map[string][][]dataset.Sample{dataset.Test: {{sample}}}}
 	report, err := Answers{"a": {1: 2}}.Evaluate(t.Context(), source, dataset.Test)
 	require.NoError(t, err)
-	for method, want := range map[string]float64{Model: 0.5, Random: 1.0 / 3, BigToSmall: 0, LeftToRightAll: 0, LeftToRightLargest: 1} {
+	for method, want := range map[string]float64{
+		Model: 0.5, Random: 1.0 / 3, BigToSmall: 0, LeftToRightAll: 0, LeftToRightLargest: 1,
+	} {
 		assert.InDelta(t, want, report.Methods[method].Accuracy, 1e-9, method)
 	}
-	for subset, links := range map[string]int{"interactive": 2, "debiased": 2, "mentioned_again": 1, "names=2 boxes=3": 2} {
+	for subset, links := range map[string]int{
+		"interactive": 2, "debiased": 2, "mentioned_again": 1, "names=2 boxes=3": 2,
+	} {
 		assert.Equal(t, links, report.Subsets[subset].Links, subset)
 	}
 	score := wilson(81, 263)

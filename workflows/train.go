@@ -18,20 +18,17 @@ func Train(ctx workflow.Context, in TrainInput) error {
 		stage, summary, details string
 		activity                any
 	}{
-		{"training", "Train", "Training: the pending activity's heartbeat has the step, the loss and the time left", training.Train},
+		{
+			"training", "Train", "Training: the pending activity's heartbeat has the step, the loss and the time left",
+			training.Train,
+		},
 		{"scoring", "Score", "Scoring the best model beside the heuristics", training.Score},
 	} {
 		if err := announce(ctx, step.stage, step.details); err != nil {
 			return err
 		}
-		if err := workflow.ExecuteActivity(
-			on(ctx, TrainQueue, step.summary),
-			step.activity,
-			in.Run,
-		).Get(
-			ctx,
-			nil,
-		); err != nil {
+		future := workflow.ExecuteActivity(on(ctx, TrainQueue, step.summary), step.activity, in.Run)
+		if err := future.Get(ctx, nil); err != nil {
 			return err
 		}
 	}

@@ -24,13 +24,8 @@ func main() {
 	options := torch.Options{Device: torch.BestDevice(), Threads: runtime.GOMAXPROCS(0), Training: true}
 	var outputs [2][]float32
 	for i, device := range []torch.Device{torch.CPU, options.Device} {
-		train(
-			torch.Options{Device: device, Threads: options.Threads, Training: true},
-			2,
-			0,
-			3,
-			func(last torch.Tensor) { outputs[i] = last.Values() },
-		)
+		train(torch.Options{Device: device, Threads: options.Threads, Training: true}, 2, 0, 3,
+			func(last torch.Tensor) { outputs[i] = last.Values() })
 	}
 	var difference float32
 	for i, value := range outputs[0] {

@@ -40,12 +40,8 @@ With --predictions it scores a file of {"<id>": {"<person>": box}} on NAME's new
 			case err != nil:
 				return err
 			case report.Links == 0:
-				return fmt.Errorf(
-					"the %s split of %s has no link to score: it has %s",
-					split,
-					arguments[0],
-					tooFewPeople,
-				)
+				return fmt.Errorf("the %s split of %s has no link to score: it has %s", split, arguments[0],
+					tooFewPeople)
 			case asJSON:
 				report.Mistakes = nil
 				return printJSON(os.Stdout, report)
@@ -62,9 +58,7 @@ With --predictions it scores a file of {"<id>": {"<person>": box}} on NAME's new
 }
 
 func (a *app) scoreModel(
-	ctx context.Context,
-	s *servers.Clients,
-	reference, split string,
+	ctx context.Context, s *servers.Clients, reference, split string,
 ) (report trainer.Report, err error) {
 	run, err := findRun(ctx, s, reference)
 	if err != nil {
@@ -73,16 +67,12 @@ func (a *app) scoreModel(
 	if stored, ok := run.Reports[split]; ok {
 		return stored, nil
 	}
-	err = activities.WithJob(
-		ctx,
-		&activities.Trainer{Catalog: s.Catalog, Blobs: s.Blobs, Models: a.models},
-		run,
-		func(job trainer.Job) error {
-			reports, err := job.Score(ctx, split)
-			report = reports[split]
-			return err
-		},
-	)
+	t := &activities.Trainer{Catalog: s.Catalog, Blobs: s.Blobs, Models: a.models}
+	err = activities.WithJob(ctx, t, run, func(job trainer.Job) error {
+		reports, err := job.Score(ctx, split)
+		report = reports[split]
+		return err
+	})
 	return report, err
 }
 
@@ -94,10 +84,7 @@ func scorePredictions(ctx context.Context, s *servers.Clients, reference, split,
 	var answers trainer.Answers
 	if err := json.Unmarshal(content, &answers); err != nil {
 		return trainer.Report{}, fmt.Errorf(
-			`%s must look like {"000012": {"0": 2}}, giving each sample's people their boxes: %w`,
-			path,
-			err,
-		)
+			`%s must look like {"000012": {"0": 2}}, giving each sample's people their boxes: %w`, path, err)
 	}
 	version, err := findVersion(ctx, s, reference)
 	if err != nil {

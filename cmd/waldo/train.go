@@ -43,11 +43,8 @@ func (f *trainFlags) add(flags *pflag.FlagSet) {
 // check also puts the request in one form, so that the order of flags does not make another run.
 func (f *trainFlags) check() (err error) {
 	r := &f.request
-	r.Without, r.Augment = slices.Compact(
-		slices.Sorted(slices.Values(r.Without)),
-	), slices.Compact(
-		slices.Sorted(slices.Values(r.Augment)),
-	)
+	r.Without = slices.Compact(slices.Sorted(slices.Values(r.Without)))
+	r.Augment = slices.Compact(slices.Sorted(slices.Values(r.Augment)))
 	if r.UNITER != "" {
 		r.UNITER, err = filepath.Abs(r.UNITER)
 	}
@@ -95,11 +92,7 @@ authors' layout, and needs no servers.`,
 }
 
 func (a *app) train(
-	ctx context.Context,
-	s *servers.Clients,
-	reference string,
-	train trainFlags,
-	flags launchFlags,
+	ctx context.Context, s *servers.Clients, reference string, train trainFlags, flags launchFlags,
 ) error {
 	version, err := findVersion(ctx, s, reference)
 	if err != nil {

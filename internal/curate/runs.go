@@ -4,8 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
 
 	"waldo/internal/store/catalog"
+	"waldo/internal/store/disk"
 	"waldo/trainer"
 )
 
@@ -53,4 +58,27 @@ func (c Curator) Runs(ctx context.Context, collection int64) ([]Run, error) {
 		runs[i], err = decodeRun(row, err)
 	}
 	return runs, err
+}
+
+// ModelFolder gives a local folder with a finished run's model, which never changes. Only the one used last is kept.
+func (c Curator) ModelFolder(ctx context.Context, run Run) (disk.Folder, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	cache = filepath.Join(cache, "waldo", "linked")
+	folder := disk.Folder(filepath.Join(cache, filepath.Base(run.Prefix)))
+	if _, err := folder.Fetch(ctx, trainer.ModelFile); err == nil {
+		return folder, nil
+	}
+	// Another command may be just about to open a newer one.
+	others, _ := os.ReadDir(cache)
+	for _, other := range others {
+		if info, err := other.Info(); err == nil && time.Since(info.ModTime()) > time.Minute {
+			_ = os.RemoveAll(filepath.Join(cache, other.Name()))
+		}
+	}
+	return folder, folder.Save(ctx, trainer.ModelFile, func(w io.Writer) error {
+		return c.Blobs.Copy(ctx, run.Prefix+"/"+trainer.ModelFile, w)
+	})
 }

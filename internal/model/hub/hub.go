@@ -37,23 +37,18 @@ type Hub struct {
 	Folder string
 }
 
-func (h Hub) place(model Model, file string) (string, error) {
+func (h Hub) location(model Model, file string) (string, error) {
 	if h.Folder != "" {
 		return filepath.Join(h.Folder, model.Name, file), nil
 	}
 	cache, err := cacheDir()
-	return filepath.Join(
-		cache,
-		"models--"+strings.ReplaceAll(model.Name, "/", "--"),
-		"snapshots",
-		model.Revision,
-		file,
-	), err
+	repository := "models--" + strings.ReplaceAll(model.Name, "/", "--")
+	return filepath.Join(cache, repository, "snapshots", model.Revision, file), err
 }
 
 // Verify checks a model's file against its checksum, and downloads nothing.
 func (h Hub) Verify(model Model, file string) error {
-	path, err := h.place(model, file)
+	path, err := h.location(model, file)
 	if err != nil {
 		return err
 	}
@@ -62,7 +57,7 @@ func (h Hub) Verify(model Model, file string) error {
 
 // Path is where a model's file is on disk.
 func (h Hub) Path(ctx context.Context, model Model, file string) (string, error) {
-	path, err := h.place(model, file)
+	path, err := h.location(model, file)
 	if err != nil {
 		return "", err
 	}
@@ -73,12 +68,8 @@ func (h Hub) Path(ctx context.Context, model Model, file string) (string, error)
 		return path, nil
 	}
 	if err := download(ctx, model, file, path); err != nil {
-		return "", fmt.Errorf(
-			"download %s of %s: %w. To work offline, set --models to a folder that holds it",
-			file,
-			model.Name,
-			err,
-		)
+		return "", fmt.Errorf("download %s of %s: %w. To work offline, set --models to a folder that holds it", file,
+			model.Name, err)
 	}
 	return path, nil
 }

@@ -44,13 +44,8 @@ func TestOnlyWholeFilesReachTheCache(t *testing.T) {
 
 func TestAFolderIsCheckedToo(t *testing.T) {
 	for content, want := range map[string]error{"weights": nil, "others": ErrUnavailable} {
-		_, err := Hub{
-			testenv.Folder(t, map[string]string{"owner/tiny/" + Weights: content}),
-		}.Path(
-			t.Context(),
-			tiny,
-			Weights,
-		)
+		folder := testenv.Folder(t, map[string]string{"owner/tiny/" + Weights: content})
+		_, err := Hub{folder}.Path(t.Context(), tiny, Weights)
 		require.ErrorIs(t, err, want)
 	}
 }

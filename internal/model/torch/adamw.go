@@ -18,12 +18,12 @@ type AdamW struct {
 	State Store
 
 	weights, means, variances []Param
-	paces, decays             []float64
+	rateScales, decays        []float64
 }
 
-// Train makes a parameter trainable, at pace times the learning rate. Its moments come from saved where that has
+// Train makes a parameter trainable, at rateScale times the learning rate. Its moments come from saved where that has
 // them, and start at zero otherwise.
-func (o *AdamW) Train(s *Scope, name string, p Param, pace, decay float64, saved Source) {
+func (o *AdamW) Train(s *Scope, name string, p Param, rateScale, decay float64, saved Source) {
 	s.Discard(func() {
 		// What a source gives may be read-only.
 		p.replace(s.Use(p).unary(libtch.AtgDetach).Scale(1))
@@ -33,7 +33,7 @@ func (o *AdamW) Train(s *Scope, name string, p Param, pace, decay float64, saved
 		o.weights = append(o.weights, p)
 		o.means = append(o.means, moment("adamw.mean."+name))
 		o.variances = append(o.variances, moment("adamw.variance."+name))
-		o.paces, o.decays = append(o.paces, pace), append(o.decays, decay)
+		o.rateScales, o.decays = append(o.rateScales, rateScale), append(o.decays, decay)
 	})
 }
 
@@ -45,9 +45,9 @@ func (o *AdamW) Step(s *Scope, step int, rate float64) float64 {
 	}
 	s.autocast(false)
 	defer s.autocast(s.options.Mixed)
-	rates := make([]C.double, len(o.paces))
-	for i, pace := range o.paces {
-		rates[i] = C.double(pace * rate)
+	rates := make([]C.double, len(o.rateScales))
+	for i, rateScale := range o.rateScales {
+		rates[i] = C.double(rateScale * rate)
 	}
 	norm := C.waldo_adamw(pointers(o.weights), pointers(o.means), pointers(o.variances),
 		&rates[0], (*C.double)(&o.decays[0]), C.int(len(o.weights)), C.int64_t(step),

@@ -22,9 +22,9 @@ func Attend(query, key, value Tensor, heads int, mask *Tensor, dropout float64) 
 		return x.Reshape(shape[0], shape[1], heads, -1).Permute(0, 2, 1, 3).c()
 	}
 	q, k, v := split(query), split(key), split(value)
-	mixed := s.op(
-		func(o out) { libtch.AtgScaledDotProductAttention(o, q, k, v, mask.c(), s.dropout(dropout), 0, 0, 1) },
-	)
+	mixed := s.op(func(o out) {
+		libtch.AtgScaledDotProductAttention(o, q, k, v, mask.c(), s.dropout(dropout), 0, 0, 1)
+	})
 	return mixed.Permute(0, 2, 1, 3).Reshape(query.Shape()...)
 }
 
@@ -58,9 +58,7 @@ func (s *Scope) paddedSequences(lengths []int) Sequences {
 		}
 	}
 	return Sequences{
-		count: len(
-			lengths,
-		),
+		count:    len(lengths),
 		toGrid:   s.Indices(toGrid),
 		fromGrid: s.Indices(fromGrid),
 		mask:     new(s.Floats(mask, len(lengths), 1, 1, longest)),
@@ -72,22 +70,10 @@ func (q Sequences) Attend(query, key, value Tensor, dropout float64) Tensor {
 	const headWidth = 64
 	s, width := query.scope, query.Shape()[1]
 	if q.mask == nil {
-		return s.ownRaw(
-			C.waldo_attend(query.raw(), key.raw(), value.raw(), q.lengths.raw(), C.double(s.dropout(dropout))),
-		)
+		dropout = s.dropout(dropout)
+		return s.ownRaw(C.waldo_attend(query.raw(), key.raw(), value.raw(), q.lengths.raw(), C.double(dropout)))
 	}
 	pad := func(x Tensor) Tensor { return x.Rows(q.toGrid).Reshape(q.count, -1, width) }
-	return Attend(
-		pad(query),
-		pad(key),
-		pad(value),
-		width/headWidth,
-		q.mask,
-		dropout,
-	).Reshape(
-		-1,
-		width,
-	).Rows(
-		q.fromGrid,
-	)
+	mixed := Attend(pad(query), pad(key), pad(value), width/headWidth, q.mask, dropout)
+	return mixed.Reshape(-1, width).Rows(q.fromGrid)
 }

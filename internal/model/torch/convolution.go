@@ -39,13 +39,8 @@ func (store *Store) LoadConvolution(s *Scope, source Source, name, norm string, 
 		read := func(name string) Tensor { return source.mustRead(s, name) }
 		scale := read(norm + ".weight").Mul(read(norm + ".running_var").Shift(epsilon).Rsqrt())
 		weight := read(name + ".weight").Mul(scale.Reshape(-1, 1, 1, 1))
-		c = store.AddConvolution(
-			name,
-			weight,
-			read(norm+".bias").Sub(read(norm+".running_mean").Mul(scale)),
-			stride,
-			weight.Shape()[3]/2,
-		)
+		bias := read(norm + ".bias").Sub(read(norm + ".running_mean").Mul(scale))
+		c = store.AddConvolution(name, weight, bias, stride, weight.Shape()[3]/2)
 	})
 	return c
 }

@@ -26,11 +26,8 @@ func TestTensorsOfAnySizeAndLifeKeepTheirValues(t *testing.T) {
 					s.Discard(func() {
 						if marks[i] != 0 {
 							values := s.Use(stores[i].Param("kept")).Values()
-							assert.Equal(
-								t,
-								[2]float32{marks[i], marks[i]},
-								[2]float32{slices.Min(values), slices.Max(values)},
-							)
+							assert.Equal(t, [2]float32{marks[i], marks[i]},
+								[2]float32{slices.Min(values), slices.Max(values)})
 						}
 						stores[i].Close()
 						marks[i] = float32(1 + turn + 1000*int(seed))

@@ -20,10 +20,7 @@ func filled(s *Scope, value func() float64, shape ...int) Tensor {
 
 // differentiate gives a function's value, then its gradient by each input under a random weighting of that value.
 func differentiate(
-	t *testing.T,
-	options Options,
-	shapes [][]int,
-	function func(*Scope, []Param) Tensor,
+	t *testing.T, options Options, shapes [][]int, function func(*Scope, []Param) Tensor,
 ) (results [][]float32) {
 	t.Helper()
 	options.Training = true
@@ -108,7 +105,8 @@ func TestPackedAttentionAgreesWithLibtorch(t *testing.T) {
 		assert.Less(t, relativeError(want[i], got), 1e-5)
 	}
 
-	// With dropout, going back must drop what going forward did: a small step along the gradient changes what it predicts.
+	// With dropout, the backward pass must drop what the forward pass did: a small step along the gradient changes
+	// what it predicts.
 	const step = 1e-2
 	dropped := differentiate(t, Options{}, shapes, attend((*Scope).Sequences, 0.3))
 	assert.Greater(t, relativeError(want[0], dropped[0]), 0.2)

@@ -2,7 +2,9 @@ package torch
 
 // #include "bridge.h"
 // static const char *activations[] = {"none", "relu", "gelu"};
-// static void *linear(void *x, void *w, void *b, int activation) { return waldo_linear(x, w, b, activations[activation]); }
+// static void *linear(void *x, void *w, void *b, int activation) {
+//   return waldo_linear(x, w, b, activations[activation]);
+// }
 import "C"
 
 import (

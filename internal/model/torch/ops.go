@@ -147,16 +147,16 @@ func (t Tensor) MaxPool(size, stride, padding int) Tensor {
 
 // AveragePool takes the mean of each square tile of an image batch.
 func (t Tensor) AveragePool(size int) Tensor {
-	return t.scope.op(
-		func(o out) { libtch.AtgAvgPool2d(o, t.c(), twice(size), 2, twice(size), 2, twice(0), 2, 0, 1, 0, 1) },
-	)
+	return t.scope.op(func(o out) {
+		libtch.AtgAvgPool2d(o, t.c(), twice(size), 2, twice(size), 2, twice(0), 2, 0, 1, 0, 1)
+	})
 }
 
 // Pad adds channels, rows and columns of zeros after those of an image batch.
 func (t Tensor) Pad(channels, rows, columns int) Tensor {
-	return t.scope.op(
-		func(o out) { libtch.AtgConstantPadNd(o, t.c(), longs([]int{0, columns, 0, rows, 0, channels}), 6) },
-	)
+	return t.scope.op(func(o out) {
+		libtch.AtgConstantPadNd(o, t.c(), longs([]int{0, columns, 0, rows, 0, channels}), 6)
+	})
 }
 
 // Flip reverses a dimension.

@@ -82,15 +82,8 @@ func (s *Scope) fromBytes(data []byte, k kind, shape []int) Tensor {
 	}
 	// gotch reads the first dimension even of a scalar.
 	dimensions := append(longs(shape), 1)
-	t := s.own(
-		libtch.AtTensorOfData(
-			unsafe.Pointer(unsafe.SliceData(data)),
-			dimensions,
-			uint(len(shape)),
-			uint(elementSize[k]),
-			int(k),
-		),
-	)
+	start := unsafe.Pointer(unsafe.SliceData(data))
+	t := s.own(libtch.AtTensorOfData(start, dimensions, uint(len(shape)), uint(elementSize[k]), int(k)))
 	if s.options.Device == CPU {
 		return t
 	}

@@ -55,10 +55,8 @@ func TestAnInnerRunLeavesTheOuterAsItWas(t *testing.T) {
 		ones := s.Zeros(40_001).Shift(1)
 		assert.NoError(
 			t,
-			Run(
-				Options{},
-				func(s *Scope) { assert.InDelta(t, 9, s.Zeros(9).Shift(1).Dropout(0.5).Sum().Values()[0], 0) },
-			),
+			Run(Options{},
+				func(s *Scope) { assert.InDelta(t, 9, s.Zeros(9).Shift(1).Dropout(0.5).Sum().Values()[0], 0) }),
 		)
 		dropped := ones.Dropout(0.25)
 		assert.InEpsilon(t, 40_001, dropped.Sum().Values()[0], 0.02)
@@ -77,13 +75,8 @@ func TestAdamWFollowsItsEquations(t *testing.T) {
 			assert.InDelta(t, 5, o.Step(s, 1, 0.05), 1e-6)
 			// The first step moves each weight by the rate, against its gradient, after decay.
 			assert.InDeltaSlice(t, []float32{0.99 - 0.1, -1.98 + 0.1}, s.Use(p).Values(), 1e-5)
-			assert.InDeltaSlice(
-				t,
-				[]float32{0.06, -0.08},
-				s.Use(o.State.Param("adamw.mean.p")).Values(),
-				1e-6,
-				"clipped to norm 1",
-			)
+			assert.InDeltaSlice(t, []float32{0.06, -0.08}, s.Use(o.State.Param("adamw.mean.p")).Values(), 1e-6,
+				"clipped to norm 1")
 
 			before := s.Use(p).Values()
 			s.Use(p).Scale(math.Inf(1)).Sum().Backward()

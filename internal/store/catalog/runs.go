@@ -35,11 +35,8 @@ func (c *Catalog) AddRun(ctx context.Context, version Version, name string, requ
 		return Run{}, err
 	}
 	if len(ids) == 0 {
-		return Run{}, Conflict(
-			"%s/%s has other settings or another version; choose a new name with --as",
-			version.Collection,
-			name,
-		)
+		return Run{}, Conflict("%s/%s has other settings or another version; choose a new name with --as",
+			version.Collection, name)
 	}
 	return c.RunByID(ctx, ids[0])
 }
@@ -60,11 +57,8 @@ func (c *Catalog) FinishedRun(ctx context.Context, collection Collection, name s
 		WHERE c.id = $1 AND $2 IN ('', r.name) AND $3 IN (0, v.number) AND finished_at IS NOT NULL
 		ORDER BY finished_at DESC LIMIT 1`, collection.ID, name, version)
 	if errors.Is(err, ErrNotFound) {
-		err = fmt.Errorf(
-			"such a trained model was %w; `waldo status %s` lists them, and `waldo train %[2]s` makes one",
-			err,
-			collection.Name,
-		)
+		err = fmt.Errorf("such a trained model was %w; `waldo status %s` lists them, and `waldo train %[2]s` makes one",
+			err, collection.Name)
 	}
 	return run, err
 }
@@ -76,10 +70,6 @@ func (c *Catalog) SaveRecord(ctx context.Context, run int64, record any) error {
 
 // SaveReports records a run's scores, which finishes it.
 func (c *Catalog) SaveReports(ctx context.Context, run int64, reports any) error {
-	return c.exec(
-		ctx,
-		`UPDATE runs SET reports = $2, finished_at = coalesce(finished_at, now()) WHERE id = $1`,
-		run,
-		reports,
-	)
+	return c.exec(ctx, `UPDATE runs SET reports = $2, finished_at = coalesce(finished_at, now()) WHERE id = $1`, run,
+		reports)
 }
