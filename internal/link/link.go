@@ -34,6 +34,10 @@ type Link struct {
 	Box      int     `json:"box"`
 	Distance float64 `json:"distance"`
 	Margin   float64 `json:"margin"`
+	// Probability is the chance that the link is right. It is zero in links stored before they had one.
+	Probability float64 `json:"probability,omitzero"`
+	// Identity is the candidate whom the face chose, where the name could mean several people.
+	Identity string `json:"identity,omitzero"`
 }
 
 // Far stands for the distance where there is no face or no reference; no two faces are that unlike.
@@ -59,13 +63,13 @@ func Match(people [][][]float32, faces []*geom.Face, settings Settings) []Link {
 		}
 		distance := distances[person][box]
 		if margin := runnerUp(distances, person, box) - distance; margin >= settings.Margin {
-			links = append(links, Link{person, box, round(distance), round(margin)})
+			links = append(links, Link{Person: person, Box: box, Distance: round(distance), Margin: round(margin)})
 		}
 	}
 	return links
 }
 
-// runnerUp is the distance of the best other reading of a link: another face for the name, or another name for the face.
+// runnerUp is the distance of the next-best pair: another face for the name, or another name for the face.
 func runnerUp(distances [][]float64, person, box int) float64 {
 	best := Far
 	for other, row := range distances {

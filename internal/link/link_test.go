@@ -48,7 +48,7 @@ func TestMatch(t *testing.T) {
 		assert.Equal(t, c.want, got, name)
 		assert.Equal(t, c.absent, Absent(c.people, c.faces, links, settings), name)
 	}
-	assert.Equal(t, []Link{{0, 0, 0.25, 0.5}}, Match([][][]float32{{{0}}}, facesAt(0.25, 0.75), settings))
+	assert.Equal(t, []Link{{Distance: 0.25, Margin: 0.5}}, Match([][][]float32{{{0}}}, facesAt(0.25, 0.75), settings))
 }
 
 func TestReferencesFromSightings(t *testing.T) {
