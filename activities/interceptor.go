@@ -51,15 +51,10 @@ func (e *execution) ExecuteActivity(ctx context.Context, input *interceptor.Exec
 	case ctx.Err() != nil:
 		outcome, level = "interrupted", slog.LevelDebug
 	}
-	metrics.ActivitySeconds.WithLabelValues(
-		info.TaskQueue,
-		info.ActivityType.Name,
-		outcome,
-	).Observe(
-		time.Since(started).Seconds(),
-	)
+	seconds := time.Since(started).Seconds()
+	metrics.ActivitySeconds.WithLabelValues(info.TaskQueue, info.ActivityType.Name, outcome).Observe(seconds)
 	slog.Log(ctx, level, "activity "+outcome, "workflow", info.WorkflowExecution.ID, "activity", info.ActivityType.Name,
-		"attempt", info.Attempt, "seconds", time.Since(started).Seconds(), "error", err)
+		"attempt", info.Attempt, "seconds", seconds, "error", err)
 	return result, err
 }
 

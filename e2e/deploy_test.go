@@ -82,7 +82,8 @@ func TestTheManualAndTheCommandsAgree(t *testing.T) {
 		}
 	}
 	assert.Empty(t, slices.DeleteFunc(unmentioned, func(word string) bool { return slices.Contains(mentioned, word) }))
-	for _, example := range regexp.MustCompile("(?m)(?:^ *|`|bin/)waldo ([a-z]+)( -[^`#\n]*| [^`#\n]* -[^`#\n]*)").FindAllStringSubmatch(manual, -1) {
+	examples := regexp.MustCompile("(?m)(?:^ *|`|bin/)waldo ([a-z]+)( -[^`#\n]*| [^`#\n]* -[^`#\n]*)")
+	for _, example := range examples.FindAllStringSubmatch(manual, -1) {
 		for _, flag := range flagName.FindAllStringSubmatch(example[2], -1) {
 			assert.Contains(t, flags[example[1]], flag[1], example[0])
 		}
@@ -91,12 +92,8 @@ func TestTheManualAndTheCommandsAgree(t *testing.T) {
 
 func TestFullComposeRunsAsSeparateProcesses(t *testing.T) {
 	compose, secrets := tool(t, "docker-compose"), filepath.Join(t.TempDir(), "env")
-	assert.Contains(
-		t,
-		shell(t, testenv.Root(), nil, `"$1" --env-file /dev/null config 2>&1 || true`, compose),
-		"run deploy/secrets",
-		"there are no default passwords",
-	)
+	assert.Contains(t, shell(t, testenv.Root(), nil, `"$1" --env-file /dev/null config 2>&1 || true`, compose),
+		"run deploy/secrets", "there are no default passwords")
 	var config struct {
 		Services map[string]struct {
 			Image       string
@@ -123,7 +120,8 @@ func TestFullComposeRunsAsSeparateProcesses(t *testing.T) {
 		if !strings.HasPrefix(service.Image, "waldo") {
 			continue
 		}
-		for _, target := range regexp.MustCompile(`make ([a-z-]+)`).FindAllStringSubmatch(string(testenv.Read(t, filepath.Join(testenv.Root(), service.Build.Dockerfile))), -1) {
+		dockerfile := string(testenv.Read(t, filepath.Join(testenv.Root(), service.Build.Dockerfile)))
+		for _, target := range regexp.MustCompile(`make ([a-z-]+)`).FindAllStringSubmatch(dockerfile, -1) {
 			assert.Regexp(t, `(?m)^`+target[1]+`:`, shell(t, testenv.Root(), nil, `cat Makefile native/native.mk`))
 		}
 		u := newUser(t)
@@ -165,7 +163,8 @@ func TestFullComposeRunsAsSeparateProcesses(t *testing.T) {
 func TestFullKubernetesManifestsNameWhatExists(t *testing.T) {
 	u := newUser(t)
 	var shared, workers, scaled []string
-	for decoder := yaml.NewDecoder(strings.NewReader(shell(t, testenv.Root(), nil, `"$1" build deploy/kubernetes`, tool(t, "kustomize")))); ; {
+	manifests := shell(t, testenv.Root(), nil, `"$1" build deploy/kubernetes`, tool(t, "kustomize"))
+	for decoder := yaml.NewDecoder(strings.NewReader(manifests)); ; {
 		var object struct {
 			Kind     string
 			Metadata struct{ Name string }
@@ -215,10 +214,8 @@ func TestFullKubernetesManifestsNameWhatExists(t *testing.T) {
 func TestFullInstalledCopiesWorkWithoutTheCheckout(t *testing.T) {
 	tool(t, "rattler-build")
 	// Root's Postgres runs as another user, who must be able to reach the package.
-	top, err := os.MkdirTemp(
-		"",
-		"waldo-installed-",
-	) //nolint:usetesting // Only its owner can enter a test's own folder.
+	top, err := os.MkdirTemp("",
+		"waldo-installed-") //nolint:usetesting // Only its owner can enter a test's own folder.
 	require.NoError(t, err)
 	defer os.RemoveAll(top)
 	require.NoError(t, os.Chmod(top, 0o755))
@@ -229,7 +226,8 @@ func TestFullInstalledCopiesWorkWithoutTheCheckout(t *testing.T) {
 		git -C origin -c user.name=test -c user.email=tests@example.org commit --quiet --message "The working tree"
 		git clone --quiet "file://$PWD/origin" checkout
 		make -C checkout install dist PREFIX="$PWD/made" LIBRARIES="$WALDO_CACHE"
-		micromamba create --yes --quiet --prefix "$PWD/packaged" --override-channels --channel "$PWD/checkout/dist" --channel conda-forge waldo
+		micromamba create --yes --quiet --prefix "$PWD/packaged" --override-channels \
+			--channel "$PWD/checkout/dist" --channel conda-forge waldo
 		rm -rf checkout`, testenv.Root())
 	assert.NotContains(t, shell(t, top, nil, `ldd packaged/bin/waldo packaged/lib/libwaldotorch-*`), cache)
 	for _, prefix := range []string{"made", "packaged"} {
@@ -238,10 +236,7 @@ func TestFullInstalledCopiesWorkWithoutTheCheckout(t *testing.T) {
 		u := newUser(t)
 		u.program = filepath.Join(top, prefix, "bin/waldo")
 		u.run("sample", filepath.Join(top, "sample"))
-		assert.Contains(
-			t,
-			u.run("run", "album", "--folder", filepath.Join(top, "sample"), "--preset=small", "--steps=1"),
-			"7 kept",
-		)
+		assert.Contains(t,
+			u.run("run", "album", "--folder", filepath.Join(top, "sample"), "--preset=small", "--steps=1"), "7 kept")
 	}
 }

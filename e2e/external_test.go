@@ -79,15 +79,10 @@ func TestExternalServersWithTLSAndPasswords(t *testing.T) {
 	s3.Scheme, s3.Host = "https", behindTLS(t, server, s3.Host, false)
 
 	u := operator.client()
-	u.variables = append(
-		u.variables,
-		"WALDO_POSTGRES_URL="+postgres.String(),
-		"WALDO_S3_URL="+s3.String(),
+	u.variables = append(u.variables, "WALDO_POSTGRES_URL="+postgres.String(), "WALDO_S3_URL="+s3.String(),
 		"WALDO_TLS_CA="+authority,
 		"WALDO_TEMPORAL_ADDRESS="+behindTLS(t, mutual, endpoints["WALDO_TEMPORAL_ADDRESS"], false),
-		"WALDO_TEMPORAL_CERT="+authority,
-		"WALDO_TEMPORAL_KEY="+filepath.Join(keys, "key.pem"),
-	)
+		"WALDO_TEMPORAL_CERT="+authority, "WALDO_TEMPORAL_KEY="+filepath.Join(keys, "key.pem"))
 
 	mine := u.start("mine", "remote", "--folder", hopperFolder(t, 2))
 	mine.awaitSaying("no worker is serving the crawl queue")
@@ -97,10 +92,10 @@ func TestExternalServersWithTLSAndPasswords(t *testing.T) {
 
 	right := u.variables
 	password, _ := postgres.User.Password()
+	wrongPassword := "WALDO_POSTGRES_URL=" + strings.Replace(postgres.String(), password, "wrong", 1)
 	for wrong, cause := range map[string]string{
-		"WALDO_POSTGRES_URL=" + strings.Replace(postgres.String(), password, "wrong", 1): "password authentication failed",
-		"WALDO_S3_SECRET_KEY=wrong": "reach the S3 bucket", "WALDO_TLS_CA=": "certificate", "WALDO_TEMPORAL_TLS=off": "reach Temporal",
-		"WALDO_S3_URL=": "set all of",
+		wrongPassword: "password authentication failed", "WALDO_S3_SECRET_KEY=wrong": "reach the S3 bucket",
+		"WALDO_TLS_CA=": "certificate", "WALDO_TEMPORAL_TLS=off": "reach Temporal", "WALDO_S3_URL=": "set all of",
 	} {
 		u.variables = append(slices.Clone(right), wrong)
 		message := u.fail(1, "status")

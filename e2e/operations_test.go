@@ -57,10 +57,8 @@ func TestOperatorsSeeWhatIsGoingOn(t *testing.T) {
 	u.variables = append(u.variables, "WALDO_NO_LIMITS=true", "WALDO_TOKEN=a-secret-token")
 	awaitFound := func(query string) {
 		await(t, func() bool {
-			found, err := temporal.CountWorkflow(
-				t.Context(),
-				&workflowservice.CountWorkflowExecutionsRequest{Query: "WaldoCollection = 'wiki' AND " + query},
-			)
+			found, err := temporal.CountWorkflow(t.Context(),
+				&workflowservice.CountWorkflowExecutionsRequest{Query: "WaldoCollection = 'wiki' AND " + query})
 			return assert.NoError(t, err) && found.GetCount() > 0
 		})
 	}
@@ -96,7 +94,9 @@ func TestOperatorsSeeWhatIsGoingOn(t *testing.T) {
 	operator.checkHistories()
 
 	// A server that hangs makes a worker unready, which is not a reason to restart it.
-	for signal, ready := range map[syscall.Signal]int{syscall.SIGSTOP: http.StatusServiceUnavailable, syscall.SIGCONT: http.StatusOK} {
+	for signal, ready := range map[syscall.Signal]int{
+		syscall.SIGSTOP: http.StatusServiceUnavailable, syscall.SIGCONT: http.StatusOK,
+	} {
 		garage := operator.servers()["garage"][0]
 		require.NoError(t, syscall.Kill(garage, signal))
 		readiness, _ := askWorker("/readyz")
@@ -109,7 +109,9 @@ func TestOperatorsSeeWhatIsGoingOn(t *testing.T) {
 		p.signal(syscall.SIGTERM)
 		p.output()
 		assert.NotEmpty(t, lines[map[string]any](t, p.stderr.String()), "every line is JSON")
-		for _, secret := range []string{"a-secret-token", "Hopper", operator.endpoints()["WALDO_S3_SECRET_KEY"], operator.endpoints()["WALDO_POSTGRES_URL"]} {
+		keys := operator.endpoints()
+		secrets := []string{"a-secret-token", "Hopper", keys["WALDO_S3_SECRET_KEY"], keys["WALDO_POSTGRES_URL"]}
+		for _, secret := range secrets {
 			assert.NotContains(t, p.stderr.String()+scraped+more, secret)
 		}
 	}
@@ -211,10 +213,8 @@ func TestFullTheTemporalUIShowsAMine(t *testing.T) {
 		"timeline": {workflow + "/timeline", "Read captions: files 1 to"},
 		"details":  {workflow + "/user-metadata", "Current Details"},
 	} {
-		do(
-			chromedp.EmulateViewport(1280, 900),
-			chromedp.Navigate(u.endpoints()["WALDO_TEMPORAL_UI"]+"/namespaces/default/workflows"+page[0]),
-		)
+		do(chromedp.EmulateViewport(1280, 900),
+			chromedp.Navigate(u.endpoints()["WALDO_TEMPORAL_UI"]+"/namespaces/default/workflows"+page[0]))
 		await(t, func() (shown bool) {
 			do(chromedp.Evaluate(fmt.Sprintf(`document.body.textContent.includes(%q)`, page[1]), &shown))
 			return shown
@@ -226,12 +226,10 @@ func TestFullTheTemporalUIShowsAMine(t *testing.T) {
 func TestANamespaceWorksBeforeAndAfterItIsMigrated(t *testing.T) {
 	operator := newUser(t)
 	operator.up("--queues", "")
-	_, err := operator.temporal().WorkflowService().RegisterNamespace(
-		t.Context(),
-		&workflowservice.RegisterNamespaceRequest{
-			Namespace: "other", WorkflowExecutionRetentionPeriod: durationpb.New(24 * time.Hour),
-		},
-	)
+	service := operator.temporal().WorkflowService()
+	_, err := service.RegisterNamespace(t.Context(), &workflowservice.RegisterNamespaceRequest{
+		Namespace: "other", WorkflowExecutionRetentionPeriod: durationpb.New(24 * time.Hour),
+	})
 	require.NoError(t, err)
 	u, dir := operator.client(), hopperFolder(t, 1)
 	u.variables = append(u.variables, "WALDO_TEMPORAL_NAMESPACE=other")

@@ -52,10 +52,8 @@ func TestServersLiveAsLongAsTheirLastUser(t *testing.T) {
 func TestANewerSchemaIsRefused(t *testing.T) {
 	u := newUser(t)
 	u.up("--queues", "")
-	_, err := u.database().Exec(
-		t.Context(),
-		`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)`,
-	)
+	_, err := u.database().Exec(t.Context(),
+		`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)`)
 	require.NoError(t, err)
 	assert.Contains(t, u.fail(1, "status"), "upgrade waldo")
 }

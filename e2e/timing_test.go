@@ -21,15 +21,16 @@ import (
 // every tenth with one of three famous ones.
 const multiply = `
 	WITH kept AS (SELECT *, row_number() OVER () - 1 AS place, count(*) OVER () AS total FROM files WHERE dropped = '')
-	INSERT INTO files (collection_id, source_id, key, name, position, pass, revision, stamp, candidates, thumbnail, stage, dropped,
-		location, description, attribution, caption_version, text, people, named, verbs, image, width, height, photo_version,
-		boxes, faces, face_count, features, signature, link_version, links)
-	SELECT collection_id, source_id, 'copy' || n, 'copy' || n, 100 + n, pass, revision, stamp, candidates, thumbnail, stage, dropped,
-		location, description, attribution, caption_version, text, people,
+	INSERT INTO files (collection_id, source_id, key, name, position, pass, revision, stamp, candidates, thumbnail,
+		stage, dropped, location, description, attribution, caption_version, text, people, named, verbs, image,
+		width, height, photo_version, boxes, faces, face_count, features, signature, link_version, links)
+	SELECT collection_id, source_id, 'copy' || n, 'copy' || n, 100 + n, pass, revision, stamp, candidates, thumbnail,
+		stage, dropped, location, description, attribution, caption_version, text, people,
 		ARRAY(SELECT CASE WHEN i = 2 AND n % 10 = 0 THEN 'famous' || n % 3 ELSE n / 20 || '/' || (n + 3 * i) % 8 END
 			FROM generate_series(1, cardinality(named)) i),
 		verbs, image, width, height, photo_version, boxes, faces, face_count, features,
-		(SELECT substr(string_agg(sha256((n || ' ' || i)::bytea), ''), 1, length(signature)) FROM generate_series(0, 10) i), link_version, links
+		(SELECT substr(string_agg(sha256((n || ' ' || i)::bytea), ''), 1, length(signature))
+			FROM generate_series(0, 10) i), link_version, links
 	FROM generate_series(1, $1::integer) n JOIN kept ON place = n % total`
 
 // BenchmarkEveryCommand prints the time and memory of each command and page, on the sample with more and more generated
@@ -70,22 +71,14 @@ func (p *process) timed(label string) {
 	started := time.Now()
 	p.Stdout = io.Discard
 	p.start().output()
-	fmt.Printf(
-		"%8.2f s %5d MB  %s\n",
-		time.Since(started).Seconds(),
-		p.ProcessState.SysUsage().(*syscall.Rusage).Maxrss/1024,
-		label,
-	)
+	fmt.Printf("%8.2f s %5d MB  %s\n", time.Since(started).Seconds(),
+		p.ProcessState.SysUsage().(*syscall.Rusage).Maxrss/1024, label)
 }
 
 func (u *user) timeInspecting(sample string, count int) {
 	captions := u.command("inspect", "caption")
-	captions.Stdin = strings.NewReader(
-		strings.Repeat(
-			"Eileen Collins (left) talks with Grace Hopper at the Johnson Space Center in Houston.\n",
-			count,
-		),
-	)
+	const caption = "Eileen Collins (left) talks with Grace Hopper at the Johnson Space Center in Houston.\n"
+	captions.Stdin = strings.NewReader(strings.Repeat(caption, count))
 	captions.timed(fmt.Sprint("inspect caption, of ", count))
 	photos := slices.Repeat([]string{filepath.Join(sample, "photos", "pair-1.jpg")}, count)
 	u.timed(fmt.Sprint("inspect photo, of ", count), append([]string{"inspect", "photo"}, photos...)...)
@@ -97,15 +90,8 @@ func (u *user) timeRows() {
 	u.timed("status", "status")
 	u.timed("samples", "samples", "large", "--json")
 	require.NoError(u.t, os.WriteFile(predictions, []byte(`{"000000": {"0": 0}}`), 0o600))
-	u.timed(
-		"eval --predictions, on the training split",
-		"eval",
-		"large",
-		"--split",
-		"train",
-		"--predictions",
-		predictions,
-	)
+	u.timed("eval --predictions, on the training split", "eval", "large", "--split", "train", "--predictions",
+		predictions)
 	u.timed("doctor", "doctor")
 	u.timed("cancel", "cancel", "large")
 	u.timed("retry, which collates and links again", "retry", "large")
@@ -114,17 +100,14 @@ func (u *user) timeRows() {
 func (u *user) timePages() {
 	site := u.serve()[0]
 	for _, page := range []string{
-		"", "/gallery", "/gallery?split=test", "/gallery?split=train&show=unlinked", "/gallery?person=Grace+Hopper", "/gallery?person=Nobody+Known",
-		"/gallery?show=cropped", "/gallery?show=failed", "/gallery?show=unlinked", "/files/1", "/statistics", "/models/model", "/review",
+		"", "/gallery", "/gallery?split=test", "/gallery?split=train&show=unlinked",
+		"/gallery?person=Grace+Hopper", "/gallery?person=Nobody+Known",
+		"/gallery?show=cropped", "/gallery?show=failed", "/gallery?show=unlinked",
+		"/files/1", "/statistics", "/models/model", "/review",
 	} {
 		started := time.Now()
-		status, _ := fetch(
-			u.t,
-			http.DefaultClient,
-			http.MethodGet,
-			site+"c/large"+page,
-			func(r *http.Request) { r.Header.Set("Cookie", "waldo_reviewer=first") },
-		)
+		status, _ := fetch(u.t, http.DefaultClient, http.MethodGet, site+"c/large"+page,
+			func(r *http.Request) { r.Header.Set("Cookie", "waldo_reviewer=first") })
 		require.Equal(u.t, http.StatusOK, status, page)
 		fmt.Printf("%8.2f s %8s  /c/large%s\n", time.Since(started).Seconds(), "", page)
 	}
@@ -137,18 +120,8 @@ func (u *user) timeImages() {
 	}
 	u.timed("import", "import", "imported", filepath.Join(out, "waldo"))
 	u.timed("train one step, and score", "train", "large", "--preset", "small", "--steps", "1")
-	u.timed(
-		"train one step from the export",
-		"train",
-		"--from",
-		filepath.Join(out, "waldo"),
-		"--out",
-		u.t.TempDir(),
-		"--preset",
-		"small",
-		"--steps",
-		"1",
-	)
+	u.timed("train one step from the export", "train", "--from", filepath.Join(out, "waldo"), "--out", u.t.TempDir(),
+		"--preset", "small", "--steps", "1")
 	u.timed("eval", "eval", "large", "--split", "train")
 }
 
@@ -158,10 +131,8 @@ func (u *user) timeListing(count int) {
 		fmt.Fprintf(&rows, "%d.jpg,%s speaks at a conference.\n", i, wikisim.GeneratedName(i/10))
 	}
 	dir := u.t.TempDir()
-	require.NoError(
-		u.t,
-		os.WriteFile(filepath.Join(dir, "metadata.csv"), []byte("file_name,caption\n"+rows.String()), 0o600),
-	)
+	require.NoError(u.t,
+		os.WriteFile(filepath.Join(dir, "metadata.csv"), []byte("file_name,caption\n"+rows.String()), 0o600))
 	u.timed("list a folder", "mine", "listed", "--folder", dir, "--until", "metadata")
 	u.timed("list it again", "mine", "listed", "--folder", dir, "--until", "metadata")
 }

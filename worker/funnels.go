@@ -11,12 +11,9 @@ import (
 )
 
 var (
-	filesMetric = prometheus.NewDesc(
-		"waldo_files",
+	filesMetric = prometheus.NewDesc("waldo_files",
 		"A collection's files: kept, failed, dropped for a reason, or waiting after a stage.",
-		[]string{"collection", "state", "detail"},
-		nil,
-	)
+		[]string{"collection", "state", "detail"}, nil)
 	linksMetric = prometheus.NewDesc("waldo_links", "Links in a collection's kept files.", []string{"collection"}, nil)
 )
 
@@ -24,7 +21,10 @@ var (
 type Funnels struct{ Catalog *catalog.Catalog }
 
 // Describe names the metrics.
-func (Funnels) Describe(to chan<- *prometheus.Desc) { to <- filesMetric; to <- linksMetric }
+func (Funnels) Describe(to chan<- *prometheus.Desc) {
+	to <- filesMetric
+	to <- linksMetric
+}
 
 // Collect leaves the counts out while Postgres is away, so that the process's other metrics still arrive.
 func (f Funnels) Collect(to chan<- prometheus.Metric) {
@@ -43,7 +43,8 @@ func (f Funnels) collect(ctx context.Context, to chan<- prometheus.Metric) error
 			return err
 		}
 		gauge := func(metric *prometheus.Desc, count int, labels ...string) {
-			to <- prometheus.MustNewConstMetric(metric, prometheus.GaugeValue, float64(count), append([]string{collection.Name}, labels...)...)
+			labels = append([]string{collection.Name}, labels...)
+			to <- prometheus.MustNewConstMetric(metric, prometheus.GaugeValue, float64(count), labels...)
 		}
 		gauge(linksMetric, funnel.Links)
 		gauge(filesMetric, funnel.Kept, "kept", "")

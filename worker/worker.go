@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/worker"
 
@@ -28,8 +30,30 @@ type Config struct {
 	Drain time.Duration
 	// FailureLevel is that at which failed activities are logged.
 	FailureLevel slog.Level
-	// Abandoned is called if Temporal refuses a worker for good.
-	Abandoned func(error)
+	// refused is called if Temporal refuses a worker for good.
+	refused func(error)
+}
+
+// Serve works until the context ends.
+func Serve(ctx context.Context, s *servers.Clients, config Config, version string) error {
+	if slices.Contains(config.Queues, workflows.CrawlQueue) {
+		prometheus.MustRegister(Funnels{Catalog: s.Catalog})
+	}
+	refusals := make(chan error, len(config.Queues))
+	config.refused = func(err error) { refusals <- err }
+	stop, err := Start(s, config)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	slog.Info("Serving until interrupted", "queues", config.Queues, "version", version)
+	select {
+	case err := <-refusals:
+		return fmt.Errorf("the worker was refused by Temporal: %w", err)
+	case <-ctx.Done():
+		slog.Info("draining", "limit", config.Drain.String())
+		return nil
+	}
 }
 
 // Start polls the queues until stop is called.
@@ -60,7 +84,7 @@ func Start(s *servers.Clients, config Config) (stop func(), err error) {
 
 func newWorker(ctx context.Context, s *servers.Clients, config Config, queue string) worker.Worker {
 	options := worker.Options{
-		BackgroundActivityContext: ctx, OnFatalError: config.Abandoned,
+		BackgroundActivityContext: ctx, OnFatalError: config.refused,
 		Interceptors:      []interceptor.WorkerInterceptor{&activities.Interceptor{FailureLevel: config.FailureLevel}},
 		WorkerStopTimeout: config.Drain + 5*time.Second, MaxHeartbeatThrottleInterval: time.Second,
 		// Busy cores can keep a workflow task waiting for longer than the default second.

@@ -19,10 +19,8 @@ import (
 func announce(ctx workflow.Context, stage, details string) error {
 	workflow.SetCurrentDetails(ctx, details)
 	attributes := workflow.GetTypedSearchAttributes(ctx)
-	if current, _ := attributes.GetKeyword(
-		search.Stage,
-	); current == stage ||
-		!attributes.ContainsKey(search.Collection) {
+	current, _ := attributes.GetKeyword(search.Stage)
+	if current == stage || !attributes.ContainsKey(search.Collection) {
 		return nil
 	}
 	return workflow.UpsertTypedSearchAttributes(ctx, search.Stage.ValueSet(stage))
@@ -45,10 +43,7 @@ const (
 var phases = [...]struct{ stage, doing string }{
 	{"gathering", "Listing, reading captions, downloading and annotating"},
 	{"pruning", "Checking for deleted files"},
-	{
-		"collating",
-		"Collating duplicates",
-	},
+	{"collating", "Collating duplicates"},
 	{"linking", "Linking names to faces"},
 	{"finishing", "Counting what was kept"},
 }
@@ -78,31 +73,20 @@ func (m *miner) survey(ctx workflow.Context) {
 	const soonest, latest = 10 * time.Second, 15 * time.Minute
 	wait := soonest / 2
 	for workflow.GetInfo(ctx).GetCurrentHistoryLength() < 3*historyLength {
-		if workflow.NewTimerWithOptions(
-			ctx,
-			wait,
-			workflow.TimerOptions{Summary: "Until the next count"},
-		).Get(
-			ctx,
-			nil,
-		) != nil {
+		timer := workflow.NewTimerWithOptions(ctx, wait, workflow.TimerOptions{Summary: "Until the next count"})
+		if err := timer.Get(ctx, nil); err != nil {
 			return
 		}
 		started, before := workflow.Now(ctx), m.State.Pace.Through
 		var found activities.Survey
-		if workflow.ExecuteActivity(
-			on(ctx, CrawlQueue, "Count the files"),
-			crawler.Survey,
-			m.Mine,
-		).Get(
-			ctx,
-			&found,
-		) != nil {
+		count := workflow.ExecuteActivity(on(ctx, CrawlQueue, "Count the files"), crawler.Survey, m.Mine)
+		if err := count.Get(ctx, &found); err != nil {
 			return
 		}
 		m.State.Survey = found
 		m.State.Pace.update(workflow.Now(ctx), found.Funnel.Files-found.Funnel.Ahead(m.State.Outline.Until))
-		if wait *= 2; m.State.Pace.Through != before {
+		wait *= 2
+		if m.State.Pace.Through != before {
 			// Counting millions of files takes a while, and must not become the load.
 			wait = 30 * workflow.Now(ctx).Sub(started)
 		}

@@ -97,7 +97,8 @@ func (m *miner) advance(ctx workflow.Context) {
 	s := &m.State
 	switch s.Phase {
 	case Gathering:
-		if m.gather(ctx) {
+		done := m.gather(ctx)
+		if done {
 			s.Phase, s.Cursor = Pruning, 0
 		}
 	case Pruning:
@@ -109,7 +110,8 @@ func (m *miner) advance(ctx workflow.Context) {
 		}
 	case Collating:
 		more := false
-		if s.Phase = finishing; s.Outline.Until == catalog.Annotated {
+		s.Phase = finishing
+		if s.Outline.Until == catalog.Annotated {
 			s.Phase = Linking
 			m.do(ctx, CrawlQueue, "Collate duplicates", &more, crawler.Collate, m.Mine)
 		}
@@ -120,7 +122,8 @@ func (m *miner) advance(ctx workflow.Context) {
 		// Links are made again once every photo is in, so that they do not depend on the order of arrival.
 		var batch catalog.Batch
 		m.do(ctx, CrawlQueue, "Fetch missing portraits", &batch, crawler.NextToLink, m.Mine, s.Cursor)
-		if s.Cursor = batch.Last; batch.Last == 0 {
+		s.Cursor = batch.Last
+		if batch.Last == 0 {
 			s.Phase = finishing
 		} else {
 			m.onBatch(ctx, AnnotateQueue, "Link", nil, annotator.Link, batch)

@@ -47,9 +47,6 @@ func TestDetailsGiveThePaceAndTheWaits(t *testing.T) {
 		`Waiting: a \[server\](x) says no`,
 		"Counted at 12:00:10 UTC.",
 	}, describe(survey, catalog.Annotated, pace, false))
-	assert.Contains(
-		t,
-		describe(survey, catalog.Stored, pace, true)[1],
-		"240 to go at 2.0 files a second: about 2m0s left.",
-	)
+	assert.Contains(t, describe(survey, catalog.Stored, pace, true)[1],
+		"240 to go at 2.0 files a second: about 2m0s left.")
 }

@@ -34,13 +34,8 @@ func Run(ctx workflow.Context, in RunInput) (int64, error) {
 		return 0, err
 	}
 	var plan activities.Plan
-	build := workflow.ExecuteActivity(
-		on(ctx, CrawlQueue, "Build a version"),
-		crawler.Prepare,
-		in.Mine.Mine,
-		in.Name,
-		in.Request,
-	)
+	building := on(ctx, CrawlQueue, "Build a version")
+	build := workflow.ExecuteActivity(building, crawler.Prepare, in.Mine.Mine, in.Name, in.Request)
 	if err := build.Get(ctx, &plan); err != nil {
 		return 0, err
 	}
@@ -48,14 +43,8 @@ func Run(ctx workflow.Context, in RunInput) (int64, error) {
 	if err := announce(ctx, "training", "Training, in "+id); err != nil {
 		return 0, err
 	}
-	if err := workflow.ExecuteChildWorkflow(
-		child(ctx, id, TrainQueue, "Train "+plan.Name, train.Settings()),
-		Train,
-		train,
-	).Get(
-		ctx,
-		nil,
-	); err != nil {
+	asChild := child(ctx, id, TrainQueue, "Train "+plan.Name, train.Settings())
+	if err := workflow.ExecuteChildWorkflow(asChild, Train, train).Get(ctx, nil); err != nil {
 		return 0, err
 	}
 	return plan.Run, announce(ctx, doneStage, "`waldo eval "+in.Mine.Collection+"/"+plan.Name+"` has the scores")

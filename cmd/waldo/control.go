@@ -2,23 +2,18 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
-	"go.temporal.io/api/serviceerror"
 
 	"waldo/internal/servers"
+	"waldo/worker/control"
 	"waldo/workflows"
 )
 
 func (a *app) pauseCommand() *cobra.Command {
-	return a.signalCommand(
-		"pause",
-		"Stop a mine from taking on more work",
-		true,
-		"%s pauses once the batches under way are done.\n",
-	)
+	const outcome = "%s pauses once the batches under way are done.\n"
+	return a.signalCommand("pause", "Stop a mine from taking on more work", true, outcome)
 }
 
 func (a *app) resumeCommand() *cobra.Command {
@@ -29,16 +24,9 @@ func (a *app) signalCommand(name, short string, paused bool, outcome string) *co
 	return &cobra.Command{
 		Use: name + " NAME", Short: short, Args: cobra.ExactArgs(1),
 		RunE: a.connected(func(ctx context.Context, s *servers.Clients, arguments []string) error {
-			id := workflows.MineID(arguments[0])
-			sent, err := found(s.Temporal.SignalWorkflow(ctx, id, "", workflows.PauseSignal, paused))
-			if err == nil && !sent {
-				return fmt.Errorf(
-					"%s is not being mined; running its `waldo mine` command again resumes it",
-					arguments[0],
-				)
-			}
+			err := control.SetPaused(ctx, s, arguments[0], paused)
 			if err == nil {
-				fmt.Printf(outcome, id)
+				fmt.Printf(outcome, workflows.MineID(arguments[0]))
 			}
 			return err
 		}),
@@ -55,21 +43,9 @@ func (a *app) cancelCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			runs, err := s.Runs(ctx, collection.ID)
+			stoppedAny, err := control.Cancel(ctx, s, collection)
 			if err != nil {
 				return err
-			}
-			stoppedAny, err := unschedule(ctx, s, collection.Name)
-			if err != nil {
-				return err
-			}
-			// All progress is in Postgres and S3, so there is nothing to wind down, and terminating needs no worker.
-			for _, id := range append([]string{workflows.RunID(collection.Name)}, stageWorkflows(collection.Name, runs)...) {
-				stopped, err := found(s.Temporal.TerminateWorkflow(ctx, id, "", "waldo cancel"))
-				if err != nil {
-					return err
-				}
-				stoppedAny = stoppedAny || stopped
 			}
 			if stoppedAny {
 				fmt.Printf("Stopped %s. Running the same command again resumes it.\n", collection.Name)
@@ -79,18 +55,6 @@ func (a *app) cancelCommand() *cobra.Command {
 			return nil
 		}),
 	}
-}
-
-func unschedule(ctx context.Context, s *servers.Clients, collection string) (existed bool, err error) {
-	return found(s.Temporal.ScheduleClient().GetHandle(ctx, workflows.RefreshID(collection)).Delete(ctx))
-}
-
-// found tells Temporal's "there is no such thing" from its failures.
-func found(err error) (bool, error) {
-	if _, missing := errors.AsType[*serviceerror.NotFound](err); missing {
-		return false, nil
-	}
-	return err == nil, err
 }
 
 func (a *app) retryCommand() *cobra.Command {
@@ -111,14 +75,8 @@ func (a *app) retryCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.mine(
-				ctx,
-				s,
-				collection,
-				workflows.MineInput{Collection: collection.Name, Mine: mine.ID, RetryOnly: true},
-				mine.Spec.Until,
-				launch,
-			)
+			input := workflows.MineInput{Collection: collection.Name, Mine: mine.ID, RetryOnly: true}
+			return a.mine(ctx, s, collection, input, mine.Spec.Until, launch)
 		}),
 	}
 	launch.add(command.Flags())

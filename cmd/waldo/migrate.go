@@ -20,11 +20,8 @@ attributes, which takes an operator's rights in Temporal. Running it again chang
 		RunE: a.connected(func(ctx context.Context, s *servers.Clients, _ []string) error {
 			if !search.Registered(ctx, s.Temporal) {
 				if err := search.Register(ctx, s.Temporal, s.Namespace); err != nil {
-					return fmt.Errorf(
-						"add the keyword search attributes %v to Temporal: %w; waldo also works without them",
-						search.Names(),
-						err,
-					)
+					return fmt.Errorf("add the keyword search attributes %v to Temporal: %w; "+
+						"waldo also works without them", search.Names(), err)
 				}
 			}
 			fmt.Println("The servers are ready.")

@@ -8,12 +8,11 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"go.temporal.io/sdk/client"
 
 	"waldo/internal/servers"
-	"waldo/internal/servers/search"
 	"waldo/internal/source/commons"
 	"waldo/internal/store/catalog"
+	"waldo/worker/control"
 	"waldo/workflows"
 )
 
@@ -52,8 +51,9 @@ Every file ends as kept, or as dropped with a reason. Mining again takes only wh
 			case estimate && !isCrawl:
 				return usage("--dry-run estimates a crawl; a folder needs no requests")
 			}
-			if err := cmp.Or(catalog.CheckName(arguments[0]), a.needLasting("--detach", launch.detach),
-				a.needLasting("--every", every > 0)); err != nil {
+			err = cmp.Or(catalog.CheckName(arguments[0]),
+				a.needLasting("--detach", launch.detach), a.needLasting("--every", every > 0))
+			if err != nil {
 				return err
 			}
 			return a.withServices(command.Context(), func(ctx context.Context, s *servers.Clients) error {
@@ -98,10 +98,7 @@ func (a *app) mine(
 	until catalog.Stage, flags launchFlags,
 ) error {
 	var funnel catalog.Funnel
-	err := a.launch(ctx, s, job{
-		id: workflows.MineID(collection.Name), summary: "Mine " + collection.Name, collection: collection, until: until,
-		queues: []string{workflows.CrawlQueue, workflows.AnnotateQueue}, workflow: workflows.Mine, input: input,
-	}, flags, &funnel)
+	err := a.launch(ctx, s, control.MineJob(collection, input, until), flags, &funnel)
 	if err != nil {
 		return withUnknownSeeds(ctx, s, input.Mine, err)
 	}
@@ -130,26 +127,7 @@ func withUnknownSeeds(ctx context.Context, s *servers.Clients, id int64, failure
 }
 
 func schedule(ctx context.Context, s *servers.Clients, input workflows.MineInput, every time.Duration) error {
-	id := workflows.RefreshID(input.Collection)
-	if _, err := unschedule(ctx, s, input.Collection); err != nil {
-		return err
-	}
-	// Intervals count from the epoch; the offset makes them count from now.
-	interval := client.ScheduleIntervalSpec{
-		Every:  every,
-		Offset: time.Duration(time.Now().Unix()-1) * time.Second % every,
-	}
-	_, err := s.Temporal.ScheduleClient().Create(ctx, client.ScheduleOptions{
-		ID: id, Spec: client.ScheduleSpec{Intervals: []client.ScheduleIntervalSpec{interval}}, TriggerImmediately: true,
-		Action: &client.ScheduleWorkflowAction{
-			ID:                    id,
-			Workflow:              workflows.Refresh,
-			Args:                  []any{input},
-			TaskQueue:             workflows.CrawlQueue,
-			StaticSummary:         "Refresh " + input.Collection,
-			TypedSearchAttributes: search.For(ctx, s.Temporal, input.Collection),
-		},
-	})
+	err := control.Schedule(ctx, s, input, every)
 	if err == nil {
 		fmt.Printf("%s is mined now and every %s, until `waldo cancel %[1]s`.\n", input.Collection, every)
 	}

@@ -16,7 +16,8 @@ func splitVersion(reference string) (name string, number int, err error) {
 	if !versioned {
 		return name, 0, nil
 	}
-	if number, err = strconv.Atoi(strings.TrimPrefix(version, "v")); err != nil || number < 1 {
+	number, err = strconv.Atoi(strings.TrimPrefix(version, "v"))
+	if err != nil || number < 1 {
 		return "", 0, usage("%q is not a version; write it like %s@v2", reference, name)
 	}
 	return name, number, nil

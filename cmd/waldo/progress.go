@@ -11,10 +11,9 @@ import (
 	"golang.org/x/term"
 
 	"waldo/internal/servers"
-	"waldo/internal/servers/waits"
 	"waldo/internal/store/catalog"
 	"waldo/trainer"
-	"waldo/workflows"
+	"waldo/worker/control"
 )
 
 // A meter shows progress on standard error: a bar on a terminal, and a line now and then in a log.
@@ -82,90 +81,33 @@ func (m *meter) showTraining(p trainer.Progress) {
 	m.show("training", p.Step, p.Steps, fmt.Sprintf("loss %.3f, %s left", p.Loss, left))
 }
 
-// A standing is what a running workflow and its children are doing.
-type standing struct {
-	Workflow string            `json:"workflow"`
-	Paused   bool              `json:"paused"`
-	Mining   bool              `json:"mining"`
-	Training *trainer.Progress `json:"training,omitempty"`
-	Waits    []string          `json:"waits"` // why it is held up
-}
-
-// inspectWorkflow is nil for a workflow that is not running.
-func inspectWorkflow(ctx context.Context, s *servers.Clients, id string) (*standing, error) {
-	d, err := describe(ctx, s, id)
-	if d == nil {
-		return nil, err
-	}
-	if children := d.GetPendingChildren(); len(children) > 0 {
-		return inspectWorkflow(ctx, s, children[0].GetWorkflowId())
-	}
-	now := &standing{
-		Workflow: id,
-		Paused:   memo[bool](d, workflows.PausedMemo),
-		Mining:   waits.IsMine(d),
-		Waits:    waits.Of(ctx, s.Temporal, s.Catalog, d),
-	}
-	for _, pending := range d.GetPendingActivities() {
-		if details := pending.GetHeartbeatDetails().GetPayloads(); len(details) > 0 &&
-			pending.GetActivityType().GetName() == "Train" {
-			now.Training = decode[*trainer.Progress](details[0])
-		}
-	}
-	return now, nil
-}
-
-// watch shows a job's progress until stop is called.
-func watch(ctx context.Context, s *servers.Clients, j job) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		var m meter
-		defer m.close()
-		told := map[string]bool{}
-		for pause := time.Second; ; {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(pause):
+// showProgress follows a job until the context ends.
+func showProgress(ctx context.Context, s *servers.Clients, job control.Started) {
+	var m meter
+	defer m.close()
+	told := map[string]bool{}
+	job.Watch(ctx, func(now control.Progress) {
+		for _, wait := range now.Waits {
+			if !told[wait] {
+				told[wait] = true
+				note("Waiting: " + wait)
 			}
-			started := time.Now()
-			// Progress that cannot be read now is read next time.
-			if now, _ := inspectWorkflow(ctx, s, j.id); now != nil {
-				for _, wait := range now.Waits {
-					if !told[wait] {
-						told[wait] = true
-						note("Waiting: " + wait)
-					}
-				}
-				m.showStanding(ctx, s, j, now)
-			}
-			// Counting millions of files takes a while, and must not become the load.
-			pause = max(time.Second, 30*time.Since(started))
 		}
-	}()
-	return func() {
-		cancel()
-		<-done
-	}
-}
-
-func (m *meter) showStanding(ctx context.Context, s *servers.Clients, j job, now *standing) {
-	if now.Training != nil {
-		m.showTraining(*now.Training)
-	}
-	if !now.Mining {
-		return
-	}
-	f, err := s.Catalog.Funnel(ctx, j.collection.ID)
-	if err != nil {
-		return
-	}
-	waiting := f.Ahead(cmp.Or(j.until, catalog.Annotated))
-	detail := fmt.Sprintf("files; %d kept, %d links", f.Kept, f.Links)
-	if now.Paused {
-		detail += " (paused)"
-	}
-	m.show("mining", f.Files-waiting, f.Files, detail)
+		if now.Training != nil {
+			m.showTraining(*now.Training)
+		}
+		if !now.Mining {
+			return
+		}
+		f, err := s.Catalog.Funnel(ctx, job.Collection.ID)
+		if err != nil {
+			return
+		}
+		waiting := f.Ahead(cmp.Or(job.Until, catalog.Annotated))
+		detail := fmt.Sprintf("files; %d kept, %d links", f.Kept, f.Links)
+		if now.Paused {
+			detail += " (paused)"
+		}
+		m.show("mining", f.Files-waiting, f.Files, detail)
+	})
 }

@@ -63,16 +63,17 @@ func printFunnel(name string, f catalog.Funnel) {
 	for _, next := range []struct {
 		completed catalog.Stage
 		stage     string
-	}{{catalog.Found, "metadata"}, {catalog.Described, "captions"}, {catalog.Captioned, "download"}, {catalog.Stored, "photos"}} {
+	}{
+		{catalog.Found, "metadata"}, {catalog.Described, "captions"},
+		{catalog.Captioned, "download"}, {catalog.Stored, "photos"},
+	} {
 		if count := f.Waiting[next.completed]; count > 0 {
 			rows = append(rows, []string{fmt.Sprint(count, " waiting"), next.stage})
 		}
 	}
 	if f.Failed > 0 {
-		rows = append(
-			rows,
-			[]string{fmt.Sprint(f.Failed, " failed"), "", "", "`waldo retry " + name + "` tries them again"},
-		)
+		advice := "`waldo retry " + name + "` tries them again"
+		rows = append(rows, []string{fmt.Sprint(f.Failed, " failed"), "", "", advice})
 	}
 	printTable(rows...)
 }
@@ -87,14 +88,8 @@ func printVersion(v catalog.Version) {
 		rows = append(rows, []string{name, fmt.Sprint(split.Samples, " samples"), fmt.Sprint(split.Links, " links")})
 	}
 	for _, reason := range slices.Sorted(maps.Keys(v.Manifest.LeftOut)) {
-		rows = append(
-			rows,
-			[]string{
-				"left out",
-				fmt.Sprint(v.Manifest.LeftOut[reason], " samples"),
-				strings.ReplaceAll(reason, "_", " "),
-			},
-		)
+		samples := fmt.Sprint(v.Manifest.LeftOut[reason], " samples")
+		rows = append(rows, []string{"left out", samples, strings.ReplaceAll(reason, "_", " ")})
 	}
 	printTable(rows...)
 	if !v.Manifest.Scorable() {
@@ -107,20 +102,18 @@ func printScores(split string, r trainer.Report) {
 	var rows [][]string
 	for _, method := range trainer.Methods {
 		if score, ok := r.Methods[method]; ok {
-			rows = append(
-				rows,
-				[]string{method, percent(score.Accuracy), percent(score.Low) + " to " + percent(score.High)},
-			)
+			interval := percent(score.Low) + " to " + percent(score.High)
+			rows = append(rows, []string{method, percent(score.Accuracy), interval})
 		}
 	}
 	printTable(rows...)
 }
 
 func printSubsets(r trainer.Report) {
-	methods := slices.DeleteFunc(
-		slices.Clone(trainer.Methods),
-		func(method string) bool { _, ok := r.Methods[method]; return !ok },
-	)
+	methods := slices.DeleteFunc(slices.Clone(trainer.Methods), func(method string) bool {
+		_, scored := r.Methods[method]
+		return !scored
+	})
 	rows := [][]string{append([]string{"subset", "links"}, methods...)}
 	for _, name := range slices.Sorted(maps.Keys(r.Subsets)) {
 		row := []string{printable(name), fmt.Sprint(r.Subsets[name].Links)}

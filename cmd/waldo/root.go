@@ -46,12 +46,8 @@ With no servers set, Temporal, Postgres and S3 run under --home while a command 
 	}
 	flags, s := root.PersistentFlags(), &a.servers
 	flags.StringVar(&s.Home, "home", defaultHome(), "folder of the local servers and their data")
-	flags.StringVar(
-		&a.hub.Folder,
-		"models",
-		"",
-		"read model weights from this folder (OWNER/MODEL/FILE) instead of huggingface.co",
-	)
+	flags.StringVar(&a.hub.Folder, "models", "",
+		"read model weights from this folder (OWNER/MODEL/FILE) instead of huggingface.co")
 	flags.BoolVar(&a.verbose, "verbose", false, "log in detail")
 	flags.StringVar(&a.logFormat, "log-format", "text", "text or json")
 	flags.StringVar(&s.Temporal, "temporal-address", "", "HOST:PORT of an external Temporal")
@@ -68,42 +64,20 @@ With no servers set, Temporal, Postgres and S3 run under --home while a command 
 	flags.StringVar(&s.S3.SecretKey, "s3-secret-key", "", "its secret key")
 	flags.StringVar(&s.CA, "tls-ca", "", "PEM authorities to trust for Temporal and S3")
 
-	root.AddCommand(
-		a.runCommand(),
-		a.mineCommand(),
-		a.statusCommand(),
-		a.pauseCommand(),
-		a.resumeCommand(),
-		a.cancelCommand(),
-		a.retryCommand(),
-		a.samplesCommand(),
-		a.buildCommand(),
-		a.exportCommand(),
-		a.importCommand(),
-		a.trainCommand(),
-		a.evalCommand(),
-		a.linkCommand(),
-		a.inspectCommand(),
-		a.forgetCommand(),
-		a.serveCommand(),
-		a.upCommand(),
-		a.workerCommand(),
-		a.sampleCommand(),
-		a.doctorCommand(),
-		a.migrateCommand(),
-	)
+	root.AddCommand(a.runCommand(), a.mineCommand(), a.statusCommand(),
+		a.pauseCommand(), a.resumeCommand(), a.cancelCommand(), a.retryCommand(),
+		a.samplesCommand(), a.buildCommand(), a.exportCommand(), a.importCommand(),
+		a.trainCommand(), a.evalCommand(), a.linkCommand(), a.inspectCommand(), a.forgetCommand(),
+		a.serveCommand(), a.upCommand(), a.workerCommand(), a.sampleCommand(), a.doctorCommand(), a.migrateCommand())
 	return root
 }
 
 func (a *app) setUp(command *cobra.Command, _ []string) error {
 	var err error
 	command.Flags().VisitAll(func(flag *pflag.Flag) { err = errors.Join(err, readVariable(command.Flags(), flag)) })
-	if err = errors.Join(
-		err,
-		command.ValidateRequiredFlags(),
-		command.ValidateFlagGroups(),
-		among("log-format", []string{"text", "json"}, a.logFormat),
-	); err != nil {
+	err = errors.Join(err, command.ValidateRequiredFlags(), command.ValidateFlagGroups(),
+		among("log-format", []string{"text", "json"}, a.logFormat))
+	if err != nil {
 		return err
 	}
 	options := &slog.HandlerOptions{Level: slog.LevelInfo}
@@ -150,37 +124,17 @@ func version() string {
 	return "unknown"
 }
 
-var errServersLost = errors.New("the local servers were stopped; running the same command again resumes it")
-
 // connected makes a command's action out of one that needs the servers.
 func (a *app) connected(
 	action func(ctx context.Context, s *servers.Clients, arguments []string) error,
 ) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, arguments []string) error {
-		return a.withServices(
-			command.Context(),
-			func(ctx context.Context, s *servers.Clients) error { return action(ctx, s, arguments) },
-		)
+		return a.withServices(command.Context(), func(ctx context.Context, s *servers.Clients) error {
+			return action(ctx, s, arguments)
+		})
 	}
 }
 
 func (a *app) withServices(ctx context.Context, action func(context.Context, *servers.Clients) error) error {
-	s, err := servers.Open(ctx, a.servers)
-	if err != nil {
-		return err
-	}
-	defer s.Close()
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	go func() {
-		select {
-		case <-s.Lost():
-			cancel(errServersLost)
-		case <-ctx.Done():
-		}
-	}()
-	if err = action(ctx, s); errors.Is(context.Cause(ctx), errServersLost) {
-		return errServersLost
-	}
-	return err
+	return servers.With(ctx, a.servers, action)
 }

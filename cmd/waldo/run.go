@@ -10,6 +10,7 @@ import (
 
 	"waldo/internal/servers"
 	"waldo/internal/store/catalog"
+	"waldo/worker/control"
 	"waldo/workflows"
 )
 
@@ -26,12 +27,8 @@ func (a *app) runCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, arguments []string) error {
 			spec, err := source.request(a.crawl.Token != "", catalog.Annotated)
-			if err = cmp.Or(
-				err,
-				train.check(),
-				catalog.CheckName(arguments[0]),
-				a.needLasting("--detach", launch.detach),
-			); err != nil {
+			err = cmp.Or(err, train.check(), catalog.CheckName(arguments[0]), a.needLasting("--detach", launch.detach))
+			if err != nil {
 				return err
 			}
 			return a.withServices(command.Context(), func(ctx context.Context, s *servers.Clients) error {
@@ -40,11 +37,8 @@ func (a *app) runCommand() *cobra.Command {
 					return err
 				}
 				var run int64
-				err = a.launch(ctx, s, job{
-					id: workflows.RunID(collection.Name), summary: "Mine, build, train and score " + collection.Name,
-					collection: collection, queues: workflows.Queues, workflow: workflows.Run,
-					input: workflows.RunInput{Mine: mine, Name: train.name, Request: train.request},
-				}, launch, &run)
+				input := workflows.RunInput{Mine: mine, Name: train.name, Request: train.request}
+				err = a.launch(ctx, s, control.RunJob(collection, input), launch, &run)
 				if err != nil {
 					return withUnknownSeeds(ctx, s, mine.Mine, err)
 				}

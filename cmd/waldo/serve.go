@@ -26,17 +26,17 @@ It shows names, so anywhere but on loopback each reviewer needs the link that it
 		Args:    cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) error {
 			var err error
-			if gate, generated, err = web.NewGate(reviewers); err != nil {
+			gate, generated, err = web.NewGate(reviewers)
+			if err != nil {
 				return usage("--reviewer: %w", err)
 			}
-			switch host, _, err := net.SplitHostPort(address); {
+			host, _, err := net.SplitHostPort(address)
+			switch {
 			case err != nil:
 				return usage("--listen: %w", err)
 			case !web.IsLoopback(host) && len(reviewers) == 0:
-				return usage(
-					"--listen %s is reachable from other machines, so name each person who may look with --reviewer",
-					address,
-				)
+				return usage("--listen %s is reachable from other machines, "+
+					"so name each person who may look with --reviewer", address)
 			}
 			return nil
 		},
@@ -45,7 +45,7 @@ It shows names, so anywhere but on loopback each reviewer needs the link that it
 			if err != nil {
 				return err
 			}
-			stopMonitor, err := a.monitor(ctx, s)
+			stopMonitor, err := s.Monitor(ctx, a.monitorAddress)
 			if err != nil {
 				return err
 			}
@@ -70,12 +70,8 @@ It shows names, so anywhere but on loopback each reviewer needs the link that it
 		}),
 	}
 	command.Flags().StringVar(&address, "listen", "127.0.0.1:0", "HOST:PORT to serve on; port 0 takes a free one")
-	command.Flags().StringArrayVar(
-		&reviewers,
-		"reviewer",
-		nil,
-		"NAME or NAME=TOKEN; only these people get in, by their tokens; repeatable",
-	)
+	command.Flags().StringArrayVar(&reviewers, "reviewer", nil,
+		"NAME or NAME=TOKEN; only these people get in, by their tokens; repeatable")
 	a.addMonitorFlag(command.Flags())
 	return command
 }

@@ -12,16 +12,16 @@ import (
 	"waldo/internal/servers"
 	"waldo/internal/store/catalog"
 	"waldo/trainer"
-	"waldo/workflows"
+	"waldo/worker/control"
 )
 
 // A collectionStatus is all that is known of one collection.
 type collectionStatus struct {
-	Name     string            `json:"name"`
-	Funnel   catalog.Funnel    `json:"funnel"`
-	Running  []*standing       `json:"running"`
-	Versions []catalog.Version `json:"versions"`
-	Models   []curate.Run      `json:"models"`
+	Name     string             `json:"name"`
+	Funnel   catalog.Funnel     `json:"funnel"`
+	Running  []control.Progress `json:"running"`
+	Versions []catalog.Version  `json:"versions"`
+	Models   []curate.Run       `json:"models"`
 }
 
 func (a *app) statusCommand() *cobra.Command {
@@ -60,42 +60,19 @@ func (a *app) statusCommand() *cobra.Command {
 	return command
 }
 
-func readStatus(
-	ctx context.Context,
-	s *servers.Clients,
-	collection catalog.Collection,
-) (status collectionStatus, err error) {
-	status.Name, status.Running = collection.Name, []*standing{}
-	if status.Funnel, err = s.Catalog.Funnel(ctx, collection.ID); err != nil {
+func readStatus(ctx context.Context, s *servers.Clients, of catalog.Collection) (status collectionStatus, err error) {
+	status.Name = of.Name
+	if status.Funnel, err = s.Catalog.Funnel(ctx, of.ID); err != nil {
 		return status, err
 	}
-	if status.Versions, err = s.Catalog.Versions(ctx, collection.ID); err != nil {
+	if status.Versions, err = s.Catalog.Versions(ctx, of.ID); err != nil {
 		return status, err
 	}
-	if status.Models, err = s.Runs(ctx, collection.ID); err != nil {
+	if status.Models, err = s.Runs(ctx, of.ID); err != nil {
 		return status, err
 	}
-	for _, id := range stageWorkflows(collection.Name, status.Models) {
-		now, err := inspectWorkflow(ctx, s, id)
-		if err != nil {
-			return status, err
-		}
-		if now != nil {
-			status.Running = append(status.Running, now)
-		}
-	}
-	return status, nil
-}
-
-// stageWorkflows lists the ids under which a collection may be mining or training.
-func stageWorkflows(collection string, runs []curate.Run) []string {
-	ids := []string{workflows.MineID(collection)}
-	for _, run := range runs {
-		if run.Reports == nil {
-			ids = append(ids, workflows.TrainID(collection, run.Name))
-		}
-	}
-	return ids
+	status.Running, err = control.Running(ctx, s, of.Name, status.Models)
+	return status, err
 }
 
 func (c collectionStatus) print() {

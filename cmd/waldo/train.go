@@ -17,7 +17,7 @@ import (
 	"waldo/internal/store/catalog"
 	"waldo/internal/store/disk"
 	"waldo/trainer"
-	"waldo/workflows"
+	"waldo/worker/control"
 )
 
 // trainFlags say what to train.
@@ -102,11 +102,7 @@ func (a *app) train(
 	if err != nil {
 		return err
 	}
-	err = a.launch(ctx, s, job{
-		id: workflows.TrainID(run.Collection, run.Name), summary: "Train " + run.Name + " on " + version.String(),
-		collection: catalog.Collection{ID: version.CollectionID, Name: version.Collection},
-		queues:     []string{workflows.TrainQueue}, workflow: workflows.Train, input: workflows.TrainInput{Run: run.ID},
-	}, flags, nil)
+	err = a.launch(ctx, s, control.TrainJob(run, version), flags, nil)
 	if err != nil || flags.detach {
 		return err
 	}

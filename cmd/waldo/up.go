@@ -23,9 +23,8 @@ commands start at once and can --detach. --queues "" runs the servers alone.`,
 		Args: cobra.NoArgs,
 		RunE: a.connected(func(ctx context.Context, s *servers.Clients, _ []string) error {
 			if a.servers.External() {
-				return usage(
-					"external servers are set, so there are none to keep up; `waldo worker` serves their queues",
-				)
+				return usage("external servers are set, so there are none to keep up; " +
+					"`waldo worker` serves their queues")
 			}
 			mark, err := local.StayUp(a.servers.Home)
 			if err != nil {
@@ -49,8 +48,9 @@ commands start at once and can --detach. --queues "" runs the servers alone.`,
 func environment(e local.Endpoints) string {
 	var lines strings.Builder
 	for _, variable := range [][2]string{
-		{"TEMPORAL_ADDRESS", e.Temporal}, {"TEMPORAL_UI", e.TemporalUI}, {"POSTGRES_URL", e.Postgres}, {"S3_URL", e.S3.URL},
-		{"S3_REGION", e.S3.Region}, {"S3_ACCESS_KEY", e.S3.AccessKey}, {"S3_SECRET_KEY", e.S3.SecretKey},
+		{"TEMPORAL_ADDRESS", e.Temporal}, {"TEMPORAL_UI", e.TemporalUI}, {"POSTGRES_URL", e.Postgres},
+		{"S3_URL", e.S3.URL}, {"S3_REGION", e.S3.Region},
+		{"S3_ACCESS_KEY", e.S3.AccessKey}, {"S3_SECRET_KEY", e.S3.SecretKey},
 	} {
 		fmt.Fprintf(&lines, "export WALDO_%s='%s'\n", variable[0], variable[1])
 	}

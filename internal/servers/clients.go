@@ -38,6 +38,9 @@ type Settings struct {
 // External reports whether the servers are someone else's to run.
 func (s Settings) External() bool { return s.Temporal != "" || s.Postgres != "" || s.S3.URL != "" }
 
+// Lasting reports whether the servers outlive this process.
+func (s Settings) Lasting() bool { return s.External() || local.IsUp(s.Home) }
+
 // Clients are open connections.
 type Clients struct {
 	curate.Curator
@@ -45,6 +48,30 @@ type Clients struct {
 	Namespace string
 	Endpoints local.Endpoints
 	lease     *local.Lease
+}
+
+var errLost = errors.New("the local servers were stopped; running the same command again resumes it")
+
+// With connects for the length of an action, which it interrupts if local servers stop.
+func With(ctx context.Context, settings Settings, action func(context.Context, *Clients) error) error {
+	s, err := Open(ctx, settings)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	if s.lease != nil {
+		go func() {
+			<-s.lease.Ended()
+			cancel(errLost)
+		}()
+	}
+	err = action(ctx, s)
+	if errors.Is(context.Cause(ctx), errLost) {
+		return errLost
+	}
+	return err
 }
 
 // Open connects to all three servers.
@@ -144,14 +171,6 @@ func (s Settings) temporalTLS() (*tls.Config, error) {
 	}
 	config.Certificates = []tls.Certificate{certificate}
 	return config, nil
-}
-
-// Lost is closed if local servers stop under this process. For external ones it never is.
-func (s *Clients) Lost() <-chan struct{} {
-	if s.lease == nil {
-		return nil
-	}
-	return s.lease.Ended()
 }
 
 // Close disconnects, and stops local servers that nothing else is using.

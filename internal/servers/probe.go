@@ -22,7 +22,8 @@ func (s *Clients) Probe(ctx context.Context) []Probe {
 	var asking sync.WaitGroup
 	asking.Go(func() {
 		info, err := s.Temporal.WorkflowService().GetSystemInfo(ctx, &workflowservice.GetSystemInfoRequest{})
-		if temporal.Version, temporal.Err = info.GetServerVersion(), err; err == nil {
+		temporal.Version, temporal.Err = info.GetServerVersion(), err
+		if err == nil {
 			temporal.Err = s.checkNamespace(ctx)
 		}
 	})
@@ -33,9 +34,7 @@ func (s *Clients) Probe(ctx context.Context) []Probe {
 }
 
 func (s *Clients) checkNamespace(ctx context.Context) error {
-	_, err := s.Temporal.WorkflowService().DescribeNamespace(
-		ctx,
-		&workflowservice.DescribeNamespaceRequest{Namespace: s.Namespace},
-	)
+	request := &workflowservice.DescribeNamespaceRequest{Namespace: s.Namespace}
+	_, err := s.Temporal.WorkflowService().DescribeNamespace(ctx, request)
 	return err
 }

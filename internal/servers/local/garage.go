@@ -3,45 +3,27 @@ package local
 import (
 	"context"
 	"encoding/hex"
+	"errors"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 
+	"waldo/deploy"
 	"waldo/internal/store/blob"
 )
-
-const garageConfig = `
-metadata_dir = %q
-data_dir = %q
-db_engine = "sqlite"
-replication_factor = 1
-metadata_fsync = true
-data_fsync = true
-block_size = "8M"
-# Photos and weights do not compress.
-compression_level = "none"
-rpc_bind_addr = "127.0.0.1:%[3]d"
-rpc_public_addr = "127.0.0.1:%[3]d"
-rpc_secret = %[4]q
-
-[s3_api]
-s3_region = "garage"
-api_bind_addr = "127.0.0.1:%[5]d"
-`
 
 const bucket = "waldo"
 
 func (s *servers) startGarage(ctx context.Context, rpcPort, port int) error {
 	config, metadata := filepath.Join(s.data, "garage.toml"), filepath.Join(s.data, "garage", "metadata")
-	text := fmt.Sprintf(
-		garageConfig,
-		metadata,
-		filepath.Join(s.data, "garage", "data"),
-		rpcPort,
-		s.secrets.GarageRPC,
-		port,
-	)
+	text := fmt.Sprintf("rpc_secret = %q\n", s.secrets.GarageRPC) + strings.NewReplacer(
+		`"/var/lib/garage/metadata"`, strconv.Quote(metadata),
+		`"/var/lib/garage/data"`, strconv.Quote(filepath.Join(s.data, "garage", "data")),
+		"127.0.0.1:3901", loopback(rpcPort),
+		"0.0.0.0:3900", loopback(port),
+	).Replace(deploy.GarageConfig)
 	if err := os.WriteFile(config, []byte(text), 0o600); err != nil {
 		return err
 	}
@@ -49,18 +31,11 @@ func (s *servers) startGarage(ctx context.Context, rpcPort, port int) error {
 		return program{name: "garage", arguments: append([]string{"--config", config}, arguments...), grace: briefly}
 	}
 	s.endpoints.S3 = blob.Config{
-		URL: fmt.Sprintf("http://127.0.0.1:%d/%s", port, bucket), Region: "garage",
+		URL: "http://" + loopback(port) + "/" + bucket, Region: "garage",
 		AccessKey: s.secrets.S3AccessKey, SecretKey: s.secrets.S3SecretKey,
 	}
 	err := s.serve(ctx, garage("server"), func(ctx context.Context) error {
-		for _, listening := range []int{rpcPort, port} {
-			connection, err := new(net.Dialer).DialContext(ctx, "tcp", fmt.Sprint("127.0.0.1:", listening))
-			if err != nil {
-				return err
-			}
-			_ = connection.Close()
-		}
-		return nil
+		return errors.Join(dial(ctx, rpcPort), dial(ctx, port))
 	})
 	if err != nil || !s.firstStart {
 		return err

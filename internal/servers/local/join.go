@@ -62,7 +62,8 @@ func Join(ctx context.Context, home string) (*Lease, error) {
 		var hello greeting
 		release := context.AfterFunc(ctx, func() { _ = connection.Close() })
 		err = json.NewDecoder(connection).Decode(&hello)
-		if release() && err == nil && hello.Error == "" {
+		uninterrupted := release()
+		if uninterrupted && err == nil && hello.Error == "" {
 			lease := &Lease{hello.Endpoints, connection, make(chan struct{})}
 			go lease.watch()
 			return lease, nil
@@ -72,10 +73,8 @@ func Join(ctx context.Context, home string) (*Lease, error) {
 			return nil, fmt.Errorf("start the local servers: %s", hello.Error)
 		}
 	}
-	return nil, errors.Join(
-		ctx.Err(),
-		fmt.Errorf("the local servers did not start; see %s", logPath(home, "supervisor")),
-	)
+	err = fmt.Errorf("the local servers did not start; see %s", logPath(home, "supervisor"))
+	return nil, errors.Join(ctx.Err(), err)
 }
 
 func (l *Lease) watch() {
@@ -88,7 +87,7 @@ func (l *Lease) Ended() <-chan struct{} { return l.ended }
 
 // Close gives up the lease. If it is the last, it returns once the servers have stopped.
 func (l *Lease) Close() error {
-	if l.connection.CloseWrite() == nil {
+	if err := l.connection.CloseWrite(); err == nil {
 		<-l.ended
 	}
 	return l.connection.Close()

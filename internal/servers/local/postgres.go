@@ -3,7 +3,6 @@ package local
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -36,10 +35,10 @@ func (s *servers) startPostgres(ctx context.Context, port int) error {
 
 	if s.firstStart {
 		password := filepath.Join(folder, "password")
-		if err := errors.Join(
-			os.WriteFile(password, []byte(s.secrets.Postgres), 0o600),
-			os.Chmod(password, 0o644),
-		); err != nil {
+		if err := os.WriteFile(password, []byte(s.secrets.Postgres), 0o600); err != nil {
+			return err
+		}
+		if err := os.Chmod(password, 0o644); err != nil {
 			return err
 		}
 		p.name, p.arguments = "initdb", []string{
@@ -55,26 +54,14 @@ func (s *servers) startPostgres(ctx context.Context, port int) error {
 		return err
 	}
 	p.name, p.arguments = "postgres", []string{
-		"-D",
-		inside + "data",
-		"-p",
-		strconv.Itoa(port),
-		"--listen_addresses=127.0.0.1",
-		"--unix_socket_directories=",
-		"--max_connections=300",
-		"--shared_buffers=256MB",
-		"--work_mem=32MB",
-		"--max_wal_size=2GB",
+		"-D", inside + "data", "-p", strconv.Itoa(port), "--listen_addresses=127.0.0.1", "--unix_socket_directories=",
+		"--max_connections=300", "--shared_buffers=256MB", "--work_mem=32MB", "--max_wal_size=2GB",
 		"--random_page_cost=1.1",
 		// Statements and their details hold names.
 		"--log_min_error_statement=panic",
 		"--log_error_verbosity=terse",
 	}
-	s.endpoints.Postgres = fmt.Sprintf(
-		"postgres://waldo:%s@127.0.0.1:%d/postgres?sslmode=disable",
-		s.secrets.Postgres,
-		port,
-	)
+	s.endpoints.Postgres = "postgres://waldo:" + s.secrets.Postgres + "@" + loopback(port) + "/postgres?sslmode=disable"
 	return s.serve(ctx, p, func(ctx context.Context) error {
 		connection, err := pgconn.Connect(ctx, s.endpoints.Postgres)
 		if err != nil {

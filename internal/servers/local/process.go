@@ -67,10 +67,8 @@ func (s *servers) run(ctx context.Context, p program) error {
 	// Every process holds the data lock, so no new supervisor starts until the last of them is gone.
 	command.ExtraFiles = append([]*os.File{s.dataLock}, p.files...)
 	command.SysProcAttr = &syscall.SysProcAttr{Credential: p.user, Pdeathsig: p.abort}
-	command.Cancel, command.WaitDelay = func() error { return command.Process.Signal(p.quit) }, cmp.Or(
-		p.grace,
-		time.Minute,
-	)
+	command.Cancel = func() error { return command.Process.Signal(p.quit) }
+	command.WaitDelay = cmp.Or(p.grace, time.Minute)
 
 	// The kernel sends the abort signal when the starting thread ends, not the process.
 	runtime.LockOSThread()

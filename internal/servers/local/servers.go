@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strconv"
 	"sync"
 	"syscall"
 	"time"
@@ -54,7 +55,8 @@ func startServers(ctx context.Context, home string) (s *servers, err error) {
 	for range 3 {
 		s = &servers{home: home, data: filepath.Join(home, "servers"), dataLock: lock}
 		s.life, s.end = context.WithCancel(context.WithoutCancel(ctx))
-		if err = s.start(ctx); err == nil {
+		err = s.start(ctx)
+		if err == nil {
 			return s, nil
 		}
 		s.stop()
@@ -118,7 +120,10 @@ func (s *servers) prepareData() error {
 	}
 	// Both renames are atomic, so the folder is never seen without its mark.
 	fresh, stale := s.data+".new", s.data+".old"
-	if err := errors.Join(os.RemoveAll(fresh), os.RemoveAll(stale), os.Mkdir(fresh, 0o700)); err != nil {
+	if err := errors.Join(os.RemoveAll(fresh), os.RemoveAll(stale)); err != nil {
+		return err
+	}
+	if err := os.Mkdir(fresh, 0o700); err != nil {
 		return err
 	}
 	if err := errors.Join(disk.WriteBytes(filepath.Join(fresh, unusedMark), nil),
@@ -128,7 +133,10 @@ func (s *servers) prepareData() error {
 	if err := os.Rename(s.data, stale); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return errors.Join(os.Rename(fresh, s.data), os.RemoveAll(stale))
+	if err := os.Rename(fresh, s.data); err != nil {
+		return err
+	}
+	return os.RemoveAll(stale)
 }
 
 func randomHex(size int) string {
@@ -148,4 +156,15 @@ func freePorts(count int) ([]int, error) {
 		ports = append(ports, listener.Addr().(*net.TCPAddr).Port)
 	}
 	return ports, nil
+}
+
+func loopback(port int) string { return "127.0.0.1:" + strconv.Itoa(port) }
+
+// dial fails unless something listens on a port.
+func dial(ctx context.Context, port int) error {
+	connection, err := new(net.Dialer).DialContext(ctx, "tcp", loopback(port))
+	if err != nil {
+		return err
+	}
+	return connection.Close()
 }

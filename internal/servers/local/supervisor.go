@@ -54,7 +54,8 @@ func supervise(home string) error {
 		_, _ = io.Copy(io.Discard, user)
 		mutex.Lock()
 		defer mutex.Unlock()
-		if users--; users > 0 {
+		users--
+		if users > 0 {
 			_ = user.Close()
 			return
 		}

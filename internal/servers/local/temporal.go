@@ -2,8 +2,6 @@ package local
 
 import (
 	"context"
-	"fmt"
-	"net"
 	"strconv"
 
 	"go.temporal.io/api/workflowservice/v1"
@@ -28,24 +26,13 @@ func (s *servers) startTemporal(ctx context.Context, port, uiPort int) error {
 	for _, name := range search.Names() {
 		p.arguments = append(p.arguments, "--search-attribute="+name+"=Keyword")
 	}
-	s.endpoints.Temporal, s.endpoints.TemporalUI = fmt.Sprint(
-		"127.0.0.1:",
-		port,
-	), fmt.Sprint(
-		"http://127.0.0.1:",
-		uiPort,
-	)
+	s.endpoints.Temporal, s.endpoints.TemporalUI = loopback(port), "http://"+loopback(uiPort)
 	return s.serve(ctx, p, func(ctx context.Context) error {
 		// The UI starts last.
-		ui, err := new(net.Dialer).DialContext(ctx, "tcp", fmt.Sprint("127.0.0.1:", uiPort))
-		if err != nil {
+		if err := dial(ctx, uiPort); err != nil {
 			return err
 		}
-		defer ui.Close()
-		connection, err := grpc.NewClient(
-			s.endpoints.Temporal,
-			grpc.WithTransportCredentials(insecure.NewCredentials()),
-		)
+		connection, err := grpc.NewClient(loopback(port), grpc.WithTransportCredentials(insecure.NewCredentials()))
 		if err != nil {
 			return err
 		}

@@ -28,16 +28,13 @@ func Of(
 	}
 	for _, pending := range d.GetPendingActivities() {
 		if failure := pending.GetLastFailure(); failure != nil {
-			reasons = append(
-				reasons,
-				fmt.Sprintf("trying %s again after: %s", pending.GetActivityType().GetName(), failure.GetMessage()),
-			)
+			name := pending.GetActivityType().GetName()
+			reasons = append(reasons, fmt.Sprintf("trying %s again after: %s", name, failure.GetMessage()))
 		}
-		if queue := pending.GetActivityOptions().GetTaskQueue().GetName(); pending.GetState() == enums.PENDING_ACTIVITY_STATE_STARTED {
+		queue := pending.GetActivityOptions().GetTaskQueue().GetName()
+		if pending.GetState() == enums.PENDING_ACTIVITY_STATE_STARTED {
 			busy = append(busy, queue)
-		} else if overdue(
-			pending.GetScheduledTime().AsTime(),
-		) {
+		} else if overdue(pending.GetScheduledTime().AsTime()) {
 			waiting = append(waiting, queue)
 		}
 	}

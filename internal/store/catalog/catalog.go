@@ -62,10 +62,12 @@ func Open(ctx context.Context, address string) (*Catalog, error) {
 		return nil, err
 	}
 	db := stdlib.OpenDBFromPool(pool)
-	if err = pool.Ping(ctx); err == nil {
+	err = pool.Ping(ctx)
+	if err == nil {
 		err = migrations.Apply(ctx, db)
 	}
-	if err = errors.Join(err, db.Close()); err != nil {
+	err = errors.Join(err, db.Close())
+	if err != nil {
 		pool.Close()
 		return nil, fmt.Errorf("open Postgres: %w", err)
 	}
@@ -84,11 +86,8 @@ func (c *Catalog) Atomically(ctx context.Context, work func(*Catalog) error) err
 func (c *Catalog) Exclusively(ctx context.Context, collection int64, work func(*Catalog) error) error {
 	// The lock has a transaction of its own, so that the snapshot is taken after the wait for it.
 	return pgx.BeginFunc(ctx, c.pool, func(guard pgx.Tx) error {
-		if _, err := guard.Exec(
-			ctx,
-			`SELECT pg_advisory_xact_lock(hashtextextended('collection', $1))`,
-			collection,
-		); err != nil {
+		const lock = `SELECT pg_advisory_xact_lock(hashtextextended('collection', $1))`
+		if _, err := guard.Exec(ctx, lock, collection); err != nil {
 			return err
 		}
 		return pgx.BeginTxFunc(ctx, c.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead}, func(tx pgx.Tx) error {
@@ -155,10 +154,8 @@ var plainName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,99}$`)
 // CheckName refuses a name for a collection or a run that could not be typed back.
 func CheckName(name string) error {
 	if !plainName.MatchString(name) {
-		return fmt.Errorf(
-			"%q cannot be a name: use up to 100 letters, digits, dots, dashes and underscores, starting with a letter or digit",
-			name,
-		)
+		return fmt.Errorf("%q cannot be a name: use up to 100 letters, digits, dots, dashes and underscores, "+
+			"starting with a letter or digit", name)
 	}
 	return nil
 }

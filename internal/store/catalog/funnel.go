@@ -28,7 +28,8 @@ func (c *Catalog) Funnel(ctx context.Context, collection int64) (Funnel, error) 
 	}
 	f := Funnel{Dropped: map[drop.Reason]int{}, Waiting: map[Stage]int{}}
 	err := each(ctx, c, func(r row) error {
-		switch f.Files += r.Files; {
+		f.Files += r.Files
+		switch {
 		case r.Dropped != "":
 			f.Dropped[r.Dropped] += r.Files
 		case r.Failed:

@@ -1,4 +1,4 @@
-package main
+package servers
 
 import (
 	"context"
@@ -9,21 +9,15 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-	"github.com/spf13/pflag"
-
-	"waldo/internal/servers"
 )
 
-func (a *app) addMonitorFlag(flags *pflag.FlagSet) {
-	flags.StringVar(&a.monitorAddress, "monitor", "", "HOST:PORT for /metrics, /healthz and /readyz (default: none)")
-}
-
-// monitor answers until stop is called. From the moment that the context ends, the process is alive but not ready.
-func (a *app) monitor(ctx context.Context, s *servers.Clients) (stop func(), err error) {
-	if a.monitorAddress == "" {
+// Monitor serves metrics and health checks, if given an address, until stop is called. From the moment that the
+// context ends, the process is alive but not ready.
+func (s *Clients) Monitor(ctx context.Context, address string) (stop func(), err error) {
+	if address == "" {
 		return func() {}, nil
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", a.monitorAddress)
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("--monitor: %w", err)
 	}
