@@ -5,6 +5,7 @@ include native/native.mk
 
 PREFIX ?= $(HOME)/.local
 BINARY := bin/waldo
+SKIPPED := $(CURDIR)/bin/skipped-tests.txt
 
 # With CONTACT set, `make run` mines these categories. They are NASA astronauts, whose photos are in the public domain.
 STARTER := Eileen Collins|Peggy Whitson|Sunita Williams|Christina Koch|Jessica Meir|Leland Melvin|Scott Kelly|Mae Jemison
@@ -26,13 +27,21 @@ else
 	@echo 'That was the built-in sample. `make run CONTACT=you@example.org` mines real photos from Commons.'
 endif
 
+# Packages whose tests link no C code run under the race detector.
+LIST_PACKAGES = $(GO) list -test -f '{{if eq .Name "main"}}{{.ImportPath}} {{join .Deps " "}}{{end}}' ./...
+NATIVE_PACKAGES = waldo/internal/photo |waldo/internal/model/torch
+PURE_GO = $(shell $(LIST_PACKAGES) | grep -Ev '$(NATIVE_PACKAGES)' | sed -n 's/^\([^ ]*\)\.test .*/\1/p')
+
 # The tests of one package already keep every core busy.
 test: native
-	$(GO) test -p 1 -timeout 30m -skip '^TestFull' ./...
+	$(GO) test -race -skip '^TestFull' $(PURE_GO)
+	$(GO) test -p 1 -timeout 40m -skip '^TestFull' $(filter-out $(PURE_GO),$(shell $(GO) list ./...))
 
 FULL_TEST = WALDO_TEST_FULL=1 WALDO_PYTHON=$(TOOLS)/bin/python $(GO) test
 test-full: native tools
-	$(FULL_TEST) -p 1 -timeout 40m -run '^TestFull' ./...
+	@mkdir -p bin && rm -f $(SKIPPED)
+	WALDO_TEST_SKIPPED=$(SKIPPED) $(FULL_TEST) -count 1 -p 1 -timeout 40m -run '^TestFull' ./...
+	@[ ! -e $(SKIPPED) ] || { echo 'Skipped, since WALDO_TESTDATA is not set:'; cat $(SKIPPED); }
 
 lint: native tools
 	$(GO_ENV) $(TOOLS)/bin/golangci-lint run ./...

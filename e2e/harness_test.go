@@ -32,14 +32,9 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir)
 	binary = filepath.Join(dir, "waldo")
-	if output, err := exec.CommandContext(
-		context.Background(),
-		"go",
-		"build",
-		"-o",
-		binary,
-		"waldo/cmd/waldo",
-	).CombinedOutput(); err != nil {
+	build := exec.CommandContext(context.Background(), "go", "build", "-o", binary, "waldo/cmd/waldo")
+	output, err := build.CombinedOutput()
+	if err != nil {
 		panic(string(output))
 	}
 	m.Run()

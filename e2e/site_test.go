@@ -65,8 +65,10 @@ func TestTheSiteKeepsStrangersOutAndTextAsText(t *testing.T) {
 
 	open := u.serve()[0]
 	for page, want := range map[string]string{
-		"": "album", "c/album": "?show=empty_caption", "c/album/gallery?person=grace+hopper": "&lt;script&gt;", "c/album/files/1": "Linked at a distance",
-		"c/album/gallery?show=empty_caption": "&lt;i&gt;.jpg", "c/album/files/2": "Dropped at the captions stage", "c/album/statistics": "waldo build",
+		"": "album", "c/album": "?show=empty_caption", "c/album/gallery?person=grace+hopper": "&lt;script&gt;",
+		"c/album/files/1":                    "Linked at a distance",
+		"c/album/gallery?show=empty_caption": "&lt;i&gt;.jpg", "c/album/files/2": "Dropped at the captions stage",
+		"c/album/statistics":            "waldo build",
 		"c/album/gallery?person=nobody": "No file matches", "c/album/review": "your name",
 	} {
 		status, body := fetch(t, http.DefaultClient, http.MethodGet, open+page, nil)

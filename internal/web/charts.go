@@ -69,30 +69,15 @@ func (s site) statistics(r *request) error {
 		return histogram(title, counts, b.Width, b.Last)
 	}
 	return r.show("statistics", fields{"Version": version, "Charts": []barChart{
-		binned(
-			"Links a sample",
-			counts.Links,
-			dataset.LinkBins,
-		),
+		binned("Links a sample", counts.Links, dataset.LinkBins),
 		binned("Names a sample", counts.Names, dataset.NameBins),
-		binned(
-			"Boxes a sample",
-			counts.Boxes,
-			dataset.BoxBins,
-		),
+		binned("Boxes a sample", counts.Boxes, dataset.BoxBins),
 		binned("Caption length, in words", counts.Words, dataset.WordBins),
 		ranking("Commonest verbs", counts.Verbs),
 		ranking("Licences", counts.Licences),
-		ranking(
-			"Gender of the people named",
-			version.Manifest.Genders,
-		),
+		ranking("Gender of the people named", version.Manifest.Genders),
 		ranking("Occupations of the people named", counts.Occupations),
-		binned(
-			"Longer side, in pixels",
-			counts.LongSides,
-			dataset.SideBins,
-		),
+		binned("Longer side, in pixels", counts.LongSides, dataset.SideBins),
 		binned("Box size, in % of the photo", counts.BoxAreas, dataset.AreaBins),
 		binned("Head turn (yaw), in degrees", counts.Yaws, dataset.YawBins),
 	}})

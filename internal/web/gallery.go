@@ -79,12 +79,8 @@ func (s site) file(r *request) error {
 		}
 		explained := explainedPerson{person.Name, "named", whyUnlinked(file, i, portraits)}
 		if at := slices.IndexFunc(file.Links, func(l link.Link) bool { return l.Person == i }); at >= 0 {
-			explained.Class, explained.Outcome = colour(
-				i,
-			), howLinked(
-				file.Links[at],
-				reviews.Of(file.Claim(file.Links[at])),
-			)
+			explained.Class = colour(i)
+			explained.Outcome = howLinked(file.Links[at], reviews.Of(file.Claim(file.Links[at])))
 		}
 		people = append(people, explained)
 	}

@@ -97,12 +97,8 @@ func (s site) review(r *request) error {
 	}
 	file.Links = []link.Link{next.Link}
 	box := claim.Box.Pixels(file.Width, file.Height)
-	page["Task"], page["Figure"], page["Claim"], page["Name"] = next, fileFigure(
-		r.base(),
-		file,
-	), string(
-		encoded,
-	), file.People[next.Link.Person].Name
+	page["Task"], page["Figure"] = next, fileFigure(r.base(), file)
+	page["Claim"], page["Name"] = string(encoded), file.People[next.Link.Person].Name
 	page["Crop"] = box.Inset(-min(box.Dx(), box.Dy()) / 10)
 	return r.show("review", page)
 }

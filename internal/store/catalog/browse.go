@@ -69,7 +69,8 @@ type Filter struct {
 }
 
 // splitOfFile is the split of the file f in the version $2.
-const splitOfFile = `(SELECT split FROM (SELECT split, version_id FROM members WHERE file_id = f.id OFFSET 0) places WHERE version_id = $2)`
+const splitOfFile = `(
+	SELECT split FROM (SELECT split, version_id FROM members WHERE file_id = f.id OFFSET 0) places WHERE version_id = $2)`
 
 const shownFields = summaryFields + `, ` + splitOfFile + ` AS split,
 	f.description, f.attribution, f.named, f.width, f.height, f.faces, f.absent, f.duplicate_of`
@@ -90,8 +91,8 @@ func (c *Catalog) Browse(ctx context.Context, collection int64, filter Filter, l
 		}
 		identities = append(known, caption.NameIdentity(filter.Person)) //nolint:gocritic // known is not used again.
 	}
-	// A new version's rows have no statistics yet, so the queries leave the planner no choice: a held-out split is small
-	// and is walked itself, and anything else is found in the index of outcomes.
+	// A new version's rows have no statistics yet, so the queries leave the planner no choice: a held-out split is
+	// small and is walked itself, and anything else is found in the index of outcomes.
 	from, id, inSplit := `files f`, `f.id`, `($6 = '' OR `+splitOfFile+` = $6)`
 	if filter.Split != "" && filter.Split != dataset.Train {
 		from = `members m, LATERAL (SELECT * FROM files WHERE id = m.file_id OFFSET 0) f`
@@ -103,7 +104,8 @@ func (c *Catalog) Browse(ctx context.Context, collection int64, filter Filter, l
 		`
 		SELECT `+shownFields+` FROM files f WHERE id = ANY(ARRAY(
 			SELECT f.id FROM `+from+`
-			WHERE f.collection_id = $1 AND `+id+` > $3 AND f.dropped = $4 AND f.failed = $5 AND (f.stage = 'annotated' OR $4 <> '' OR $5)
+			WHERE f.collection_id = $1 AND `+id+` > $3 AND f.dropped = $4 AND f.failed = $5
+				AND (f.stage = 'annotated' OR $4 <> '' OR $5)
 				AND ($7::text[] IS NULL OR cardinality(f.named) > 0 AND f.named && $7)
 				AND ($8::boolean IS NULL OR (f.link_count > 0) = $8) AND `+inSplit+`
 			ORDER BY `+id+` LIMIT $9))

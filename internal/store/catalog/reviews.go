@@ -13,8 +13,10 @@ func (c *Catalog) Reviews(ctx context.Context, collection int64, images []string
 		reviews[r.Image] = append(reviews[r.Image], r)
 		return nil
 	}, `
-		SELECT id, image, identity, box, (SELECT jsonb_object_agg(reviewer, accepted) FROM verdicts WHERE claim_id = id) AS verdicts
-		FROM claims WHERE collection_id = $1 AND ($2::text[] IS NULL OR image = ANY($2)) ORDER BY id`, collection, images)
+		SELECT id, image, identity, box,
+			(SELECT jsonb_object_agg(reviewer, accepted) FROM verdicts WHERE claim_id = id) AS verdicts
+		FROM claims WHERE collection_id = $1 AND ($2::text[] IS NULL OR image = ANY($2)) ORDER BY id`,
+		collection, images)
 	return reviews, err
 }
 
@@ -57,7 +59,8 @@ func (c *Catalog) AddVerdict(
 			}
 		}
 		return c.exec(ctx, `
-			INSERT INTO verdicts VALUES ($1, $2, $3) ON CONFLICT (claim_id, reviewer) DO UPDATE SET accepted = $3`, id, reviewer, accepted)
+			INSERT INTO verdicts VALUES ($1, $2, $3)
+			ON CONFLICT (claim_id, reviewer) DO UPDATE SET accepted = $3`, id, reviewer, accepted)
 	})
 }
 
@@ -65,7 +68,8 @@ func (c *Catalog) AddVerdict(
 func (c *Catalog) ReviewTally(ctx context.Context, collection int64) (review.Tally, error) {
 	return one[review.Tally](ctx, c, `
 		SELECT count(*) FILTER (WHERE given = 1) AS once, count(*) FILTER (WHERE given > 1) AS twice,
-			count(*) FILTER (WHERE given > 1 AND yes = given) AS confirmed, count(*) FILTER (WHERE given > 1 AND yes IN (0, given)) AS agreed
+			count(*) FILTER (WHERE given > 1 AND yes = given) AS confirmed,
+			count(*) FILTER (WHERE given > 1 AND yes IN (0, given)) AS agreed
 		FROM (
 			SELECT count(*) AS given, count(*) FILTER (WHERE accepted) AS yes
 			FROM claims JOIN verdicts ON claim_id = id WHERE collection_id = $1 GROUP BY id
