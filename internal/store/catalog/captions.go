@@ -34,7 +34,8 @@ type CaptionResult struct {
 func (c *Catalog) SaveCaptions(ctx context.Context, results []CaptionResult, version string) error {
 	return saveAll(ctx, c, results, `
 		UPDATE files SET stage = 'captioned', caption_version = $2, dropped = coalesce("Dropped", ''), text = "Text",
-			people = "People", named = ARRAY(SELECT jsonb_array_elements("People") ->> 'identity'),
+			people = coalesce("People", '[]'),
+			named = ARRAY(SELECT jsonb_array_elements("People") ->> 'identity'),
 			verbs = coalesce("Verbs", '{}'), links = '[]', absent = '{}', link_version = ''
 		FROM jsonb_to_recordset($1) AS given ("ID" bigint, "Generation" integer, "Dropped" text, "Text" text,
 			"People" jsonb, "Verbs" text[])

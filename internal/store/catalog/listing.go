@@ -83,7 +83,8 @@ func (c *Catalog) ToDescribe(ctx context.Context, sourceID int64, least, most in
 	for after := -1; ; {
 		items, err := column[source.Item](ctx, c, `
 			SELECT jsonb_build_object('key', key, 'name', name, 'location', location, 'stamp', stamp,
-				'group', thumbnail, 'position', position, 'revision', revision)`+undescribed+`
+				'group', thumbnail, 'position', position, 'revision', revision,
+				'candidates', candidates)`+undescribed+`
 				AND thumbnail = (SELECT min(thumbnail)`+undescribed+`AND thumbnail > $2)
 			ORDER BY id LIMIT $3`, sourceID, after, most)
 		if err != nil || len(items) == 0 || len(items) >= least {
