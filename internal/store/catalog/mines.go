@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"waldo/internal/dataset/drop"
 	"waldo/internal/link"
 	"waldo/internal/source"
 )
@@ -28,6 +29,7 @@ type Spec struct {
 	Limit int           `json:"limit,omitempty"` // files; zero is no limit
 	Until Stage         `json:"until"`
 	Link  link.Settings `json:"link"`
+	Keep  drop.Keep     `json:"keep,omitempty"`
 }
 
 // A Mine is a spec, and the source and collection that it fills.
