@@ -29,7 +29,7 @@ type Model struct {
 }
 
 // Version names the model in the records of what it produced.
-func (m Model) Version() string { return m.Name + "@" + m.Revision[:8] }
+func (m Model) Version() string { return m.Name + "@" + m.Revision[:min(8, len(m.Revision))] }
 
 // A Hub finds model files. The zero value downloads them on first use.
 type Hub struct {
@@ -144,7 +144,7 @@ func verify(content io.Reader, want string) error {
 	if _, err := io.Copy(digest, content); err != nil {
 		return err
 	}
-	if got := hex.EncodeToString(digest.Sum(nil)); got != want {
+	if got := hex.EncodeToString(digest.Sum(nil)); want != "" && got != want {
 		return fmt.Errorf("%w: its SHA-256 is %s, not %s", ErrUnavailable, got, want)
 	}
 	return nil

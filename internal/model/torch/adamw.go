@@ -29,7 +29,7 @@ func (o *AdamW) Train(s *Scope, name string, p Param, rateScale, decay float64, 
 		p.replace(s.Use(p).unary(libtch.AtgDetach).Scale(1))
 		s.op(func(result out) { libtch.AtgSetRequiresGrad(result, p.c(), 1) })
 		source := saved.Or(func(s *Scope, _ string) (Tensor, bool) { return s.Zeros(s.Use(p).Shape()...), true })
-		moment := func(name string) Param { return o.State.Add(name, source.mustRead(s, name).Scale(1)) }
+		moment := func(name string) Param { return o.State.Add(name, source.MustRead(s, name).Scale(1)) }
 		o.weights = append(o.weights, p)
 		o.means = append(o.means, moment("adamw.mean."+name))
 		o.variances = append(o.variances, moment("adamw.variance."+name))

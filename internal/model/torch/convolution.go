@@ -36,7 +36,7 @@ func (store *Store) AddConvolution(name string, weight, bias Tensor, stride, pad
 func (store *Store) LoadConvolution(s *Scope, source Source, name, norm string, stride int) (c *Convolution) {
 	const epsilon = 1e-5
 	s.Discard(func() {
-		read := func(name string) Tensor { return source.mustRead(s, name) }
+		read := func(name string) Tensor { return source.MustRead(s, name) }
 		scale := read(norm + ".weight").Mul(read(norm + ".running_var").Shift(epsilon).Rsqrt())
 		weight := read(name + ".weight").Mul(scale.Reshape(-1, 1, 1, 1))
 		bias := read(norm + ".bias").Sub(read(norm + ".running_mean").Mul(scale))

@@ -36,7 +36,8 @@ type Source func(s *Scope, name string) (t Tensor, ok bool)
 // NoTensors is the empty [Source].
 func NoTensors(*Scope, string) (Tensor, bool) { return Tensor{}, false }
 
-func (source Source) mustRead(s *Scope, name string) Tensor {
+// MustRead fails the scope if the source lacks the tensor.
+func (source Source) MustRead(s *Scope, name string) Tensor {
 	t, ok := source(s, name)
 	if !ok {
 		fail("the weights lack the tensor %q", name)
@@ -116,7 +117,7 @@ func (store *Store) load(s *Scope, source Source, name string, value reflect.Val
 	}
 	switch {
 	case value.Type() == reflect.TypeFor[Param]():
-		s.Discard(func() { value.Set(reflect.ValueOf(store.Add(name, source.mustRead(s, name)))) })
+		s.Discard(func() { value.Set(reflect.ValueOf(store.Add(name, source.MustRead(s, name)))) })
 	case value.Kind() == reflect.Pointer:
 		if !value.IsNil() {
 			below("", value.Elem())
