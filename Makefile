@@ -66,7 +66,8 @@ chaos: native tools
 
 # Adds the histories of this commit's workflows to those that every later one must replay.
 histories: native tools
-	$(FULL_TEST) -count 1 -run '^TestOperators' ./e2e -record $(CURDIR)/workflows/testdata/$$(git rev-parse --short HEAD)
+	$(FULL_TEST) -count 1 -run '^TestOperators|^TestFullALongMine' ./e2e ./workflows \
+		-record $(CURDIR)/workflows/testdata/$$(git rev-parse --short HEAD)
 
 # An installed waldo has libraries of its own, since a cache may be cleared. Root's must be where Postgres's user can read.
 LIBRARIES ?= $(if $(filter 0,$(shell id -u)),/opt/waldo,$(abspath $(PREFIX))/lib/waldo)

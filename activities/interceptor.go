@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"sync/atomic"
 	"time"
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/temporal"
 
+	"waldo/internal/servers/heartbeat"
 	"waldo/internal/servers/metrics"
 )
 
@@ -58,19 +58,13 @@ func (e *execution) ExecuteActivity(ctx context.Context, input *interceptor.Exec
 	return result, err
 }
 
-type positionKey struct{}
-
 // report sets what an activity's next heartbeat says.
-func report(ctx context.Context, position any) {
-	if latest, ok := ctx.Value(positionKey{}).(*atomic.Pointer[any]); ok {
-		latest.Store(&position)
-	}
-}
+func report(ctx context.Context, position any) { heartbeat.Report(ctx, position) }
 
 // heartbeating keeps an activity alive: waiting for a core or for the request budget must not look like death.
 func heartbeating(ctx context.Context, timeout time.Duration) (context.Context, func()) {
-	var latest atomic.Pointer[any]
-	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, positionKey{}, &latest))
+	ctx, tracker := heartbeat.Track(ctx)
+	ctx, cancel := context.WithCancelCause(ctx)
 	go func() {
 		ticker := time.NewTicker(time.Second)
 		defer ticker.Stop()
@@ -82,7 +76,7 @@ func heartbeating(ctx context.Context, timeout time.Duration) (context.Context, 
 			case <-ticker.C:
 			}
 			// Each heartbeat is a write for Temporal, so one with no news waits.
-			if silence, position := time.Since(sentAt), latest.Load(); silence > timeout {
+			if silence, position := time.Since(sentAt), tracker.Position(); silence > timeout {
 				cancel(errors.New("the process was suspended, and another has the work by now"))
 			} else if position != sent || silence > timeout/5 {
 				sent, sentAt = position, time.Now()

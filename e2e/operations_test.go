@@ -17,7 +17,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/sdk/v1"
-	"go.temporal.io/api/temporalproto"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -26,6 +25,7 @@ import (
 	"waldo/internal/source/commons/wikisim"
 	"waldo/internal/store/catalog"
 	"waldo/internal/testenv"
+	"waldo/internal/testenv/testservers"
 )
 
 var recordTo = flag.String("record", "", "save the workflows' histories in this folder")
@@ -126,16 +126,9 @@ func (u *user) checkHistories() {
 				assert.NotEmpty(u.t, event.GetUserMetadata().GetSummary().GetData(), "%v has no summary", event)
 			}
 		}
-		if *recordTo == "" {
-			continue
+		if *recordTo != "" {
+			testservers.Record(u.t, *recordTo, i, history)
 		}
-		encoded, err := temporalproto.CustomJSONMarshalOptions{}.Marshal(history)
-		require.NoError(u.t, err)
-		host, err := os.Hostname()
-		require.NoError(u.t, err)
-		encoded = regexp.MustCompile(`"(\d+@)?`+regexp.QuoteMeta(host)+`\b`).ReplaceAll(encoded, []byte(`"worker`))
-		kind := history.GetEvents()[0].GetWorkflowExecutionStartedEventAttributes().GetWorkflowType().GetName()
-		write(u.t, *recordTo, fmt.Sprint(kind, "-", i, ".json"), string(encoded)+"\n")
 	}
 }
 
