@@ -26,12 +26,8 @@ var pictures = wikisim.Pictures{Person: testenv.PersonPicture, Nobody: testenv.E
 func (u *user) visit(wiki *wikisim.Wiki, behaviour wikisim.Behaviour) *wikisim.Server {
 	site := wikisim.Serve(wiki, behaviour)
 	u.t.Cleanup(site.Close)
-	u.variables = append(
-		u.variables,
-		"WALDO_COMMONS_URL="+site.CommonsURL(),
-		"WALDO_WIKIDATA_URL="+site.WikidataURL(),
-		"WALDO_CONTACT=tests@example.org",
-	)
+	u.variables = append(u.variables, "WALDO_COMMONS_URL="+site.CommonsURL(), "WALDO_WIKIDATA_URL="+site.WikidataURL(),
+		"WALDO_CONTACT=tests@example.org")
 	return site
 }
 
@@ -57,13 +53,8 @@ func smallWiki() *wikisim.Wiki {
 	w.Category("Grace Hopper Airport", "Grace Hopper")
 	w.Category("Eileen Collins", "Grace Hopper")
 	w.Category("Men by name", "People by name")
-	photo(
-		"Lecture.jpg",
-		"<b>Hopper</b> gives a lecture. Photo by Tom Ray",
-		"Grace Hopper",
-		"Eileen Collins",
-		"Grace Hopper in 1991",
-	)
+	photo("Lecture.jpg", "<b>Hopper</b> gives a lecture. Photo by Tom Ray", "Grace Hopper", "Eileen Collins",
+		"Grace Hopper in 1991")
 	photo("Deep.jpg", "Amazing Grace salutes the fleet.", "Grace Hopper in 1991")
 	photo("Runway.jpg", "Grace Hopper lands here.", "Grace Hopper Airport")
 	photo("Old.jpg", "Grace Hopper reads.", "Grace Hopper").Metadata["DateTimeOriginal"] = "1961"
@@ -78,26 +69,15 @@ func (u *user) requireSmallWikiMined(collection string) {
 	assert.Equal(u.t, "[NAME] gives a lecture.", samples["File:Lecture.jpg"].Masked)
 	assert.Equal(u.t, []person{{"Grace Hopper", [][2]int{{0, 6}}, new(0)}}, samples["File:Lecture.jpg"].People)
 	assert.Equal(u.t, []person{{"Grace Hopper", [][2]int{{0, 13}}, new(0)}}, samples["File:Deep.jpg"].People)
-	assert.Equal(
-		u.t,
-		[]string{"before_1990", "no_names"},
-		[]string{samples["File:Old.jpg"].Dropped, samples["File:View.jpg"].Dropped},
-	)
+	assert.Equal(u.t, []string{"before_1990", "no_names"},
+		[]string{samples["File:Old.jpg"].Dropped, samples["File:View.jpg"].Dropped})
 }
 
 func TestFullCrawlsARealMediaWiki(t *testing.T) {
 	u, wiki := newUser(t), smallWiki()
 	u.visit(wiki, wikisim.Behaviour{})
-	u.run(
-		"mine",
-		"wiki",
-		"--category",
-		"Grace Hopper",
-		"--category",
-		"Eileen Collins",
-		"--commons-url",
-		testenv.MediaWiki(t, wiki),
-	)
+	u.run("mine", "wiki", "--category", "Grace Hopper", "--category", "Eileen Collins", "--commons-url",
+		testenv.MediaWiki(t, wiki))
 	u.requireSmallWikiMined("wiki")
 }
 
@@ -106,17 +86,12 @@ func TestACrawlAndItsRefreshes(t *testing.T) {
 	site := u.visit(wiki, wikisim.Behaviour{})
 	u.variables = append(u.variables, "WALDO_NO_LIMITS=true")
 	u.up()
-	assert.Contains(
-		t,
-		u.fail(1, "mine", "typo", "--category", "Grace Hoper", "--category", "Eileen Collins"),
-		`not on the site: "Grace Hoper"`,
-	)
+	assert.Contains(t, u.fail(1, "mine", "typo", "--category", "Grace Hoper", "--category", "Eileen Collins"),
+		`not on the site: "Grace Hoper"`)
 	assert.Regexp(t, `(?s)people +2\n.*downloads`, u.run("mine", "wiki", "--all", "--dry-run"))
 	assert.Empty(t, downloads(site.TakeLog()))
-	list := filepath.Join(
-		testenv.Folder(t, map[string]string{"people.csv": "Crew\r\nName;Born\r\ngrace hopper;1906\r\nQ2;1956\r\n"}),
-		"people.csv",
-	)
+	list := filepath.Join(testenv.Folder(t, map[string]string{"people.csv": "Crew\r\nName;Born\r\ngrace hopper;1906\r\nQ2;1956\r\n"}),
+		"people.csv")
 	u.run("mine", "listed", "--people", list, "--until", "metadata", "--limit", "1")
 	assert.Len(t, u.samples("listed"), 1)
 	u.run("mine", "listed", "--people", list, "--until", "captions")
@@ -142,27 +117,18 @@ func TestACrawlAndItsRefreshes(t *testing.T) {
 	assert.Len(t, downloads(site.TakeLog()), 2)
 	samples := u.bySource("wiki")
 	assert.NotContains(t, samples, "File:Deep.jpg")
-	assert.Equal(
-		t,
-		[]string{"no_people", "train"},
-		[]string{samples["File:Lecture.jpg"].Dropped, samples["File:Lecture.jpg"].Split},
-	)
+	assert.Equal(t, []string{"no_people", "train"},
+		[]string{samples["File:Lecture.jpg"].Dropped, samples["File:Lecture.jpg"].Split})
 	assert.Equal(t, new(0), samples["File:Guest.jpg"].People[0].Box)
-	assert.Equal(
-		t,
-		1,
-		u.status("wiki").Versions[0].Manifest.Splits["train"].Samples,
-		"a deletion reaches old versions, and a re-upload does not",
-	)
+	assert.Equal(t, 1, u.status("wiki").Versions[0].Manifest.Splits["train"].Samples,
+		"a deletion reaches old versions, and a re-upload does not")
 	u.requireHistoriesLack("Hopper", "Hoper", "Collins", "lecture")
 }
 
 func (u *user) temporal() client.Client {
 	u.t.Helper()
-	temporal, err := client.DialContext(
-		u.t.Context(),
-		client.Options{HostPort: u.endpoints()["WALDO_TEMPORAL_ADDRESS"]},
-	)
+	temporal, err := client.DialContext(u.t.Context(),
+		client.Options{HostPort: u.endpoints()["WALDO_TEMPORAL_ADDRESS"]})
 	require.NoError(u.t, err)
 	u.t.Cleanup(temporal.Close)
 	return temporal
@@ -177,7 +143,9 @@ func (u *user) histories() (all []*history.History) {
 	require.NotEmpty(u.t, runs.GetExecutions())
 	for _, run := range runs.GetExecutions() {
 		whole := &history.History{}
-		for events := temporal.GetWorkflowHistory(u.t.Context(), run.GetExecution().GetWorkflowId(), run.GetExecution().GetRunId(), false, 0); events.HasNext(); {
+		id := run.GetExecution()
+		events := temporal.GetWorkflowHistory(u.t.Context(), id.GetWorkflowId(), id.GetRunId(), false, 0)
+		for events.HasNext() {
 			event, err := events.Next()
 			require.NoError(u.t, err)
 			whole.Events = append(whole.Events, event)
@@ -220,11 +188,8 @@ func TestPauseCancelRetryAndSchedule(t *testing.T) {
 	u.run("resume", "wiki")
 	await(t, func() bool { return len(u.status("wiki").Running) == 0 })
 	samples := u.bySource("wiki")
-	assert.Equal(
-		t,
-		[]string{"failed", "kept"},
-		[]string{samples["File:Deep.jpg"].State, samples["File:Lecture.jpg"].State},
-	)
+	assert.Equal(t, []string{"failed", "kept"},
+		[]string{samples["File:Deep.jpg"].State, samples["File:Lecture.jpg"].State})
 
 	site.Behave(wikisim.Behaviour{})
 	site.TakeLog()
@@ -261,10 +226,8 @@ func busiest(log []wikisim.Request, window time.Duration, cost func(wikisim.Requ
 
 func mostAtOnce(log []wikisim.Request) (most int) {
 	for i, r := range log {
-		open := slices.DeleteFunc(
-			slices.Clone(log[:i]),
-			func(earlier wikisim.Request) bool { return !earlier.End.After(r.Start) },
-		)
+		open := slices.DeleteFunc(slices.Clone(log[:i]),
+			func(earlier wikisim.Request) bool { return !earlier.End.After(r.Start) })
 		most = max(most, len(open)+1)
 	}
 	return most
@@ -277,17 +240,14 @@ func TestFullThreeWorkersShareOneBudget(t *testing.T) {
 	heavy := func(number int) []byte { return append(testenv.PersonPicture(number), make([]byte, 500_000)...) }
 	wiki, _ := wikisim.Generate(200, 1000, 1, wikisim.Pictures{Person: heavy, Nobody: heavy})
 	count := 0
-	site := u.visit(
-		wiki,
-		wikisim.Behaviour{
-			Latency:    40 * time.Millisecond,
-			RetryAfter: retryAfter,
-			Fault: func(wikisim.Request) wikisim.Fault {
-				count++
-				return map[int]wikisim.Fault{5: wikisim.Lag, 240: wikisim.TooMany, 280: wikisim.Unavailable, 330: wikisim.TooMany}[count]
-			},
-		},
-	)
+	faults := map[int]wikisim.Fault{
+		5: wikisim.Lag, 240: wikisim.TooMany, 280: wikisim.Unavailable, 330: wikisim.TooMany,
+	}
+	fault := func(wikisim.Request) wikisim.Fault {
+		count++
+		return faults[count]
+	}
+	site := u.visit(wiki, wikisim.Behaviour{Latency: 40 * time.Millisecond, RetryAfter: retryAfter, Fault: fault})
 	u.up("--queues", "")
 	for range 3 {
 		u.start("worker", "--queues", "crawl,annotate").awaitSaying("Serving")
@@ -300,19 +260,9 @@ func TestFullThreeWorkersShareOneBudget(t *testing.T) {
 	log := site.TakeLog()
 	media, api := downloads(log), slices.DeleteFunc(slices.Clone(log), wikisim.Request.IsMedia)
 	one, bits := func(wikisim.Request) int { return 1 }, func(r wikisim.Request) int { return 8 * r.Bytes }
-	t.Logf(
-		"%d API requests, at most %d a minute and %d at once; %d downloads, at most %d at once and %.1f Mbit/s",
-		len(api),
-		busiest(
-			api,
-			time.Minute,
-			one,
-		),
-		mostAtOnce(api),
-		len(media),
-		mostAtOnce(media),
-		float64(busiest(media, 10*time.Second, bits))/1e7,
-	)
+	t.Logf("%d API requests, at most %d a minute and %d at once; %d downloads, at most %d at once and %.1f Mbit/s",
+		len(api), busiest(api, time.Minute, one), mostAtOnce(api), len(media), mostAtOnce(media),
+		float64(busiest(media, 10*time.Second, bits))/1e7)
 	assert.LessOrEqual(t, busiest(api, time.Minute, one), 200)
 	assert.Less(t, busiest(api, time.Second, one), 5)
 	assert.Equal(t, 1, mostAtOnce(api))
@@ -327,13 +277,8 @@ func TestFullThreeWorkersShareOneBudget(t *testing.T) {
 		for _, r := range log {
 			// A request on another connection may leave while the refusal is still on its way.
 			since := r.Start.Sub(refused.End)
-			assert.False(
-				t,
-				since > 100*time.Millisecond && since < retryAfter,
-				"%s started %s into a pause",
-				r.Path,
-				since,
-			)
+			assert.False(t, since > 100*time.Millisecond && since < retryAfter, "%s started %s into a pause", r.Path,
+				since)
 		}
 	}
 	assert.Equal(t, 4, pauses)
@@ -346,7 +291,7 @@ func generatedCategory(wiki *wikisim.Wiki) string {
 func TestFullOnlyWhatIsNeededIsFetchedAndFaultsChangeNothing(t *testing.T) {
 	const files = 1500
 	u := newUser(t)
-	wiki, fates := wikisim.Generate(40, files, 2, pictures)
+	wiki, outcomes := wikisim.Generate(40, files, 2, pictures)
 	site := u.visit(wiki, wikisim.Behaviour{})
 	u.variables = append(u.variables, "WALDO_NO_LIMITS=true", "WALDO_STALL_TIMEOUT=2s")
 	u.run("mine", "clean", "--all")
@@ -354,31 +299,20 @@ func TestFullOnlyWhatIsNeededIsFetchedAndFaultsChangeNothing(t *testing.T) {
 	log, funnel := site.TakeLog(), u.status("clean").Funnel
 	describing := 0
 	for _, r := range log {
-		if fate, crawled := fates[r.File]; r.IsMedia() {
-			assert.True(
-				t,
-				!crawled || fate == wikisim.Kept || fate == wikisim.Nobody,
-				"a file that is %q was downloaded",
-				fate,
-			)
+		asked := fmt.Sprint(r.Form)
+		aboutFiles := strings.Contains(asked, "imageinfo") || strings.Contains(asked, "ids:[M")
+		if outcome, crawled := outcomes[r.File]; r.IsMedia() {
+			assert.True(t, !crawled || outcome == wikisim.Kept || outcome == wikisim.Nobody,
+				"a file that is %q was downloaded", outcome)
 			assert.True(t, strings.HasPrefix(r.Path, "/thumb/"), r.Path)
-		} else if asked := fmt.Sprint(r.Form); r.Form["generator"] == nil && (strings.Contains(asked, "imageinfo") || strings.Contains(asked, "ids:[M")) {
+		} else if r.Form["generator"] == nil && aboutFiles {
 			describing++
 		}
 	}
-	t.Logf(
-		"%d kept of %d; %d downloads; %d requests, %d of them describing files",
-		funnel.Kept,
-		files,
-		len(downloads(log)),
-		len(log)-len(downloads(log)),
-		describing,
-	)
-	assert.Equal(
-		t,
-		[]int{files * 8 / 100, files / 100, funnel.Kept},
-		[]int{funnel.Kept, funnel.Dropped[drop.NoPeople], funnel.Links},
-	)
+	t.Logf("%d kept of %d; %d downloads; %d requests, %d of them describing files", funnel.Kept, files,
+		len(downloads(log)), len(log)-len(downloads(log)), describing)
+	assert.Equal(t, []int{files * 8 / 100, files / 100, funnel.Kept},
+		[]int{funnel.Kept, funnel.Dropped[drop.NoPeople], funnel.Links})
 	assert.LessOrEqual(t, float64(len(downloads(log))), 1.5*float64(funnel.Kept))
 	assert.LessOrEqual(t, describing, 45*files/1000)
 	u.run("mine", "clean", "--all")

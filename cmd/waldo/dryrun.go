@@ -18,12 +18,8 @@ func (a *app) dryRun(ctx context.Context, s *servers.Clients, crawl commons.Sett
 	if err != nil {
 		return err
 	}
-	e, err := estimate.Crawl(
-		ctx,
-		client,
-		a.models.Captions,
-		estimate.Scope{Seeds: spec.Seeds, Depth: crawl.Depth, Limit: spec.Limit},
-	)
+	scope := estimate.Scope{Seeds: spec.Seeds, Depth: crawl.Depth, Limit: spec.Limit}
+	e, err := estimate.Crawl(ctx, client, a.models.Captions, scope)
 	if err != nil {
 		return err
 	}
@@ -34,22 +30,13 @@ func (a *app) dryRun(ctx context.Context, s *servers.Clients, crawl commons.Sett
 	} else if length > 0 {
 		duration = length.Round(time.Second).String()
 	}
-	fmt.Printf(
-		"Estimated from %d categories and %d files; nothing was downloaded or stored:\n",
-		e.SampledCategories,
-		e.SampledFiles,
-	)
+	fmt.Printf("Estimated from %d categories and %d files; nothing was downloaded or stored:\n",
+		e.SampledCategories, e.SampledFiles)
 	printTable(
-		[]string{
-			"people",
-			count(e.People),
-		},
+		[]string{"people", count(e.People)},
 		[]string{"files", count(e.Files)},
 		[]string{"API requests", count(e.Requests)},
-		[]string{
-			"downloads",
-			count(e.Downloads),
-		},
+		[]string{"downloads", count(e.Downloads)},
 		[]string{"bytes", humanize.Bytes(uint64(e.Bytes))},
 		[]string{"time at the limits", duration},
 	)

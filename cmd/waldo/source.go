@@ -57,9 +57,9 @@ func (f *sourceFlags) add(command *cobra.Command) {
 
 // addCrawlerFlags adds what belongs to the process that makes the requests, and is never stored.
 func (a *app) addCrawlerFlags(flags *pflag.FlagSet) {
-	a.crawl.Patience = wikimedia.DefaultPatience
+	a.crawl.Retry = wikimedia.DefaultRetryPolicy
 	flags.StringVar(&a.crawl.Token, "token", "", "an OAuth 2 access token, sent to the two APIs only")
-	flags.DurationVar(&a.crawl.Patience.Stall, "stall-timeout", a.crawl.Patience.Stall,
+	flags.DurationVar(&a.crawl.Retry.Stall, "stall-timeout", a.crawl.Retry.Stall,
 		"the longest silence in a site's answer")
 }
 

@@ -30,8 +30,8 @@ func (s Settings) Origin() string { return s.Site.CommonsURL }
 
 // Options belong to the process that makes the requests, and are never stored.
 type Options struct {
-	Token    string
-	Patience wikimedia.Patience
+	Token string
+	Retry wikimedia.RetryPolicy
 }
 
 // Client reads a site within the budget that all of a catalog's workers share.
@@ -40,7 +40,7 @@ func (o Options) Client(rows *catalog.Catalog, site wikimedia.Site) (*wikimedia.
 	if err != nil {
 		return nil, err
 	}
-	client.Patience = o.Patience
+	client.Retry = o.Retry
 	return client, nil
 }
 

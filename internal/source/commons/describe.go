@@ -20,7 +20,7 @@ func (c crawl) Describe(ctx context.Context, items []source.Item, record source.
 	if err != nil {
 		return err
 	}
-	f := findings{files: items}
+	f := changes{files: items}
 	if err := c.lookUpDepicted(ctx, files, &f); err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func (c crawl) Describe(ctx context.Context, items []source.Item, record source.
 }
 
 // lookUpDepicted finds which of the items that files depict are people, asking Wikidata about each only once a pass.
-func (c crawl) lookUpDepicted(ctx context.Context, files []wikimedia.File, f *findings) (err error) {
+func (c crawl) lookUpDepicted(ctx context.Context, files []wikimedia.File, f *changes) (err error) {
 	var items []string
 	for _, file := range files {
 		items = append(items, file.Depicts...)

@@ -12,7 +12,7 @@ import (
 
 // List takes one step: it resolves some seeds, or reads the next members of a few open categories.
 func (c crawl) List(ctx context.Context, record source.Recorder) (done bool, err error) {
-	var f findings
+	var f changes
 	if err := c.resolveSeeds(ctx, &f); err != nil {
 		return false, err
 	}
@@ -26,7 +26,7 @@ func (c crawl) List(ctx context.Context, record source.Recorder) (done bool, err
 }
 
 // resolveSeeds fails once it has tried them all, if any leads nowhere.
-func (c crawl) resolveSeeds(ctx context.Context, f *findings) error {
+func (c crawl) resolveSeeds(ctx context.Context, f *changes) error {
 	seeds, err := c.catalog.Categories(ctx, c.mine, catalog.Seed, wikimedia.BatchSize)
 	if err != nil {
 		return err
@@ -54,7 +54,7 @@ func (c crawl) resolveSeeds(ctx context.Context, f *findings) error {
 	return err
 }
 
-func (c crawl) listCategories(ctx context.Context, f *findings) (done bool, err error) {
+func (c crawl) listCategories(ctx context.Context, f *changes) (done bool, err error) {
 	const mostFiles = 2000
 	most, limit := 25, c.mine.Spec.Limit
 	if limit > 0 {
@@ -82,7 +82,7 @@ func (c crawl) listCategories(ctx context.Context, f *findings) (done bool, err 
 	return false, nil
 }
 
-func (c crawl) listOne(ctx context.Context, category catalog.Category, f *findings) error {
+func (c crawl) listOne(ctx context.Context, category catalog.Category, f *changes) error {
 	listing, err := c.client.Members(ctx, category.Title, category.Cursor)
 	if err != nil {
 		return err
@@ -127,7 +127,7 @@ func (c crawl) listOne(ctx context.Context, category catalog.Category, f *findin
 }
 
 // applyLimit cuts the files past the limit. Their category stays where it was, for a later mine with a higher one.
-func (c crawl) applyLimit(ctx context.Context, f *findings) error {
+func (c crawl) applyLimit(ctx context.Context, f *changes) error {
 	keys := make([]string, len(f.files))
 	for i, file := range f.files {
 		keys[i] = file.Key

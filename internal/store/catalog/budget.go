@@ -30,7 +30,8 @@ var queues sync.Map
 func (b Budget) Enter(ctx context.Context, lane string, slots int, spacing time.Duration) (leave func(), err error) {
 	leave = func() {}
 	if slots > 0 {
-		if leave, err = b.takeSlot(ctx, lane, slots); err != nil {
+		leave, err = b.takeSlot(ctx, lane, slots)
+		if err != nil {
 			return nil, err
 		}
 	}

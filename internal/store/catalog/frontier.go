@@ -25,7 +25,8 @@ type Category struct {
 
 func (c *Catalog) replaceFrontier(ctx context.Context, mine Mine) error {
 	err := c.exec(ctx, `
-		WITH forgotten AS (DELETE FROM items WHERE source_id = $1) DELETE FROM categories WHERE source_id = $1`, mine.SourceID)
+		WITH forgotten AS (DELETE FROM items WHERE source_id = $1)
+		DELETE FROM categories WHERE source_id = $1`, mine.SourceID)
 	if err != nil {
 		return err
 	}
@@ -46,7 +47,7 @@ func (c *Catalog) AddCategories(ctx context.Context, source int64, categories []
 		SELECT $1, "Title", "Identity", "Depth", "State"
 		FROM jsonb_to_recordset($2) AS given ("Title" text, "Identity" text, "Depth" integer, "State" text)
 		WHERE "Identity" = '' OR EXISTS (
-			SELECT FROM people WHERE collection_id = (SELECT collection_id FROM sources WHERE id = $1) AND identity = "Identity")
+			SELECT FROM people JOIN sources s USING (collection_id) WHERE s.id = $1 AND identity = "Identity")
 		ON CONFLICT DO NOTHING`, source, categories)
 }
 
@@ -86,6 +87,6 @@ func (c *Catalog) AddItems(ctx context.Context, source int64, identities map[str
 	return c.exec(ctx, `
 		INSERT INTO items SELECT $1, key, value FROM jsonb_each_text($2)
 		WHERE value = '' OR EXISTS (
-			SELECT FROM people WHERE collection_id = (SELECT collection_id FROM sources WHERE id = $1) AND identity = value)
+			SELECT FROM people JOIN sources s USING (collection_id) WHERE s.id = $1 AND identity = value)
 		ON CONFLICT DO NOTHING`, source, identities)
 }

@@ -53,8 +53,8 @@ func (e Estimate) Time(limits wikimedia.Limits) time.Duration {
 // A Reader judges captions.
 type Reader func(context.Context, []caption.Input) ([]caption.Caption, error)
 
-// A place is a category in the sample, and the number of the scope's that it stands for.
-type place struct {
+// A sampledCategory is a category in the sample, and the number of the scope's that it stands for.
+type sampledCategory struct {
 	wikimedia.Start
 	depth  int
 	weight float64
@@ -65,7 +65,7 @@ type sampledFile struct {
 	person *wikimedia.Person
 }
 
-type survey struct {
+type sampler struct {
 	Estimate
 	client *wikimedia.Client
 	scope  Scope
@@ -75,25 +75,23 @@ type survey struct {
 
 // Crawl samples a scope's categories level by level, and reads the captions of some of their files.
 func Crawl(ctx context.Context, client *wikimedia.Client, read Reader, scope Scope) (Estimate, error) {
-	s := &survey{client: client, scope: scope, random: rand.New(rand.NewPCG(0, 0))}
+	s := &sampler{client: client, scope: scope, random: rand.New(rand.NewPCG(0, 0))}
 	seeds, weight := sample(s.random, scope.Seeds, sampleSeeds)
 	starts, err := client.Resolve(ctx, seeds)
 	if err != nil {
 		return Estimate{}, err
 	}
-	var level []place
+	var level []sampledCategory
 	for i, start := range starts {
 		if !start.Category.Exists {
-			return Estimate{}, fmt.Errorf(
-				"%q is not on the site. Check the spelling, or give the Commons category",
-				seeds[i],
-			)
+			const advice = "Check the spelling, or give the Commons category"
+			return Estimate{}, fmt.Errorf("%q is not on the site. %s", seeds[i], advice)
 		}
-		level = append(level, place{start, 0, weight})
+		level = append(level, sampledCategory{start, 0, weight})
 	}
 	for len(level) > 0 {
 		level, weight = sample(s.random, level, max((sampleCategories-s.SampledCategories)/2, 5))
-		var next []place
+		var next []sampledCategory
 		for _, at := range level {
 			at.weight *= weight
 			below, err := s.visit(ctx, at)
@@ -119,8 +117,8 @@ func sample[T any](random *rand.Rand, items []T, most int) (some []T, weight flo
 	return some, float64(len(items)) / float64(max(len(some), 1))
 }
 
-// visit counts one category from its first page of members, and gives the places below it.
-func (s *survey) visit(ctx context.Context, at place) ([]place, error) {
+// visit counts one category from its first page of members, and gives the categories below it.
+func (s *sampler) visit(ctx context.Context, at sampledCategory) ([]sampledCategory, error) {
 	const pageSize = 500
 	listing, err := s.client.Members(ctx, at.Category.Title, nil)
 	if err != nil {
@@ -135,7 +133,7 @@ func (s *survey) visit(ctx context.Context, at place) ([]place, error) {
 	weight := at.weight * float64(at.Category.Subcats) / float64(max(len(listing.Subcats), 1))
 	subcats := slices.DeleteFunc(listing.Subcats, wikimedia.Category.Empty)
 
-	var below []place
+	var below []sampledCategory
 	if p := at.Person; p != nil {
 		if at.depth == 0 {
 			s.People += at.weight
@@ -143,7 +141,8 @@ func (s *survey) visit(ctx context.Context, at place) ([]place, error) {
 		for _, subcat := range subcats {
 			if at.depth < s.scope.Depth &&
 				wikimedia.PersonCentric(subcat.Title, append([]string{p.Name}, p.Aliases...)) {
-				below = append(below, place{wikimedia.Start{Category: subcat, Person: p}, at.depth + 1, weight})
+				start := wikimedia.Start{Category: subcat, Person: p}
+				below = append(below, sampledCategory{start, at.depth + 1, weight})
 			}
 		}
 		return below, nil
@@ -153,14 +152,15 @@ func (s *survey) visit(ctx context.Context, at place) ([]place, error) {
 	people, err := s.client.Subjects(ctx, subcats)
 	for i, person := range people {
 		if person != nil {
-			below = append(below, place{wikimedia.Start{Category: subcats[i], Person: person}, 0, weight * share})
+			start := wikimedia.Start{Category: subcats[i], Person: person}
+			below = append(below, sampledCategory{start, 0, weight * share})
 		}
 	}
 	return below, err
 }
 
 // judgeFiles applies the filters to a sample of the files, to learn what share would be described and downloaded.
-func (s *survey) judgeFiles(ctx context.Context, read Reader) error {
+func (s *sampler) judgeFiles(ctx context.Context, read Reader) error {
 	files, _ := sample(s.random, s.files, sampleFiles)
 	s.SampledFiles = len(files)
 	weight := s.Files / float64(max(len(files), 1))
@@ -184,13 +184,8 @@ func (s *survey) judgeFiles(ctx context.Context, read Reader) error {
 			input.Known = []caption.Known{{Identity: p.ID, Name: p.Name, Aliases: p.Aliases}}
 		}
 		width := float64(wikimedia.ThumbnailWidth(file.Width, wikimedia.PhotoWidth))
-		inputs, sizes = append(
-			inputs,
-			input,
-		), append(
-			sizes,
-			bytesPerPixel*width*width*float64(file.Height)/float64(max(file.Width, 1)),
-		)
+		inputs = append(inputs, input)
+		sizes = append(sizes, bytesPerPixel*width*width*float64(file.Height)/float64(max(file.Width, 1)))
 	}
 	s.Requests += weight * float64(len(files)+len(inputs)) / wikimedia.BatchSize
 	captions, err := read(ctx, inputs)

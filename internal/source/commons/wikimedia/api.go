@@ -121,16 +121,16 @@ func decodeReply(got answer) (reply, error) {
 		return r, fmt.Errorf("%w with status %d; check that the address is an api.php", ErrRefused, got.status)
 	}
 	if err := json.Unmarshal(got.body, &r); err != nil {
-		return r, &setback{cause: fmt.Errorf("the answer is not the API's JSON: %w", err)}
+		return r, &transientError{cause: fmt.Errorf("the answer is not the API's JSON: %w", err)}
 	}
 	if r.Error == nil {
 		return r, nil
 	}
 	switch cause := fmt.Errorf("the error %q", r.Error.Code); {
 	case r.Error.Code == "maxlag" || r.Error.Code == "ratelimited":
-		return r, &setback{cause: cause, busy: true, wait: retryAfter(got.header)}
+		return r, &transientError{cause: cause, busy: true, wait: retryAfter(got.header)}
 	case r.Error.Code == "readonly" || strings.HasPrefix(r.Error.Code, "internal_api_error"):
-		return r, &setback{cause: cause}
+		return r, &transientError{cause: cause}
 	default:
 		return r, r.Error
 	}
@@ -138,20 +138,14 @@ func decodeReply(got answer) (reply, error) {
 
 // Ping checks that both addresses are APIs that take this client's requests.
 func (c *Client) Ping(ctx context.Context) error {
-	impatient := *c
-	impatient.Patience.Attempts = 3
-	if _, err := impatient.call(
-		ctx,
-		c.Site.CommonsURL,
-		url.Values{"action": {"query"}, "meta": {"siteinfo"}},
-	); err != nil {
+	brief := *c
+	brief.Retry.Attempts = 3
+	_, err := brief.call(ctx, c.Site.CommonsURL, url.Values{"action": {"query"}, "meta": {"siteinfo"}})
+	if err != nil {
 		return fmt.Errorf("%s: %w", c.Site.CommonsURL, err)
 	}
-	_, err := impatient.call(
-		ctx,
-		c.Site.WikidataURL,
-		url.Values{"action": {"wbgetentities"}, "ids": {human}, "props": {"info"}},
-	)
+	oneItem := url.Values{"action": {"wbgetentities"}, "ids": {human}, "props": {"info"}}
+	_, err = brief.call(ctx, c.Site.WikidataURL, oneItem)
 	if err != nil && !hasCode(err, "no-such-entity") {
 		return fmt.Errorf("%s: %w", c.Site.WikidataURL, err)
 	}

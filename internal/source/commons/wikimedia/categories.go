@@ -30,17 +30,12 @@ type Category struct {
 func (c Category) Empty() bool { return c.Files+c.Subcats == 0 }
 
 var redirectTemplates = []string{
-	"Category redirect",
-	"Categoryredirect",
-	"Cat redirect",
-	"Catredirect",
-	"Seecat",
+	"Category redirect", "Categoryredirect", "Cat redirect", "Catredirect", "Seecat", "See cat",
 	"See cat",
 }
 
-var redirectTarget = regexp.MustCompile(
-	`(?i)\{\{\s*(?:category[ _]?redirect|cat[ _]?redirect|see[ _]?cat)\s*\|\s*(?:1\s*=\s*)?:?(?:category\s*:)?\s*([^|{}]+?)\s*[|}]`,
-)
+var redirectTarget = regexp.MustCompile(`(?i)\{\{\s*(?:category[ _]?redirect|cat[ _]?redirect|see[ _]?cat)\s*\|` +
+	`\s*(?:1\s*=\s*)?:?(?:category\s*:)?\s*([^|{}]+?)\s*[|}]`)
 
 func categoryProperties(more string) url.Values {
 	return url.Values{

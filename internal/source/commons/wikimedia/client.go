@@ -33,22 +33,22 @@ var ErrRefused error = source.PermanentError{Err: errors.New("the site refused t
 // ErrUnanswered marks a request that the site failed every time, for reasons that could pass.
 var ErrUnanswered = errors.New("the site did not answer")
 
-// Patience says how a client meets failure.
-type Patience struct {
+// RetryPolicy says how a client meets failure.
+type RetryPolicy struct {
 	Attempts int
 	Backoff  time.Duration // the first wait where the site names none; it doubles
 	Stall    time.Duration // the longest silence in an answer
 }
 
-// DefaultPatience follows Wikimedia's robot policy.
-var DefaultPatience = Patience{Attempts: 6, Backoff: 5 * time.Second, Stall: time.Minute}
+// DefaultRetryPolicy follows Wikimedia's robot policy.
+var DefaultRetryPolicy = RetryPolicy{Attempts: 6, Backoff: 5 * time.Second, Stall: time.Minute}
 
 // A Client is safe for concurrent use.
 type Client struct {
-	Site     Site
-	Patience Patience
-	token    string
-	budget   Budget
+	Site   Site
+	Retry  RetryPolicy
+	token  string
+	budget Budget
 }
 
 // NewClient reads a site. The token, which may be empty, goes only to the two APIs.
@@ -56,7 +56,7 @@ func NewClient(site Site, token string, budget Budget) (*Client, error) {
 	if err := site.Check(token != ""); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrRefused, err)
 	}
-	return &Client{Site: site, Patience: DefaultPatience, token: token, budget: budget}, nil
+	return &Client{Site: site, Retry: DefaultRetryPolicy, token: token, budget: budget}, nil
 }
 
 // Each hop of a redirect must be checked and paid for, so the HTTP client follows none.
@@ -85,19 +85,19 @@ type answer struct {
 	body   []byte
 }
 
-// A setback is a failure that could pass.
-type setback struct {
+// A transientError is a failure that could pass.
+type transientError struct {
 	cause error
 	// busy means that the site asked everyone to wait: for wait, or for the backoff if it named no time.
 	busy bool
 	wait time.Duration
 }
 
-func (s *setback) Error() string { return s.cause.Error() }
+func (s *transientError) Error() string { return s.cause.Error() }
 
 var errTooLong = errors.New("the answer is too long")
 
-// exchange sends a request until accept takes its answer or gives an error that is no setback.
+// exchange sends a request until accept takes its answer or gives an error that is no transientError.
 func (c *Client) exchange(
 	ctx context.Context,
 	l lane,
@@ -105,15 +105,15 @@ func (c *Client) exchange(
 	accept func(answer) error,
 ) error {
 	for attempt := 1; ; attempt++ {
-		backoff := c.Patience.Backoff << (attempt - 1)
+		backoff := c.Retry.Backoff << (attempt - 1)
 		err := c.attempt(ctx, l, build, accept, backoff)
-		failure, passing := errors.AsType[*setback](err)
+		failure, passing := errors.AsType[*transientError](err)
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case !passing:
 			return err
-		case attempt == c.Patience.Attempts:
+		case attempt == c.Retry.Attempts:
 			return fmt.Errorf("%w in %d attempts: %w", ErrUnanswered, attempt, failure.cause)
 		case !failure.busy:
 			// A lone fault says nothing of the site's load, so only this request waits, and less.
@@ -144,7 +144,7 @@ func (c *Client) attempt(
 	if err == nil {
 		err = accept(got)
 	}
-	if failure, ok := errors.AsType[*setback](err); ok && failure.busy {
+	if failure, ok := errors.AsType[*transientError](err); ok && failure.busy {
 		if failure.wait == 0 {
 			failure.wait = backoff
 		}
@@ -163,7 +163,7 @@ func (c *Client) attempt(
 func (c *Client) send(ctx context.Context, l lane, build func(context.Context) (*http.Request, error)) (answer, error) {
 	watched, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	watchdog := time.AfterFunc(c.Patience.Stall, func() { cancel(errors.New("the answer stalled")) })
+	watchdog := time.AfterFunc(c.Retry.Stall, func() { cancel(errors.New("the answer stalled")) })
 	defer watchdog.Stop()
 	request, err := build(watched)
 	if err != nil {
@@ -172,16 +172,16 @@ func (c *Client) send(ctx context.Context, l lane, build func(context.Context) (
 	request.Header.Set("User-Agent", fmt.Sprintf("waldo/1 (%s) %s", c.Site.Contact, "Go/"+runtime.Version()[2:]))
 	response, err := httpClient.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return answer{}, &setback{cause: failure.Err}
+		return answer{}, &transientError{cause: failure.Err}
 	}
 	defer response.Body.Close()
 
 	got := answer{status: response.StatusCode, header: response.Header}
 	switch cause := errors.New(response.Status); {
 	case got.status == http.StatusTooManyRequests || got.status == http.StatusServiceUnavailable:
-		return got, &setback{cause: cause, busy: true, wait: retryAfter(got.header)}
+		return got, &transientError{cause: cause, busy: true, wait: retryAfter(got.header)}
 	case got.status >= 500 || got.status == http.StatusRequestTimeout:
-		return got, &setback{cause: cause}
+		return got, &transientError{cause: cause}
 	case response.ContentLength > l.mostBytes:
 		return got, errTooLong
 	}
@@ -194,19 +194,20 @@ func (c *Client) receive(ctx context.Context, l lane, response *http.Response, w
 	const instalment = 512 << 10
 	body := bytes.NewBuffer(make([]byte, 0, max(response.ContentLength, 0)+bytes.MinRead))
 	for {
-		watchdog.Reset(c.Patience.Stall)
+		watchdog.Reset(c.Retry.Stall)
 		count, readErr := body.ReadFrom(io.LimitReader(response.Body, instalment))
 		watchdog.Stop()
 		var wait time.Duration
 		if l.perByte > 0 {
 			var err error
-			if wait, err = c.budget.Delay(ctx, l.name, time.Duration(float64(count)*l.perByte)); err != nil {
+			wait, err = c.budget.Delay(ctx, l.name, time.Duration(float64(count)*l.perByte))
+			if err != nil {
 				return nil, err
 			}
 		}
 		switch {
 		case readErr != nil:
-			return nil, &setback{cause: readErr}
+			return nil, &transientError{cause: readErr}
 		case int64(body.Len()) > l.mostBytes:
 			return nil, errTooLong
 		case count < instalment:

@@ -54,24 +54,19 @@ func TestEveryFaultIsOutlasted(t *testing.T) {
 			wiki, id := onePhoto()
 			client, server, budget := simulate(t, wiki)
 			if fault == wikisim.Stall {
-				client.Patience.Stall = 300 * time.Millisecond
+				client.Retry.Stall = 300 * time.Millisecond
 			}
 			count := 0
-			server.Behave(
-				wikisim.Behaviour{RetryAfter: 1500 * time.Millisecond, Fault: func(wikisim.Request) wikisim.Fault {
-					count++
-					return []wikisim.Fault{"", fault}[count%2]
-				}},
-			)
+			const wait = 1500 * time.Millisecond
+			server.Behave(wikisim.Behaviour{RetryAfter: wait, Fault: func(wikisim.Request) wikisim.Fault {
+				count++
+				return []wikisim.Fault{"", fault}[count%2]
+			}})
 			image, err := fetch(t, client, id)
 			require.NoError(t, err)
 			assert.Equal(t, "pixels", string(image))
 			if fault.Pauses() {
-				assert.Equal(
-					t,
-					[]time.Duration{1500 * time.Millisecond, 1500 * time.Millisecond, 1500 * time.Millisecond},
-					budget.pauses,
-				)
+				assert.Equal(t, []time.Duration{wait, wait, wait}, budget.pauses)
 			} else {
 				assert.Empty(t, budget.pauses)
 			}
@@ -149,7 +144,9 @@ func TestMediaStaysOnItsHostAndUnderItsCap(t *testing.T) {
 }
 
 func TestRetryAfter(t *testing.T) {
-	for value, want := range map[string]time.Duration{"5": 5 * time.Second, "0.25": time.Second / 4, "": 0, "-1": 0, "soon": 0, "1e99": 24 * time.Hour} {
+	for value, want := range map[string]time.Duration{
+		"5": 5 * time.Second, "0.25": time.Second / 4, "": 0, "-1": 0, "soon": 0, "1e99": 24 * time.Hour,
+	} {
 		assert.Equal(t, want, retryAfter(http.Header{"Retry-After": {value}}), value)
 	}
 	date := time.Now().Add(time.Hour).UTC().Format(http.TimeFormat)
@@ -157,6 +154,7 @@ func TestRetryAfter(t *testing.T) {
 }
 
 func TestSiteCheck(t *testing.T) {
+	const disguised = "https://Commons.Wikimedia.org.:443/w/api.php"
 	const own = "http://127.0.0.1:8080/api.php"
 	live := Site{CommonsURL, WikidataURL, "me@example.org", Published}
 	require.NoError(t, live.Check(false))
@@ -166,7 +164,7 @@ func TestSiteCheck(t *testing.T) {
 		"--contact must":   func(s *Site) { s.Contact = "" },
 		"own email":        func(s *Site) { s.Contact = "me@example.org\r\nX: y" },
 		"only with":        func(s *Site) { s.Limits = withToken },
-		"at most":          func(s *Site) { s.CommonsURL, s.Limits = "https://Commons.Wikimedia.org.:443/w/api.php", Limits{} },
+		"at most":          func(s *Site) { s.CommonsURL, s.Limits = disguised, Limits{} },
 		"or neither":       func(s *Site) { s.CommonsURL = own },
 		"must use https":   func(s *Site) { s.CommonsURL = "http://commons.wikimedia.org/w/api.php" },
 		"not the address":  func(s *Site) { s.WikidataURL = "wikidata" },

@@ -41,11 +41,8 @@ func conformanceWiki() *wikisim.Wiki {
 	}
 	w.Person("Q100", "Grace Hopper", "Portrait.jpg")
 	photo("Portrait.jpg", "")
-	photo(
-		awkwardName,
-		map[string]string{"de": "Am Pult", "en": "Grace Hopper at a desk", "_type": "lang"},
-		"Grace Hopper",
-	)
+	languages := map[string]string{"de": "Am Pult", "en": "Grace Hopper at a desk", "_type": "lang"}
+	photo(awkwardName, languages, "Grace Hopper")
 	photo("Old.jpg", "Grace Hopper reads.", "Grace Hopper").Metadata["DateTimeOriginal"] = 1961
 	w.Category("Amazing Grace", "Grace Hopper").Redirect = "Grace Hopper in 1991"
 	photo("Replaced.jpg", "Grace Hopper waves.", "Grace Hopper in 1991").Upload = 2
@@ -105,11 +102,8 @@ func conform(t *testing.T, client *Client) {
 		assert.Positive(t, listing.Files[0].Revision)
 		files, err := client.Describe(ctx, []int64{listing.Files[1].PageID, 999_999, listing.Files[0].PageID}, 500)
 		require.NoError(t, err)
-		assert.Equal(
-			t,
-			[]drop.Reason{drop.Before1990, drop.MissingImage, ""},
-			[]drop.Reason{files[0].Dropped, files[1].Dropped, files[2].Dropped},
-		)
+		assert.Equal(t, []drop.Reason{drop.Before1990, drop.MissingImage, ""},
+			[]drop.Reason{files[0].Dropped, files[1].Dropped, files[2].Dropped})
 		assert.Equal(t, "Grace Hopper at a desk", files[2].Description)
 		assert.Equal(t, [2]int{720, 640}, [2]int{files[2].Width, files[2].Height})
 		assert.Contains(t, files[2].URL, "/thumb/")

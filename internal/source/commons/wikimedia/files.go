@@ -66,10 +66,8 @@ func (f metadataField) text() (text string, english bool) {
 	}
 	delete(languages, "_type")
 	codes := slices.Sorted(maps.Keys(languages))
-	if at := slices.IndexFunc(
-		codes,
-		func(code string) bool { return code == "en" || strings.HasPrefix(code, "en-") },
-	); at >= 0 {
+	isEnglish := func(code string) bool { return code == "en" || strings.HasPrefix(code, "en-") }
+	if at := slices.IndexFunc(codes, isEnglish); at >= 0 {
 		return string(languages[codes[at]]), true
 	}
 	if len(codes) == 0 {
@@ -121,7 +119,8 @@ func (p *page) describedFile() File {
 	return f
 }
 
-const metadataFields = "ImageDescription|DateTimeOriginal|Artist|Attribution|LicenseShortName|LicenseUrl|Categories|DeletionReason"
+const metadataFields = "ImageDescription|DateTimeOriginal|Artist|Attribution|" +
+	"LicenseShortName|LicenseUrl|Categories|DeletionReason"
 
 // Describe reads files' pages and structured data, with the address of a thumbnail of the given width. The files come
 // in the order of the ids.
@@ -142,9 +141,7 @@ func (c *Client) Describe(ctx context.Context, pageIDs []int64, width int) ([]Fi
 
 func (c *Client) describe(ctx context.Context, pageIDs []int64, width int) ([]*page, error) {
 	parameters := url.Values{
-		"pageids": {
-			joinIDs("", pageIDs),
-		},
+		"pageids":                {joinIDs("", pageIDs)},
 		"prop":                   {"imageinfo"},
 		"iiprop":                 {"url|size|sha1|mime|mediatype|extmetadata"},
 		"iiextmetadatamultilang": {"1"},
@@ -190,12 +187,8 @@ func (c *Client) addStructuredData(ctx context.Context, files []File) error {
 			ids = append(ids, mediaID(f))
 		}
 	}
-	entities, err := c.entities(
-		ctx,
-		c.Site.CommonsURL,
-		ids,
-		url.Values{"props": {"labels|claims"}, "languages": {"en"}},
-	)
+	wanted := url.Values{"props": {"labels|claims"}, "languages": {"en"}}
+	entities, err := c.entities(ctx, c.Site.CommonsURL, ids, wanted)
 	// A wiki without Wikibase does not know the action.
 	if hasCode(err, "badvalue") || hasCode(err, "unknown_action") {
 		return nil

@@ -53,7 +53,7 @@ func TestMetadataDecidesBeforeAnyDownload(t *testing.T) {
 func TestEnglishIsTakenFromWhereverItIs(t *testing.T) {
 	const structured = "Ride in the cockpit"
 	for want, description := range map[string]any{
-		"Ride at work":              map[string]string{"de": "Ride bei der Arbeit", "en": "Ride at work", "_type": "lang"},
+		"Ride at work":              map[string]string{"de": "Bei der Arbeit", "en": "Ride at work", "_type": "lang"},
 		"Ride with the crew":        "Ride with the crew",
 		structured:                  map[string]string{"de": "Ride bei der Arbeit", "_type": "lang"},
 		structured + " ":            "Ride bei der Arbeit im Labor",
@@ -85,10 +85,8 @@ func TestPortraitsAreNeverOriginals(t *testing.T) {
 	wiki.Photo("Signature.svg", "", nil).MIME = "image/svg+xml"
 	wiki.Photo("Broken.jpg", "", nil).Unrenderable = true
 	client, _, _ := simulate(t, wiki)
-	addresses, err := client.Portraits(
-		t.Context(),
-		[]string{"Wide.jpg", "Narrow_(cropped).jpg", "Signature.svg", "Broken.jpg"},
-	)
+	names := []string{"Wide.jpg", "Narrow_(cropped).jpg", "Signature.svg", "Broken.jpg"}
+	addresses, err := client.Portraits(t.Context(), names)
 	require.NoError(t, err)
 	assert.Regexp(t, `/thumb/\d+/500/`, addresses[0])
 	assert.Regexp(t, `/thumb/\d+/330/`, addresses[1])

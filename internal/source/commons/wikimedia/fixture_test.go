@@ -11,41 +11,41 @@ import (
 	"waldo/internal/source/commons/wikisim"
 )
 
-// ledger is a Budget that never waits, and remembers what it was told.
-type ledger struct {
+// fakeBudget is a Budget that never waits, and remembers what it was told.
+type fakeBudget struct {
 	sync.Mutex
 	pauses []time.Duration
 	delays map[string]time.Duration
 }
 
-func (*ledger) Enter(context.Context, string, int, time.Duration) (func(), error) {
+func (*fakeBudget) Enter(context.Context, string, int, time.Duration) (func(), error) {
 	return func() {}, nil
 }
 
-func (l *ledger) Delay(_ context.Context, lane string, by time.Duration) (time.Duration, error) {
+func (l *fakeBudget) Delay(_ context.Context, lane string, by time.Duration) (time.Duration, error) {
 	l.Lock()
 	defer l.Unlock()
 	l.delays[lane] += by
 	return 0, nil
 }
 
-func (l *ledger) Pause(_ context.Context, length time.Duration) error {
+func (l *fakeBudget) Pause(_ context.Context, length time.Duration) error {
 	l.Lock()
 	defer l.Unlock()
 	l.pauses = append(l.pauses, length)
 	return nil
 }
 
-func clientFor(t *testing.T, commons, wikidata string) (*Client, *ledger) {
+func clientFor(t *testing.T, commons, wikidata string) (*Client, *fakeBudget) {
 	t.Helper()
-	budget := &ledger{delays: map[string]time.Duration{}}
+	budget := &fakeBudget{delays: map[string]time.Duration{}}
 	client, err := NewClient(Site{commons, wikidata, "tests@example.org", Published}, "secret-token", budget)
 	require.NoError(t, err)
-	client.Patience = Patience{Attempts: 4, Backoff: 10 * time.Millisecond, Stall: 30 * time.Second}
+	client.Retry = RetryPolicy{Attempts: 4, Backoff: 10 * time.Millisecond, Stall: 30 * time.Second}
 	return client, budget
 }
 
-func simulate(t *testing.T, wiki *wikisim.Wiki) (*Client, *wikisim.Server, *ledger) {
+func simulate(t *testing.T, wiki *wikisim.Wiki) (*Client, *wikisim.Server, *fakeBudget) {
 	t.Helper()
 	server := wikisim.Serve(wiki, wikisim.Behaviour{})
 	t.Cleanup(server.Close)

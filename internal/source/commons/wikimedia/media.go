@@ -31,7 +31,8 @@ func (c *Client) Download(ctx context.Context, address string) ([]byte, error) {
 		return nil, err
 	}
 	for range mostRedirects {
-		if at, err = at.Parse(address); err != nil || !c.Site.servesMedia(at) {
+		at, err = at.Parse(address)
+		if err != nil || !c.Site.servesMedia(at) {
 			return nil, ErrForeignHost
 		}
 		var got answer
@@ -45,7 +46,8 @@ func (c *Client) Download(ctx context.Context, address string) ([]byte, error) {
 			got = a
 			return nil
 		})
-		switch address = got.header.Get("Location"); {
+		address = got.header.Get("Location")
+		switch {
 		case errors.Is(err, errTooLong):
 			return nil, photo.ErrTooLarge
 		case err != nil:

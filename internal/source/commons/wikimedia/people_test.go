@@ -14,21 +14,12 @@ import (
 func TestSeedsLeadToPeople(t *testing.T) {
 	w := wikisim.NewWiki()
 	ride := w.Person("Q1", "Sally Ride", "B.jpg", "Grave.jpg deprecated", "A.jpg preferred", "")
-	ride.Aliases, ride.Claims["P21"], ride.Claims["P106"] = []string{
-		"Sally K. Ride",
-	}, []string{
-		"Q6581072",
-	}, []string{
-		"Q11631",
-		"Q82955",
-	}
+	ride.Aliases = []string{"Sally K. Ride"}
+	ride.Claims["P21"], ride.Claims["P106"] = []string{"Q6581072"}, []string{"Q11631", "Q82955"}
 	// A category item, and a person whose own link is to a gallery.
 	adams := w.Person("Q2", "Douglas Adams (writer)")
-	adams.Labels, adams.Sitelink, adams.Claims["P373"] = map[string]string{
-		"mul": "Douglas Noël Adams",
-	}, "Douglas Adams", []string{
-		"Douglas Adams (writer)",
-	}
+	adams.Labels = map[string]string{"mul": "Douglas Noël Adams"}
+	adams.Sitelink, adams.Claims["P373"] = "Douglas Adams", []string{"Douglas Adams (writer)"}
 	w.Category("Douglas Adams (writer)").Item = "Q20"
 	w.Items["Q20"] = &wikisim.Item{Claims: map[string][]string{"P31": {"Q4167836"}, "P301": {"Q2"}}}
 	// Only Wikidata knows of this link, and the item has no label.
@@ -38,34 +29,17 @@ func TestSeedsLeadToPeople(t *testing.T) {
 	w.Items["Q9"] = &wikisim.Item{MergedTo: "Q1"}
 	client, _, _ := simulate(t, w)
 
-	starts, err := client.Resolve(
-		t.Context(),
-		[]string{
-			"sally ride",
-			"Douglas Adams (writer)",
-			"Q2",
-			"Grace Hopper",
-			"The Beatles",
-			"Q9",
-			"Q404",
-			"Saly Ride",
-		},
-	)
+	starts, err := client.Resolve(t.Context(), []string{
+		"sally ride", "Douglas Adams (writer)", "Q2", "Grace Hopper", "The Beatles", "Q9", "Q404", "Saly Ride",
+	})
 	require.NoError(t, err)
 	assert.Equal(t, &Person{
 		ID: "Q1", Name: "Sally Ride", Aliases: []string{"Sally K. Ride"}, Category: "Sally Ride", Gender: "Q6581072",
 		Occupations: []string{"Q11631", "Q82955"}, Portraits: []string{"A.jpg", "B.jpg"},
 	}, starts[0].Person)
-	assert.Equal(
-		t,
-		&Person{
-			ID:       "Q2",
-			Name:     "Douglas Noël Adams",
-			Aliases:  []string{"Douglas Adams"},
-			Category: "Douglas Adams (writer)",
-		},
-		starts[1].Person,
-	)
+	assert.Equal(t, &Person{
+		ID: "Q2", Name: "Douglas Noël Adams", Aliases: []string{"Douglas Adams"}, Category: "Douglas Adams (writer)",
+	}, starts[1].Person)
 	assert.Equal(t, starts[1], starts[2])
 	assert.Equal(t, "Grace Hopper", starts[3].Person.Name)
 	assert.True(t, starts[4].Category.Exists && starts[4].Person == nil)
@@ -81,8 +55,8 @@ func TestSeedsLeadToPeople(t *testing.T) {
 func TestParseSeed(t *testing.T) {
 	for typed, want := range map[string]string{
 		" Sally  Ride ": "Sally Ride", "category: Sally_Ride": "Sally Ride", "[[Category:Sally Ride]]": "Sally Ride",
-		"https://commons.wikimedia.org/wiki/Category:Fran%C3%A7ois_Hollande": "François Hollande", "Franc\u0327ois": "François",
-		"q42": "Q42", "http://www.wikidata.org/entity/Q42": "Q42", "Q-Tip": "Q-Tip",
+		"https://commons.wikimedia.org/wiki/Category:Fran%C3%A7ois_Hollande": "François Hollande",
+		"Franc\u0327ois": "François", "q42": "Q42", "http://www.wikidata.org/entity/Q42": "Q42", "Q-Tip": "Q-Tip",
 	} {
 		assert.Equal(t, want, ParseSeed(typed))
 	}
@@ -92,11 +66,12 @@ func TestPersonCentric(t *testing.T) {
 	names := []string{"Eileen Collins", "Collins"}
 	for title, want := range map[string]bool{
 		"Eileen Collins by year": true, "Eileen Collins in July 1999": true, "Eileen Collins aboard Columbia": true,
-		"Eileen Collins flying a T-38": true, "Bill Clinton and Eileen Collins": true, "Speeches by Eileen Collins": true,
-		"Eileen Collins (astronaut) at events": true,
-		"Eileen Collins Boulevard":             false, "Eileen Collins Observatory": false, "Eileen Collins in art": false, "Michael Collins": false,
-		"Michael Collins in 1969": false, "Photographs by Eileen Collins": false, "Statues of Eileen Collins": false,
-		"Eileen Collins's awards": false, "Eileen Collins (writer)": false, "STS-93": false,
+		"Eileen Collins flying a T-38": true, "Bill Clinton and Eileen Collins": true,
+		"Speeches by Eileen Collins": true, "Eileen Collins (astronaut) at events": true,
+		"Eileen Collins Boulevard": false, "Eileen Collins Observatory": false, "Eileen Collins in art": false,
+		"Michael Collins": false, "Michael Collins in 1969": false, "Photographs by Eileen Collins": false,
+		"Statues of Eileen Collins": false, "Eileen Collins's awards": false, "Eileen Collins (writer)": false,
+		"STS-93": false,
 	} {
 		assert.Equal(t, want, PersonCentric(title, names), title)
 	}
@@ -104,7 +79,8 @@ func TestPersonCentric(t *testing.T) {
 
 func TestFullSubcategoryRules(t *testing.T) {
 	right, total := map[bool]int{}, map[bool]int{}
-	for _, line := range strings.Split(strings.TrimSpace(string(testenv.Read(t, testenv.Shared(t, "data/wikimedia/categories.tsv")))), "\n")[1:] {
+	table := string(testenv.Read(t, testenv.Shared(t, "data/wikimedia/categories.tsv")))
+	for _, line := range strings.Split(strings.TrimSpace(table), "\n")[1:] {
 		cells := strings.Split(line, "\t")
 		person, title, keep := cells[0], cells[1], cells[3] == "keep"
 		total[keep]++

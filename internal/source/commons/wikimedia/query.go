@@ -53,8 +53,8 @@ func (l *pageList) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// absorb adds a later step's news of the page. What came first stays: later uploads in a reply are older ones.
-func (p *page) absorb(later page) {
+// merge adds a later step's news of the page. What came first stays: later uploads in a reply are older ones.
+func (p *page) merge(later page) {
 	p.Revision, p.Category = cmp.Or(p.Revision, later.Revision), cmp.Or(p.Category, later.Category)
 	p.Templates, p.Revisions = append(p.Templates, later.Templates...), append(p.Revisions, later.Revisions...)
 	p.Uploads = append(p.Uploads, later.Uploads...)
@@ -107,7 +107,7 @@ func (c *Client) query(ctx context.Context, parameters url.Values, from Cursor) 
 		}
 		for _, p := range r.Query.Pages {
 			if earlier := seen[key{p.ID, p.Title}]; earlier != nil {
-				earlier.absorb(p)
+				earlier.merge(p)
 			} else {
 				seen[key{p.ID, p.Title}], all.pages = &p, append(all.pages, &p)
 			}
@@ -119,7 +119,7 @@ func (c *Client) query(ctx context.Context, parameters url.Values, from Cursor) 
 		for name, value := range r.Continue {
 			all.next[name] = string(value)
 		}
-		// Asked about exactly one file, the API goes on through its older uploads. Only a listing needs to sit that out.
+		// Asked about exactly one file, the API goes on through its older uploads. Only a listing must follow it.
 		if _, olderUploads := all.next["iistart"]; olderUploads && !parameters.Has("generator") {
 			all.next = nil
 		}

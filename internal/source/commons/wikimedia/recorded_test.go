@@ -17,9 +17,8 @@ import (
 
 func recorded(t *testing.T, name string) (reply, error) {
 	t.Helper()
-	return decodeReply(
-		answer{http.StatusOK, http.Header{}, testenv.Read(t, testenv.Shared(t, "data/wikimedia/api/"+name))},
-	)
+	body := testenv.Read(t, testenv.Shared(t, "data/wikimedia/api/"+name))
+	return decodeReply(answer{http.StatusOK, http.Header{}, body})
 }
 
 func recordedEntity(t *testing.T, name, id string) entity {
@@ -50,7 +49,7 @@ func TestFullEveryRecordedAnswerDecodes(t *testing.T) {
 
 func TestFullRecordedErrors(t *testing.T) {
 	_, err := recorded(t, "wdtk_error-maxlag-full.json")
-	var failure *setback
+	var failure *transientError
 	require.ErrorAs(t, err, &failure)
 	assert.True(t, failure.busy)
 	_, err = recorded(t, "wdtk_error.json")
@@ -63,11 +62,8 @@ func TestFullRecordedContinuationMergesPages(t *testing.T) {
 	var asked []url.Values
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		asked = append(asked, r.URL.Query())
-		http.ServeFile(
-			w,
-			r,
-			testenv.Shared(t, "data/wikimedia/api/openverse_wmc_pretty"+string(rune('0'+len(asked)))+".json"),
-		)
+		name := "openverse_wmc_pretty" + string(rune('0'+len(asked))) + ".json"
+		http.ServeFile(w, r, testenv.Shared(t, "data/wikimedia/api/"+name))
 	}))
 	defer server.Close()
 	client, _ := clientFor(t, server.URL, server.URL)
@@ -100,11 +96,8 @@ func TestFullRecordedEntities(t *testing.T) {
 	for _, name := range []string{"wptools_wikidata.json", "wdtk_wbgetentities-Douglas-Adams.json"} {
 		adams := recordedEntity(t, name, "Q42").person()
 		require.NotNil(t, adams, name)
-		assert.Equal(
-			t,
-			[]string{"Douglas Adams", "Douglas Adams", "male"},
-			[]string{adams.Name, adams.Category, GenderLabel(adams.Gender)},
-		)
+		assert.Equal(t, []string{"Douglas Adams", "Douglas Adams", "male"},
+			[]string{adams.Name, adams.Category, GenderLabel(adams.Gender)})
 		assert.Equal(t, []string{"Douglas adams portrait cropped.jpg"}, adams.Portraits)
 	}
 	assert.Nil(t, recordedEntity(t, "entitydata_Q1299.json", "Q1299").person())
@@ -120,12 +113,10 @@ func TestFullRecordedEntities(t *testing.T) {
 }
 
 func FuzzReply(f *testing.F) {
-	f.Add(
-		`{"query":{"pages":[{"pageid":1,"imageinfo":[{"mediatype":"BITMAP","mime":"image/png","extmetadata":{"Artist":{"value":{"_type":"lang"}}}}]}]}}`,
-	)
-	f.Add(
-		`{"continue":{"a":1},"entities":{"Q1":{"claims":{"P31":[{"rank":"normal","mainsnak":{"datavalue":{"value":{"numeric-id":5}}}}]},"labels":[]}}}`,
-	)
+	f.Add(`{"query":{"pages":[{"pageid":1,"imageinfo":[{"mediatype":"BITMAP","mime":"image/png",
+		"extmetadata":{"Artist":{"value":{"_type":"lang"}}}}]}]}}`)
+	f.Add(`{"continue":{"a":1},"entities":{"Q1":{"claims":{"P31":[{"rank":"normal",
+		"mainsnak":{"datavalue":{"value":{"numeric-id":5}}}}]},"labels":[]}}}`)
 	f.Fuzz(func(t *testing.T, body string) {
 		r, _ := decodeReply(answer{http.StatusOK, http.Header{}, []byte(body)})
 		for _, p := range r.Query.Pages {

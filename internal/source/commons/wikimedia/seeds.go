@@ -47,7 +47,8 @@ func (c *Client) Resolve(ctx context.Context, seeds []string) ([]Start, error) {
 	}
 	starts, titles := make([]Start, len(seeds)), make([]string, len(seeds))
 	for i, seed := range seeds {
-		if starts[i].Person = people[seed]; starts[i].Person != nil {
+		starts[i].Person = people[seed]
+		if starts[i].Person != nil {
 			titles[i] = starts[i].Person.Category
 		} else if !entityID.MatchString(seed) {
 			titles[i] = seed

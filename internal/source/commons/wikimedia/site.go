@@ -36,10 +36,8 @@ func (l Limits) within(most Limits) bool {
 	within := func(value, most float64) bool { return value > 0 && value <= most }
 	return within(float64(l.RequestsPerMinute), float64(most.RequestsPerMinute)) &&
 		within(float64(l.APIConnections), float64(most.APIConnections)) &&
-		within(
-			float64(l.MediaConnections),
-			float64(most.MediaConnections),
-		) && within(l.MediaMegabits, most.MediaMegabits)
+		within(float64(l.MediaConnections), float64(most.MediaConnections)) &&
+		within(l.MediaMegabits, most.MediaMegabits)
 }
 
 // A Site is a Commons and its Wikidata, and the terms on which they are read.
@@ -70,13 +68,11 @@ func (s Site) Check(hasToken bool) error {
 	}
 	switch l := s.Limits; {
 	case !contactPattern.MatchString(s.Contact) || strings.ContainsAny(s.Contact, "\r\n"):
-		return errors.New(
-			"--contact must be your own email address or web page, in plain ASCII: Wikimedia requires a way to reach whoever runs a crawl",
-		)
+		return errors.New("--contact must be your own email address or web page, in plain ASCII: " +
+			"Wikimedia requires a way to reach whoever runs a crawl")
 	case s.live() != isWikimedia(s.WikidataURL):
-		return errors.New(
-			"give both --commons-url and --wikidata-url, or neither: one site's ids mean nothing on Wikimedia's",
-		)
+		return errors.New("give both --commons-url and --wikidata-url, or neither: " +
+			"one site's ids mean nothing on Wikimedia's")
 	case l.RequestsPerMinute < 0 || l.APIConnections < 0 || l.MediaConnections < 0 || !(l.MediaMegabits >= 0):
 		return errors.New("a limit cannot be negative")
 	case s.live() && !l.within(most):
@@ -108,9 +104,8 @@ func (s Site) servesMedia(address *url.URL) bool {
 	return address.Host == hostOf(s.CommonsURL) && strings.HasPrefix(s.CommonsURL, address.Scheme+":")
 }
 
-var wikimediaHost = regexp.MustCompile(
-	`(?i)(^|\.)(wiki(media|data|pedia|source|books|quote|news|versity|voyage|functions)|wiktionary|mediawiki)\.org\.?(:\d*)?$`,
-)
+var wikimediaHost = regexp.MustCompile(`(?i)(^|\.)(wiktionary|mediawiki|` +
+	`wiki(media|data|pedia|source|books|quote|news|versity|voyage|functions))\.org\.?(:\d*)?$`)
 
 func isWikimedia(address string) bool { return wikimediaHost.MatchString(hostOf(address)) }
 

@@ -11,15 +11,16 @@ import (
 var (
 	brackets = regexp.MustCompile(`\s*\([^()]*\)`)
 	// What may come before the name: photos of the person, or an occasion that they were at.
-	showing = regexp.MustCompile(
-		`^(?:|.*\b(?:and|with)|(?:\w+ ){0,3}(?:photo(?:graph)?s|portraits|pictures|images|selfies|meetings?|visits?|trips?|speeches|concerts?|performances?|appearances?|interviews?|conferences?|inaugurations?|weddings?) (?:of|by|with|between))$`,
-	)
+	showing = regexp.MustCompile(`^(?:|.*\b(?:and|with)|(?:\w+ ){0,3}` +
+		`(?:photo(?:graph)?s|portraits|pictures|images|selfies|meetings?|visits?|trips?|speeches|concerts?|` +
+		`performances?|appearances?|interviews?|conferences?|inaugurations?|weddings?) (?:of|by|with|between))$`)
 	// "Photographs by" is what a photographer took.
 	authored = regexp.MustCompile(`\b(?:photo(?:graph)?s|portraits|pictures|images|selfies) by$`)
 	// Whatever the grammar, these hold likenesses and traces of a person, not photos.
-	notThePerson = regexp.MustCompile(
-		`\b(?:art|artworks?|paintings?|painted|drawings?|caricatures?|cartoons?|statues?|sculptures?|stamps?|coins?|banknotes|graffiti|murals?|posters?|wax|effigy|effigies|popular culture|fiction|social media|twitter|facebook|instagram|videos?|audio|named|against|protests?|signatures?|impersonators?|supporters|graves?|memorials?|monuments?)\b`,
-	)
+	notThePerson = regexp.MustCompile(`\b(?:art|artworks?|paintings?|painted|drawings?|caricatures?|cartoons?|` +
+		`statues?|sculptures?|stamps?|coins?|banknotes|graffiti|murals?|posters?|wax|effigy|effigies|` +
+		`popular culture|fiction|social media|twitter|facebook|instagram|videos?|audio|named|against|` +
+		`protests?|signatures?|impersonators?|supporters|graves?|memorials?|monuments?)\b`)
 )
 
 // PersonCentric reports whether a subcategory holds photos of a person who goes by the given names. It does where the

@@ -116,15 +116,10 @@ var entityID = regexp.MustCompile(`^[QM][1-9]\d{0,9}$`)
 
 // entities reads entities by id. A merged one is under the id that was asked for.
 func (c *Client) entities(
-	ctx context.Context,
-	endpoint string,
-	ids []string,
-	parameters url.Values,
+	ctx context.Context, endpoint string, ids []string, parameters url.Values,
 ) (map[string]entity, error) {
-	ids = slices.DeleteFunc(
-		slices.Compact(slices.Sorted(slices.Values(ids))),
-		func(id string) bool { return !entityID.MatchString(id) },
-	)
+	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+	ids = slices.DeleteFunc(ids, func(id string) bool { return !entityID.MatchString(id) })
 	entities := map[string]entity{}
 	parameters.Set("action", "wbgetentities")
 	for batch := range slices.Chunk(ids, BatchSize) {

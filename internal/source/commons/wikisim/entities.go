@@ -92,16 +92,10 @@ func claims(byProperty map[string][]string) any {
 		var statements []object
 		for _, text := range values {
 			parts := rankedValue.FindStringSubmatch(text)
-			snak := object{
-				"snaktype":  "value",
-				"property":  property,
-				"datavalue": object{"value": parts[1], "type": "string"},
-			}
+			value := object{"value": parts[1], "type": "string"}
+			snak := object{"snaktype": "value", "property": property, "datavalue": value}
 			if entityID.MatchString(parts[1]) {
-				snak["datavalue"] = object{
-					"value": object{"entity-type": "item", "id": parts[1]},
-					"type":  "wikibase-entityid",
-				}
+				value["value"], value["type"] = object{"entity-type": "item", "id": parts[1]}, "wikibase-entityid"
 			} else if parts[1] == "" {
 				snak = object{"snaktype": "novalue", "property": property}
 			}

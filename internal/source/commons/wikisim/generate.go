@@ -6,22 +6,22 @@ import (
 	"strings"
 )
 
-// A Fate is what should become of a generated file.
-type Fate string
+// An Outcome is what should become of a generated file.
+type Outcome string
 
-// The fates, and how many files in a hundred have each. The mix ends at the paper's yield.
+// The outcomes, and how many files in a hundred have each. The mix ends at the paper's yield.
 const (
-	NotPhoto  Fate = "not a photo"
-	Crop      Fate = "crop"
-	Old       Fate = "before 1990"
-	NoCaption Fate = "no usable caption"
-	Nobody    Fate = "shows nobody"
-	Kept      Fate = "kept"
+	NotPhoto  Outcome = "not a photo"
+	Crop      Outcome = "crop"
+	Old       Outcome = "before 1990"
+	NoCaption Outcome = "no usable caption"
+	Nobody    Outcome = "shows nobody"
+	Kept      Outcome = "kept"
 )
 
 var mix = []struct {
-	fate  Fate
-	share int
+	outcome Outcome
+	share   int
 }{{NotPhoto, 10}, {Crop, 8}, {Old, 15}, {NoCaption, 58}, {Nobody, 1}, {Kept, 8}}
 
 // Pictures make a generated site's images. No two numbers may give the same picture.
@@ -30,13 +30,13 @@ type Pictures struct {
 }
 
 // Generate makes a site of files shared evenly among people, and says what should become of each file.
-func Generate(people, files int, seed uint64, pictures Pictures) (*Wiki, map[int64]Fate) {
-	w, fates := NewWiki(), map[int64]Fate{}
+func Generate(people, files int, seed uint64, pictures Pictures) (*Wiki, map[int64]Outcome) {
+	w, outcomes := NewWiki(), map[int64]Outcome{}
 	random := rand.New(rand.NewPCG(seed, 0))
-	var deck []Fate
+	var deck []Outcome
 	for _, part := range mix {
 		for range part.share {
-			deck = append(deck, part.fate)
+			deck = append(deck, part.outcome)
 		}
 	}
 	for person := range people {
@@ -47,20 +47,17 @@ func Generate(people, files int, seed uint64, pictures Pictures) (*Wiki, map[int
 			if number%len(deck) == 0 {
 				random.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
 			}
-			fate := deck[number%len(deck)]
-			fates[w.generateFile(random, name, number, fate, pictures).ID] = fate
+			outcome := deck[number%len(deck)]
+			outcomes[w.generateFile(random, name, number, outcome, pictures).ID] = outcome
 		}
 	}
-	return w, fates
+	return w, outcomes
 }
 
-func (w *Wiki) generateFile(random *rand.Rand, person string, number int, fate Fate, pictures Pictures) *File {
-	name, description, picture := fmt.Sprintf(
-		"%s %d.jpg",
-		person,
-		number,
-	), person+" speaks at the opening of a conference.", pictures.Person
-	switch fate {
+func (w *Wiki) generateFile(random *rand.Rand, person string, number int, outcome Outcome, pictures Pictures) *File {
+	name := fmt.Sprintf("%s %d.jpg", person, number)
+	description, picture := person+" speaks at the opening of a conference.", pictures.Person
+	switch outcome {
 	case Crop:
 		name = fmt.Sprintf("%s %d (cropped).jpg", person, number)
 	case NoCaption:
@@ -77,7 +74,7 @@ func (w *Wiki) generateFile(random *rand.Rand, person string, number int, fate F
 	}
 	f := w.Photo(name, description, func() []byte { return picture(number) }, person)
 	f.Width = []int{4000, 3000, 2048, 1600, 3000, 4000, 1024, 800}[random.IntN(8)]
-	switch fate {
+	switch outcome {
 	case NotPhoto:
 		f.MIME = "image/svg+xml"
 	case Old:

@@ -65,15 +65,18 @@ func (q query) answer() object {
 		if p.file.Unrenderable && q.form.Has("iiurlwidth") {
 			return apiError("urlparamnormal", nil)
 		}
-		if skipped++; skipped <= q.number("iicontinue") {
+		skipped++
+		if skipped <= q.number("iicontinue") {
 			continue
 		}
-		if thumbnails++; thumbnails > mostThumbnails && q.form.Has("iiurlwidth") {
+		thumbnails++
+		if thumbnails > mostThumbnails && q.form.Has("iiurlwidth") {
 			unfinished["iicontinue"] = strconv.Itoa(q.number("iicontinue") + mostThumbnails)
 			continue
 		}
 		upload := *p.file
-		if upload.Upload -= q.number("iistart"); files == 1 && upload.Upload > 0 {
+		upload.Upload -= q.number("iistart")
+		if files == 1 && upload.Upload > 0 {
 			unfinished["iistart"] = strconv.Itoa(q.number("iistart") + 1)
 		}
 		described[i]["imageinfo"] = []object{q.imageInfo(&upload)}
@@ -90,10 +93,8 @@ func (q query) answer() object {
 			unfinished["gcmcontinue"] = q.form.Get("gcmcontinue")
 		}
 	case next > 0:
-		answer["batchcomplete"], answer["continue"] = true, object{
-			"continue":    "gcmcontinue||",
-			"gcmcontinue": strconv.Itoa(next),
-		}
+		answer["batchcomplete"] = true
+		answer["continue"] = object{"continue": "gcmcontinue||", "gcmcontinue": strconv.Itoa(next)}
 	default:
 		answer["batchcomplete"] = true
 	}
@@ -116,7 +117,8 @@ func (q query) pages(result object) (pages []page, next int) {
 		if prefix == "File" {
 			p.category, p.file = nil, q.wiki.File(name)
 		}
-		if pages = append(pages, p); p.title != typed {
+		pages = append(pages, p)
+		if p.title != typed {
 			normalized = append(normalized, object{"from": typed, "to": p.title})
 		}
 	}
@@ -129,10 +131,8 @@ func (q query) pages(result object) (pages []page, next int) {
 		next = min(start+min(q.number("gcmlimit"), 500), count)
 		for i := start; i < next; i++ {
 			if i < len(listed.Subcats) {
-				pages = append(
-					pages,
-					page{title: "Category:" + listed.Subcats[i], category: q.wiki.Categories[listed.Subcats[i]]},
-				)
+				title := listed.Subcats[i]
+				pages = append(pages, page{title: "Category:" + title, category: q.wiki.Categories[title]})
 			} else if p := q.filePage(listed.Files[i-len(listed.Subcats)]); p.file != nil {
 				pages = append(pages, p)
 			}
@@ -189,14 +189,8 @@ func (c *Category) Wikitext() string {
 
 func (q query) imageInfo(f *File) object {
 	address := func(kind string, width int) string {
-		return fmt.Sprintf(
-			"%s/%s/%d/%d/%s?utm_source=commons&utm_campaign=imageinfo",
-			q.base,
-			kind,
-			f.ID,
-			width,
-			url.PathEscape(f.Name),
-		)
+		const tracking = "utm_source=commons&utm_campaign=imageinfo"
+		return fmt.Sprintf("%s/%s/%d/%d/%s?%s", q.base, kind, f.ID, width, url.PathEscape(f.Name), tracking)
 	}
 	info := object{"width": f.Width, "height": f.Height, "sha1": f.sha1(), "mime": f.MIME, "mediatype": "BITMAP"}
 	if f.MIME == "image/svg+xml" {
@@ -207,7 +201,8 @@ func (q query) imageInfo(f *File) object {
 	}
 	if asked := q.number("iiurlwidth"); asked > 0 {
 		step, _ := slices.BinarySearch(standardWidths, asked)
-		if info["thumburl"] = info["url"]; standardWidths[step] < f.Width {
+		info["thumburl"] = info["url"]
+		if standardWidths[step] < f.Width {
 			info["thumburl"] = address("thumb", standardWidths[step])
 		}
 	}
@@ -218,7 +213,8 @@ func (q query) imageInfo(f *File) object {
 				fields[name] = object{"value": value, "source": "commons-desc-page"}
 			}
 		}
-		if info["extmetadata"] = fields; len(fields) == 0 {
+		info["extmetadata"] = fields
+		if len(fields) == 0 {
 			info["extmetadata"] = []object{}
 		}
 	}

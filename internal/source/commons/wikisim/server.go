@@ -135,7 +135,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case Broken:
 		answer = response{status: http.StatusInternalServerError}
 	case Lag:
-		if answer = jsonResponse(apiError("maxlag", nil)); entry.IsMedia() {
+		answer = jsonResponse(apiError("maxlag", nil))
+		if entry.IsMedia() {
 			answer = response{status: http.StatusServiceUnavailable}
 		}
 	case Stall:

@@ -79,9 +79,7 @@ func (w *Wiki) Category(title string, parents ...string) *Category {
 func (w *Wiki) Person(id, name string, portraits ...string) *Item {
 	w.Category(name, "People by name").Item = id
 	w.Items[id] = &Item{
-		Labels: map[string]string{
-			"en": name,
-		},
+		Labels:   map[string]string{"en": name},
 		Sitelink: "Category:" + name,
 		Claims:   map[string][]string{"P31": {"Q5"}, "P18": portraits},
 	}

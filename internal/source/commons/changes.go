@@ -10,8 +10,8 @@ import (
 	"waldo/internal/store/catalog"
 )
 
-// findings are what one step adds to the catalog.
-type findings struct {
+// changes are what one step adds to the catalog.
+type changes struct {
 	people        []*wikimedia.Person
 	items         map[string]string
 	opened, moved []catalog.Category
@@ -19,7 +19,7 @@ type findings struct {
 }
 
 // open adds a person's own category, or with no person a list of people.
-func (f *findings) open(category wikimedia.Category, person *wikimedia.Person) {
+func (f *changes) open(category wikimedia.Category, person *wikimedia.Person) {
 	opened := catalog.Category{Title: category.Title, State: catalog.Pending}
 	if person != nil {
 		opened.Identity = person.ID
@@ -31,7 +31,7 @@ func (f *findings) open(category wikimedia.Category, person *wikimedia.Person) {
 }
 
 // save moves the frontier last, so that an interrupted step is taken again.
-func (c crawl) save(ctx context.Context, f findings, record source.Recorder) error {
+func (c crawl) save(ctx context.Context, f changes, record source.Recorder) error {
 	items := map[string]string{}
 	maps.Copy(items, f.items)
 	page := source.Page{Items: f.files}
