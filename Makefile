@@ -41,7 +41,7 @@ FULL_TEST = WALDO_TEST_FULL=1 WALDO_PYTHON=$(TOOLS)/bin/python $(GO) test
 test-full: native tools
 	@mkdir -p bin && rm -f $(SKIPPED)
 	WALDO_TEST_SKIPPED=$(SKIPPED) $(FULL_TEST) -count 1 -p 1 -timeout 40m -run '^TestFull' ./...
-	@[ ! -e $(SKIPPED) ] || { echo 'Skipped, since WALDO_TESTDATA is not set:'; cat $(SKIPPED); }
+	@[ ! -e $(SKIPPED) ] || { echo 'Skipped:'; cat $(SKIPPED); }
 
 lint: native tools
 	$(GO_ENV) $(TOOLS)/bin/golangci-lint run ./...

@@ -27,10 +27,10 @@ type tray struct {
 	checkFails error
 }
 
-func (tray) Origin() string { return "tray" }
+func (tray) Origin() string                { return "tray" }
+func (tray) Traits() source.Traits         { return source.Traits{BatchSize: 9, Exhaustive: true} }
+func (s tray) Check(context.Context) error { return s.checkFails }
 
-func (tray) Traits() source.Traits                                          { return source.Traits{BatchSize: 9, Exhaustive: true} }
-func (s tray) Check(context.Context) error                                  { return s.checkFails }
 func (tray) Describe(context.Context, []source.Item, source.Recorder) error { return nil }
 
 func (s tray) List(_ context.Context, record source.Recorder) (bool, error) {

@@ -7,6 +7,7 @@ package testenv
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,23 +30,23 @@ func Shared(t testing.TB, path string) string {
 	t.Helper()
 	data := os.Getenv("WALDO_TESTDATA")
 	if data == "" {
-		recordSkip(t)
-		t.Skip("this test needs WALDO_TESTDATA, the folder that holds data/ and tools/")
+		Skip(t, "WALDO_TESTDATA, the folder that holds data/ and tools/")
 	}
 	return filepath.Join(data, path)
 }
 
-// recordSkip adds a test to the list that `make test-full` prints, since `go test` shows no skips.
-func recordSkip(t testing.TB) {
-	path := os.Getenv("WALDO_TEST_SKIPPED")
-	if path == "" {
-		return
+// Skip skips a test for want of something that no command can install. It adds the test to the list that
+// `make test-full` prints, since `go test` shows no skips.
+func Skip(t testing.TB, what string) {
+	t.Helper()
+	if path := os.Getenv("WALDO_TEST_SKIPPED"); path != "" {
+		list, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+		require.NoError(t, err)
+		defer list.Close()
+		_, err = fmt.Fprintf(list, "  %s needs %s\n", t.Name(), what)
+		require.NoError(t, err)
 	}
-	list, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
-	require.NoError(t, err)
-	defer list.Close()
-	_, err = list.WriteString("  " + t.Name() + "\n")
-	require.NoError(t, err)
+	t.Skip("this test needs " + what)
 }
 
 // Root is the top of the checkout. It is found before any test can change the working folder.

@@ -33,9 +33,10 @@ func TestFullSameEmbeddingsAsGoFace(t *testing.T) {
 	require.NoError(t, err)
 	for _, name := range []string{"astronaut.png", "grace_hopper.jpg"} {
 		recognizer, file := goFaceAndPhoto(t, name)
-		want, err := recognizer.RecognizeSingle(file)
+		found, err := recognizer.Recognize(file)
 		require.NoError(t, err)
-		require.NotNil(t, want)
+		require.NotEmpty(t, found)
+		want := found[0]
 		m, err := photo.Decode(file)
 		require.NoError(t, err)
 		// go-face gives dlib's last row and column as the rectangle's Max.

@@ -70,7 +70,8 @@ type Filter struct {
 
 // splitOfFile is the split of the file f in the version $2.
 const splitOfFile = `(
-	SELECT split FROM (SELECT split, version_id FROM members WHERE file_id = f.id OFFSET 0) places WHERE version_id = $2)`
+	SELECT split FROM (SELECT split, version_id FROM members WHERE file_id = f.id OFFSET 0) memberships
+	WHERE version_id = $2)`
 
 const shownFields = summaryFields + `, ` + splitOfFile + ` AS split,
 	f.description, f.attribution, f.named, f.width, f.height, f.faces, f.absent, f.duplicate_of`
