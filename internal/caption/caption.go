@@ -52,6 +52,10 @@ type Person struct {
 	Mentions []Span `json:"mentions"`
 	// Identity is a known person's, or else made from the name, so that it is the same in every caption.
 	Identity string `json:"identity"`
+	// Candidates are the few known people whom the name could mean, where only a face could tell which.
+	Candidates []string `json:"candidates,omitempty"`
+	// ReadAs is what the caption alone gave, where the rest of the collection has made someone else of it.
+	ReadAs Reading `json:"read_as,omitzero"`
 }
 
 // A Caption is a description made ready for the dataset. Its people come in order of first mention.

@@ -1,7 +1,5 @@
 package caption
 
-import "strings"
-
 var stopWords = set(`a about above after again against all am an and any are as at be because been before being below
 	between both but by can did do does doing down during each few for from further had has have having he her here hers
 	herself him himself his how i if in into is it its itself just me more most my no nor not now of off on once only or
@@ -42,51 +40,3 @@ var namesakeModifiers = set(`international intercontinental national regional st
 var ships = set("uss usns hms hmas hmcs ss")
 
 var months = set("january february march april may june july august september october november december")
-
-// Each line holds the forms of one given name, where one is not simply the start of another.
-var givenNameForms = func() map[string][]int {
-	const forms = `william bill billy liam
-		robert bob bobby robbie bert
-		richard dick rick ricky richie
-		james jim jimmy jamie
-		john jack johnny jon
-		joseph joe joey
-		michael mike mikey mick
-		thomas tom tommy
-		charles chuck charlie chas
-		edward ted teddy eddie ned
-		theodore ted teddy
-		anthony tony
-		andrew andy drew
-		david dave
-		stephen steven steve
-		nicholas nick
-		henry harry hank
-		lawrence larry
-		gerald jerry gerry
-		bernard bernie
-		daniel danny
-		ronald ronnie
-		kenneth kenny
-		jacob jake
-		francis frank
-		eugene gene
-		elizabeth liz lizzie beth betty betsy
-		margaret maggie meg peggy
-		katherine catherine kathryn kate katie kathy cathy
-		susan sue susie
-		jennifer jenny
-		patricia patty trish
-		deborah debbie
-		rebecca becky
-		victoria vicky
-		jacqueline jackie
-		alexander sasha sandy`
-	lines := map[string][]int{}
-	for i, line := range strings.Split(forms, "\n") {
-		for name := range strings.FieldsSeq(line) {
-			lines[name] = append(lines[name], i)
-		}
-	}
-	return lines
-}()

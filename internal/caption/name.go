@@ -14,7 +14,21 @@ type name struct {
 
 var qualifier = regexp.MustCompile(`\s*\(.*\)$`)
 
-func parseName(text string) name { return nameOf(Words(qualifier.ReplaceAllString(text, ""))) }
+func parseName(text string) name { return nameOf(givenNameFirst(qualifier.ReplaceAllString(text, ""))) }
+
+// givenNameFirst gives a name's words, and turns "King, Martin Luther, Jr." round.
+func givenNameFirst(text string) []string {
+	before, after, _ := strings.Cut(text, ",")
+	surname, rest := Words(before), Words(after)
+	given := slices.DeleteFunc(slices.Clone(rest), func(word string) bool { return suffixes[word] })
+	// What follows the comma of "Charles, Prince of Wales" is no given name.
+	describes := func(word string) bool { return word == "of" || word == "the" || word[0] <= '9' || titles[word] }
+	if len(given) == 0 || slices.ContainsFunc(given, describes) {
+		return append(surname, rest...)
+	}
+	suffix := slices.DeleteFunc(rest, func(word string) bool { return !suffixes[word] })
+	return slices.Concat(given, surname, suffix)
+}
 
 func nameOf(words []string) name {
 	var n name
@@ -81,10 +95,24 @@ func sameGivenName(a, b string) bool {
 	if a == b || strings.HasPrefix(b, a) && (len(a) == 1 || len(b)-len(a) > 2) {
 		return true
 	}
-	return slices.ContainsFunc(givenNameForms[a], func(line int) bool {
-		return slices.Contains(givenNameForms[b], line)
+	return slices.ContainsFunc(givenNameLines[b], func(line []string) bool {
+		return slices.Contains(line, a) || len(a) == 1 && line[0][0] == a[0]
 	})
 }
+
+// fitsAny reports whether a full name can be that of the person who has some forms. An alias with no middle name fits
+// any, so the main form can overrule it: "George W. Bush" is not "George H. W. Bush", alias "George Bush".
+func (n name) fitsAny(forms []name) bool {
+	main := forms[0]
+	overruled := len(main.words) > 1 && !n.fits(main) && n.fits(main.withoutMiddle())
+	return slices.ContainsFunc(forms, func(form name) bool {
+		bare := len(form.words) == 2 && form.suffix == ""
+		return n.equal(form) || n.fits(form) && !(bare && overruled)
+	})
+}
+
+// withoutMiddle is the given name and the surname of a name that has both.
+func (n name) withoutMiddle() name { return name{words: []string{n.words[0], n.surname()}} }
 
 // An identity is a known person, with every form of their name. The first form is the main one.
 type identity struct {
@@ -106,7 +134,8 @@ func newIdentities(known []Known) identities {
 			case len(form.words) == 2 && titles[form.words[0]] && len(id.forms) > 0 &&
 				form.surname() == id.forms[0].surname():
 				id.titled = append(id.titled, form)
-			case len(form.words) > 0:
+			case len(id.forms) > 0 && onlyTitles(form):
+case len(form.words) > 0:
 				id.forms = append(id.forms, form)
 			}
 		}
@@ -115,6 +144,10 @@ func newIdentities(known []Known) identities {
 		}
 	}
 	return all
+}
+
+func onlyTitles(n name) bool {
+	return !slices.ContainsFunc(n.words, func(word string) bool { return !titles[word] })
 }
 
 func (all identities) matching(test func(form name) bool) identities {
@@ -132,7 +165,7 @@ func (all identities) resolve(before string, n name) *identity {
 	if n.full() {
 		candidates = all.matching(n.equal)
 		if len(candidates) == 0 {
-			candidates = all.matching(n.fits)
+			candidates = filter(all, func(id *identity) bool { return n.fitsAny(id.forms) })
 		}
 	}
 	if len(candidates) != 1 {

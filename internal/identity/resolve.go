@@ -1,0 +1,147 @@
+package identity
+
+import (
+	"slices"
+
+	"waldo/internal/caption"
+)
+
+// Resolve says who a reading is, whatever else its caption names. The result has no mentions.
+func (d *Directory) Resolve(reading caption.Reading) caption.Person {
+	person := caption.Person{Name: reading.Name, Identity: reading.Identity}
+	n := d.nodeOf(reading)
+	// Someone with a portrait of their own keeps it.
+	if n == nil || n.Portrayed {
+		return person
+	}
+	for _, candidate := range n.candidates {
+		person.Candidates = append(person.Candidates, candidate.Identity)
+	}
+	if n.same.Identity != reading.Identity {
+		person.Identity, person.ReadAs = n.same.Identity, reading
+		if n.same.known {
+			person.Name = n.same.Name
+		}
+	}
+	return person
+}
+
+func (d *Directory) nodeOf(reading caption.Reading) *node {
+	if known := d.known[reading.Identity]; known != nil {
+		return known
+	}
+	return d.readings[reading]
+}
+
+// ResolveCaption says who the people of one caption are. The caption has told them apart, so no two of them become one
+// person, and nobody's candidates include someone whom it names already.
+func (d *Directory) ResolveCaption(people []caption.Person) []caption.Person {
+	resolved := make([]caption.Person, len(people))
+	uses := map[string]int{}
+	for i, person := range people {
+		resolved[i] = d.Resolve(person.Reading())
+		uses[resolved[i].Identity]++
+	}
+	for i := range resolved {
+		person := &resolved[i]
+		if uses[person.Identity] > 1 {
+			reading := person.Reading()
+			*person = caption.Person{Name: reading.Name, Identity: reading.Identity}
+		}
+		person.Mentions = people[i].Mentions
+	}
+	isNamed := func(identity string) bool {
+		return slices.ContainsFunc(resolved, func(p caption.Person) bool { return p.Identity == identity })
+	}
+	for i := range resolved {
+		person := &resolved[i]
+		person.Candidates = filter(person.Candidates, func(identity string) bool { return !isNamed(identity) })
+		// Where the caption made two people of spellings of one known name, the faces can tell which is which.
+		if alone := d.Resolve(person.Reading()).Identity; d.known[alone] != nil && !isNamed(alone) {
+			person.Candidates = []string{alone}
+		}
+	}
+	return resolved
+}
+
+// Successor finds which of a caption's people someone is who was once given another identity, so that what reviewers
+// said of them still holds. It gives the empty string unless that is just one person.
+func (d *Directory) Successor(former string, people []caption.Person) string {
+	spellings := d.spellingsOf(former)
+	var heirs []string
+	for _, person := range people {
+		if person.Identity == former || slices.Contains(person.Candidates, former) {
+			return former
+		}
+		if person.Reading().Identity == former {
+			return person.Identity
+		}
+		// Two Wikidata ids are two people, however alike their names.
+		if !ByNameOnly(former) && !ByNameOnly(person.Identity) {
+			continue
+		}
+		now := caption.Spell(person.Name)
+		isSame := func(then caption.Spelling) bool { return then.Fits(now) || then.Ends(now) }
+		if len(now.Words()) > 0 && slices.ContainsFunc(spellings, isSame) {
+			heirs = append(heirs, person.Identity)
+		}
+	}
+	if len(heirs) != 1 {
+		return ""
+	}
+	return heirs[0]
+}
+
+func (d *Directory) spellingsOf(identity string) []caption.Spelling {
+	if known := d.known[identity]; known != nil {
+		return known.spellings
+	}
+	return caption.Spellings(caption.Known{Name: ReadingOf(identity).Name})
+}
+
+// ReadingOf gives the name that an identity was made from, which is empty for a Wikidata id.
+func ReadingOf(identity string) caption.Reading {
+	if !ByNameOnly(identity) {
+		return caption.Reading{Identity: identity}
+	}
+	return caption.Reading{Name: identity[len(namePrefix):], Identity: identity}
+}
+
+// Means lists the identities of everyone whom a name is the name or an alias of, or whom captions mean by it. Each item
+// is one person, with every identity that sources give them.
+func (d *Directory) Means(name string) [][]string {
+	spelling := caption.Spell(name)
+	if len(spelling.Words()) == 0 {
+		return nil
+	}
+	matches := filter(d.people.fitting(spelling), func(known *node) bool { return known.hasSpelling(spelling) })
+	if n := d.spelled[namePrefix+spelling.String()]; n != nil && len(matches) == 0 {
+		matches = n.candidates
+		if len(matches) == 0 {
+			matches = []*node{n}
+		}
+	}
+	var means [][]string
+	for _, person := range persons(matches) {
+		means = append(means, d.Identities(person.Identity))
+	}
+	return means
+}
+
+// Identities lists all that stand for the same person as the given one: other sources' and other spellings'.
+func (d *Directory) Identities(identity string) []string {
+	identities := []string{identity}
+	n := d.known[identity]
+	if n == nil {
+		n = d.spelled[identity]
+	}
+	for _, nodes := range []map[string]*node{d.known, d.spelled} {
+		for _, other := range nodes {
+			if n != nil && other.same == n.same {
+				identities = append(identities, other.Identity)
+			}
+		}
+	}
+	slices.Sort(identities)
+	return slices.Compact(identities)
+}
