@@ -10,6 +10,7 @@ import (
 	"waldo/internal/photo"
 	"waldo/internal/store/blob"
 	"waldo/internal/store/catalog"
+	"waldo/internal/store/objects"
 )
 
 // An Annotator has the activities that run the mining models.
@@ -39,6 +40,8 @@ func (a *Annotator) Annotate(ctx context.Context, work Work) error {
 }
 
 func (a *Annotator) annotate(ctx context.Context, file catalog.PhotoInput) error {
+	writer := objects.NewWriter(a.Catalog, a.Blobs)
+	defer writer.Close(ctx)
 	var dropped drop.Reason
 	if file.PhotoVersion != analysis.PhotoVersion || file.Signature == nil {
 		content, err := a.Blobs.Get(ctx, file.Image)
@@ -61,7 +64,7 @@ func (a *Annotator) annotate(ctx context.Context, file catalog.PhotoInput) error
 		}
 		if len(found.Boxes) > 0 {
 			file.Width, file.Height = found.Image.Width, found.Image.Height
-			file.Features, err = a.Blobs.Put(ctx, "features", found.Features)
+			file.Features, err = writer.Put(ctx, "features", found.Features)
 			if err != nil {
 				return err
 			}

@@ -2,6 +2,8 @@ package activities
 
 import (
 	"context"
+	"errors"
+	"log/slog"
 	"slices"
 
 	"waldo/internal/curate"
@@ -11,6 +13,7 @@ import (
 	"waldo/internal/source/ingest"
 	"waldo/internal/store/blob"
 	"waldo/internal/store/catalog"
+	"waldo/internal/store/objects"
 	"waldo/trainer"
 )
 
@@ -50,6 +53,9 @@ func (c *Crawler) Begin(ctx context.Context, id int64, walk bool) (Outline, erro
 		if err := c.Catalog.BeginPass(ctx, in.Mine); err != nil {
 			return Outline{}, err
 		}
+	}
+	if err := objects.RequeueLost(ctx, c.Catalog, c.Blobs, in.Mine.SourceID); err != nil {
+		return Outline{}, err
 	}
 	outline := Outline{Until: in.Mine.Spec.Until, BatchSize: in.Source.Traits().BatchSize}
 	return outline, c.Catalog.Requeue(ctx, in.Mine.SourceID, analysis.CaptionVersion, analysis.PhotoVersion)
@@ -104,7 +110,7 @@ func (c *Crawler) Prune(ctx context.Context, id, after int64) (next int64, err e
 	case err != nil:
 		return 0, err
 	case next == 0:
-		return 0, c.curator().Sweep(ctx)
+		return 0, c.sweep(ctx)
 	case len(deleted) > 0:
 		return next, c.curator().Remove(ctx, in.Mine.CollectionID, deleted)
 	}
@@ -144,6 +150,9 @@ func (c *Crawler) Finish(ctx context.Context, id int64) (catalog.Funnel, error) 
 	if err != nil {
 		return catalog.Funnel{}, err
 	}
+	if err := c.sweep(ctx); err != nil {
+		return catalog.Funnel{}, err
+	}
 	if err := c.Catalog.FinishPass(ctx, mine); err != nil {
 		return catalog.Funnel{}, err
 	}
@@ -172,6 +181,16 @@ func (c *Crawler) Prepare(ctx context.Context, id int64, name string, request tr
 	}
 	run, err := c.curator().AddRun(ctx, version, name, request)
 	return Plan{run.ID, run.Name}, err
+}
+
+// sweep does not fail a mine over old versions in the bucket, which no retry would delete.
+func (c *Crawler) sweep(ctx context.Context) error {
+	err := c.curator().Sweep(ctx)
+	if errors.Is(err, blob.ErrVersionsKept) {
+		slog.Warn(err.Error())
+		return nil
+	}
+	return err
 }
 
 func (c *Crawler) curator() curate.Curator { return curate.Curator{Catalog: c.Catalog, Blobs: c.Blobs} }

@@ -9,11 +9,12 @@ import (
 	"time"
 
 	"waldo/internal/store/catalog"
+	"waldo/internal/store/objects"
 	"waldo/trainer"
 )
 
 // Grace is how long an object may go unnamed before it counts as abandoned: objects are written before their rows.
-const Grace = 24 * time.Hour
+const Grace = objects.Grace
 
 // The other prefixes are a cache that no row names, and what users have put in the bucket, such as exports.
 var ownPrefixes = []string{"images/", "features/", "shards/", "models/"}
@@ -43,7 +44,7 @@ func (c Curator) Audit(ctx context.Context, before time.Time) (catalog.Audit, er
 	suspects := audit.Missing
 	audit.Missing = nil
 	for _, key := range suspects {
-		if _, err := c.Blobs.Written(ctx, key); errors.Is(err, fs.ErrNotExist) {
+		if _, err := c.Blobs.Stat(ctx, key); errors.Is(err, fs.ErrNotExist) {
 			audit.Missing = append(audit.Missing, key)
 		} else if err != nil {
 			return audit, err
@@ -54,15 +55,18 @@ func (c Curator) Audit(ctx context.Context, before time.Time) (catalog.Audit, er
 
 // Prune deletes an audit's unnamed objects, except any that has been written again since the same time.
 func (c Curator) Prune(ctx context.Context, audit catalog.Audit, before time.Time) (deleted int, err error) {
+	var abandoned []string
 	for _, key := range audit.Unnamed {
-		written, err := c.Blobs.Written(ctx, key)
-		if err == nil && written.Before(before) {
-			err = c.Blobs.Delete(ctx, key)
-			deleted++
-		}
+		object, err := c.Blobs.Stat(ctx, key)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return deleted, err
+			return 0, err
+		}
+		if err == nil && object.Written.Before(before) {
+			abandoned = append(abandoned, key)
 		}
 	}
-	return deleted, nil
+	if err := c.Catalog.ScheduleDeletion(ctx, abandoned); err != nil {
+		return 0, err
+	}
+	return len(abandoned), c.Sweep(ctx)
 }

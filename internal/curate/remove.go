@@ -6,11 +6,16 @@ import (
 
 	"waldo/internal/dataset"
 	"waldo/internal/store/catalog"
+	"waldo/internal/store/objects"
 )
 
-// Remove takes files out of a collection and out of every version of it, and deletes the objects that only they needed.
+// Remove takes files out of a collection and out of every version of it. The next [Curator.Sweep] deletes the objects
+// that only they needed.
 func (c Curator) Remove(ctx context.Context, collection int64, files []int64) error {
-	err := c.Catalog.Exclusively(ctx, collection, func(rows *catalog.Catalog) error {
+	if err := c.Catalog.ReleaseHoldsOnFiles(ctx, files); err != nil {
+		return err
+	}
+	return c.Catalog.Exclusively(ctx, collection, func(rows *catalog.Catalog) error {
 		members, err := rows.Memberships(ctx, files)
 		if err != nil {
 			return err
@@ -29,10 +34,6 @@ func (c Curator) Remove(ctx context.Context, collection int64, files []int64) er
 		}
 		return nil
 	})
-	if err != nil {
-		return err
-	}
-	return c.Sweep(ctx)
 }
 
 // takeOut rewrites the shards of one version that hold the given samples.
@@ -67,16 +68,5 @@ func (c Curator) takeOut(ctx context.Context, rows *catalog.Catalog, id int64, l
 	return rows.ScheduleDeletion(ctx, replaced)
 }
 
-// Sweep deletes the objects that are pending deletion, including those of a removal that was interrupted.
-func (c Curator) Sweep(ctx context.Context) error {
-	keys, err := c.Catalog.PendingDeletion(ctx)
-	if err != nil {
-		return err
-	}
-	for _, key := range keys {
-		if err := c.Blobs.Delete(ctx, key); err != nil {
-			return err
-		}
-	}
-	return c.Catalog.Deleted(ctx, keys)
-}
+// Sweep is [objects.Sweep].
+func (c Curator) Sweep(ctx context.Context) error { return objects.Sweep(ctx, c.Catalog, c.Blobs) }

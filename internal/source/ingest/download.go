@@ -12,6 +12,7 @@ import (
 	"waldo/internal/source"
 	"waldo/internal/store/blob"
 	"waldo/internal/store/catalog"
+	"waldo/internal/store/objects"
 )
 
 // A source's own limits, not this number, decide how many requests a site sees at once.
@@ -27,11 +28,13 @@ func (in Ingester) Download(ctx context.Context, batch catalog.Batch) error {
 	if err != nil {
 		return err
 	}
+	writer := objects.NewWriter(in.Catalog, in.Blobs)
+	defer writer.Close(ctx)
 	// Saving as it goes means that a retry downloads little again.
 	for some := range slices.Chunk(files, 8*downloadsAtOnce) {
 		results := make([]catalog.DownloadResult, len(some))
 		err := inParallel(ctx, len(some), func(ctx context.Context, i int) (err error) {
-			results[i], err = in.download(ctx, some[i], forgotten)
+			results[i], err = in.download(ctx, some[i], forgotten, writer)
 			return err
 		})
 		if err != nil {
@@ -46,7 +49,7 @@ func (in Ingester) Download(ctx context.Context, batch catalog.Batch) error {
 }
 
 func (in Ingester) download(
-	ctx context.Context, file catalog.DownloadInput, forgotten forget.List,
+	ctx context.Context, file catalog.DownloadInput, forgotten forget.List, writer *objects.Writer,
 ) (catalog.DownloadResult, error) {
 	result := catalog.DownloadResult{FileRef: file.FileRef, Stamp: file.Stamp, StoredImage: file.Stored}
 	if result.Image != "" {
@@ -63,12 +66,12 @@ func (in Ingester) download(
 	if err != nil {
 		return result, err
 	}
-	result.StoredImage = stored
 	// The same image may come back under another name.
 	if forgotten.HasImage(stored.Image) {
-		return result, in.Catalog.DeleteFiles(ctx, []int64{file.ID})
+		return result, in.Catalog.DiscardFile(ctx, in.Mine.CollectionID, file.ID)
 	}
-	return result, in.Blobs.PutKeyed(ctx, stored.Image, content)
+	result.StoredImage = stored
+	return result, writer.PutKeyed(ctx, stored.Image, content)
 }
 
 // open reads an image and checks its header.

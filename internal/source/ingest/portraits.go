@@ -7,6 +7,7 @@ import (
 	"waldo/internal/dataset/drop"
 	"waldo/internal/source"
 	"waldo/internal/store/catalog"
+	"waldo/internal/store/objects"
 )
 
 // DownloadPortraits stores the portraits that a batch's captions call for. Those that an earlier call took on are
@@ -23,6 +24,8 @@ func (in Ingester) DownloadPortraits(ctx context.Context, batch catalog.Batch, r
 	if err != nil {
 		return err
 	}
+	writer := objects.NewWriter(in.Catalog, in.Blobs)
+	defer writer.Close(ctx)
 	return inParallel(ctx, len(portraits), func(ctx context.Context, i int) error {
 		portrait := portraits[i]
 		content, stored, err := in.open(ctx, source.Image{Name: portrait.Name, Location: portrait.Location})
@@ -36,7 +39,7 @@ func (in Ingester) DownloadPortraits(ctx context.Context, batch catalog.Batch, r
 		if forgotten.HasImage(stored.Image) {
 			return in.Catalog.SavePortraitImage(ctx, portrait.ID, "", drop.MissingImage)
 		}
-		if err := in.Blobs.PutKeyed(ctx, stored.Image, content); err != nil {
+		if err := writer.PutKeyed(ctx, stored.Image, content); err != nil {
 			return err
 		}
 		return in.Catalog.SavePortraitImage(ctx, portrait.ID, stored.Image, "")

@@ -9,7 +9,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
-	"io/fs"
 	"net/http"
 	"net/url"
 	"path"
@@ -53,6 +52,7 @@ func Open(ctx context.Context, config Config, trust *tls.Config) (*Store, error)
 		return nil, err
 	}
 	transport.TLSClientConfig, transport.ResponseHeaderTimeout = trust, 2*time.Minute
+	transport.MaxIdleConnsPerHost = 64
 	transport.DialContext = withQuickAck(transport.DialContext)
 	client, err := minio.NewCore(address.Host, &minio.Options{
 		Creds: keys, Secure: address.Scheme == "https", Region: config.Region, Transport: transport, MaxRetries: 3,
@@ -65,13 +65,15 @@ func Open(ctx context.Context, config Config, trust *tls.Config) (*Store, error)
 	return s, s.Ping(ctx)
 }
 
-// Ping checks that the bucket is there.
+// Ping checks that the bucket is there. It lists the prefix, since the keys may have no rights outside that.
 func (s *Store) Ping(ctx context.Context) error {
 	host := s.client.EndpointURL().Host
-	if exists, err := s.client.BucketExists(ctx, s.bucket); err != nil {
-		return fmt.Errorf("reach the S3 bucket %s at %s: %w", s.bucket, host, err)
-	} else if !exists {
+	_, err := s.first(ctx, "")
+	if answer(err).Code == minio.NoSuchBucket {
 		return fmt.Errorf("there is no S3 bucket %s at %s; create it", s.bucket, host)
+	}
+	if err != nil {
+		return fmt.Errorf("reach the S3 bucket %s at %s: %w", s.bucket, host, err)
 	}
 	return nil
 }
@@ -124,55 +126,28 @@ func (s *Store) Upload(ctx context.Context, key, file string) error {
 
 // Get reads an object, or gives fs.ErrNotExist.
 func (s *Store) Get(ctx context.Context, key string) ([]byte, error) {
-	var content bytes.Buffer
-	err := s.Copy(ctx, key, &content)
-	return content.Bytes(), err
+	body, size, err := s.open(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	content := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	_, err = content.ReadFrom(body)
+	return content.Bytes(), s.explain("read", key, err)
 }
 
 // Copy streams an object, or gives fs.ErrNotExist.
 func (s *Store) Copy(ctx context.Context, key string, to io.Writer) error {
-	body, _, _, err := s.client.GetObject(ctx, s.bucket, s.fullKey(key), minio.GetObjectOptions{})
-	if err == nil {
-		defer body.Close()
-		_, err = io.Copy(to, body)
+	body, _, err := s.open(ctx, key)
+	if err != nil {
+		return err
 	}
+	defer body.Close()
+	_, err = io.Copy(to, body)
 	return s.explain("read", key, err)
 }
 
-// Written is when an object was last stored, or fs.ErrNotExist.
-func (s *Store) Written(ctx context.Context, key string) (time.Time, error) {
-	info, err := s.client.StatObject(ctx, s.bucket, s.fullKey(key), minio.StatObjectOptions{})
-	return info.LastModified, s.explain("find", key, err)
-}
-
-// Delete removes an object if it is there.
-func (s *Store) Delete(ctx context.Context, key string) error {
-	err := s.client.RemoveObject(ctx, s.bucket, s.fullKey(key), minio.RemoveObjectOptions{})
-	return s.explain("delete", key, err)
-}
-
-// List visits every object under a prefix, with the time that it was written.
-func (s *Store) List(ctx context.Context, prefix string, visit func(key string, written time.Time) error) error {
-	root := strings.TrimPrefix(s.prefix+"/", "/")
-	options := minio.ListObjectsOptions{Prefix: root + prefix, Recursive: true}
-	for object := range s.client.Client.ListObjectsIter(ctx, s.bucket, options) {
-		if object.Err != nil {
-			return s.explain("list", prefix, object.Err)
-		}
-		if err := visit(strings.TrimPrefix(object.Key, root), object.LastModified); err != nil {
-			return err
-		}
-	}
-	return ctx.Err()
-}
-
-func (s *Store) explain(action, key string, err error) error {
-	if err == nil {
-		return nil
-	}
-	answer := minio.ToErrorResponse(err)
-	if answer.StatusCode == http.StatusNotFound && answer.Code == minio.NoSuchKey {
-		err = fs.ErrNotExist
-	}
-	return fmt.Errorf("%s %s: %w", action, s.Address(key), err)
+func (s *Store) open(ctx context.Context, key string) (body io.ReadCloser, size int64, err error) {
+	body, info, _, err := s.client.GetObject(ctx, s.bucket, s.fullKey(key), minio.GetObjectOptions{})
+	return body, info.Size, s.explainRead(ctx, "read", key, err)
 }

@@ -36,14 +36,13 @@ func (c *Catalog) Audit(ctx context.Context, modelFile string, next func() (Obje
 			return err
 		}
 		audit.Objects = int(count)
-		// A run names everything under its prefix, and once trained needs its model.
+		// A run, once trained, needs its model.
 		return c.db.QueryRow(ctx, `
-			WITH named (key) AS (`+namedObjects+`
+			WITH needed AS (SELECT key FROM `+namedObjects+`
 				UNION ALL SELECT prefix || '/' || $1 FROM runs WHERE record IS NOT NULL)
-			SELECT ARRAY(SELECT key FROM named WHERE key <> '' EXCEPT SELECT key FROM listed ORDER BY 1),
-				ARRAY(SELECT key FROM listed
-					WHERE old AND regexp_replace(key, '/[^/]*$', '') NOT IN (SELECT prefix FROM runs)
-					EXCEPT SELECT key FROM named ORDER BY 1)`, modelFile).Scan(&audit.Missing, &audit.Unnamed)
+			SELECT ARRAY(SELECT key FROM needed WHERE key <> '' EXCEPT SELECT key FROM listed ORDER BY 1),
+				ARRAY(SELECT key FROM listed WHERE old AND`+outsideRuns+`EXCEPT SELECT key FROM needed ORDER BY 1)`,
+			modelFile).Scan(&audit.Missing, &audit.Unnamed)
 	})
 	return audit, err
 }

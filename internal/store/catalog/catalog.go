@@ -83,11 +83,15 @@ func (c *Catalog) Atomically(ctx context.Context, work func(*Catalog) error) err
 }
 
 // Exclusively runs work on one snapshot, in one transaction, while no other exclusive work on the collection runs.
+// No object is deleted meanwhile.
 func (c *Catalog) Exclusively(ctx context.Context, collection int64, work func(*Catalog) error) error {
 	// The lock has a transaction of its own, so that the snapshot is taken after the wait for it.
 	return pgx.BeginFunc(ctx, c.pool, func(guard pgx.Tx) error {
 		const lock = `SELECT pg_advisory_xact_lock(hashtextextended('collection', $1))`
 		if _, err := guard.Exec(ctx, lock, collection); err != nil {
+			return err
+		}
+		if _, err := guard.Exec(ctx, `SELECT pg_advisory_xact_lock_shared(`+sweepLock+`)`); err != nil {
 			return err
 		}
 		return pgx.BeginTxFunc(ctx, c.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead}, func(tx pgx.Tx) error {

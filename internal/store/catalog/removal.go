@@ -20,6 +20,7 @@ func (c *Catalog) ReplaceManifest(
 }
 
 // DeleteFiles removes files and their places in versions, which schedules their objects for deletion.
+// The caller must take them out of those versions' shards.
 func (c *Catalog) DeleteFiles(ctx context.Context, files []int64) error {
 	return c.exec(ctx, `
 		WITH places AS (DELETE FROM members WHERE file_id = ANY($1)),
@@ -29,29 +30,17 @@ func (c *Catalog) DeleteFiles(ctx context.Context, files []int64) error {
 		DELETE FROM files WHERE id = ANY($1)`, files)
 }
 
-// ScheduleDeletion notes objects for deletion, so that a crash between the rows and the bytes leaves none behind.
-func (c *Catalog) ScheduleDeletion(ctx context.Context, keys []string) error {
-	return c.exec(ctx, `
-		INSERT INTO condemned SELECT key FROM unnest($1::text[]) key WHERE key <> '' ON CONFLICT DO NOTHING`, keys)
-}
-
-// namedObjects are the keys that any row needs. Objects are shared wherever content is the same.
-const namedObjects = `
-	SELECT unnest(ARRAY[image, features]) FROM files WHERE image <> ''
-	UNION ALL SELECT image FROM portraits
-	UNION ALL SELECT unnest(ARRAY[image, features]) FROM members
-	UNION ALL SELECT jsonb_path_query(manifest, '$.splits.*.shards[*]') #>> '{}' FROM versions`
-
-// PendingDeletion gives the scheduled objects that no row names, and takes the others off the schedule.
-func (c *Catalog) PendingDeletion(ctx context.Context) ([]string, error) {
-	err := c.exec(ctx, `DELETE FROM condemned WHERE EXISTS (TABLE condemned) AND key IN (`+namedObjects+`)`)
-	if err != nil {
-		return nil, err
-	}
-	return column[string](ctx, c, `SELECT key FROM condemned`)
-}
-
-// Deleted records that scheduled objects are gone.
-func (c *Catalog) Deleted(ctx context.Context, keys []string) error {
-	return c.exec(ctx, `DELETE FROM condemned WHERE key = ANY($1)`, keys)
+// DiscardFile removes a file whose new image may not be stored. If versions have its earlier image, they keep it, and
+// the file stays as a dropped one, so that it can still be forgotten.
+func (c *Catalog) DiscardFile(ctx context.Context, collection, file int64) error {
+	return c.Exclusively(ctx, collection, func(c *Catalog) error {
+		members, err := c.Memberships(ctx, []int64{file})
+		if err != nil {
+			return err
+		}
+		if len(members) == 0 {
+			return c.DeleteFiles(ctx, []int64{file})
+		}
+		return c.exec(ctx, `UPDATE files SET dropped = 'deleted', generation = generation + 1 WHERE id = $1`, file)
+	})
 }
