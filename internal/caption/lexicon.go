@@ -14,6 +14,9 @@ var titles = set(`mr mrs ms miss mx dr prof professor sir dame lord lady madam r
 	general lt lieutenant col colonel maj major capt captain cmdr commander adm admiral rear brig sgt sergeant cpl
 	corporal pvt pfc spc airman officer chief astronaut cosmonaut coach shri smt`)
 
+// The stops of these, as of titles and initials, end no sentence.
+var abbreviations = set("sens reps gens govs pres sec supt asst dept det insp cdr lcdr msgr drs messrs mme ret")
+
 // These titles mark a wife, who shares the surname of someone else.
 var wifeTitles = set("mrs lady madam mme")
 

@@ -135,7 +135,7 @@ func newIdentities(known []Known) identities {
 				form.surname() == id.forms[0].surname():
 				id.titled = append(id.titled, form)
 			case len(id.forms) > 0 && onlyTitles(form):
-case len(form.words) > 0:
+			case len(form.words) > 0:
 				id.forms = append(id.forms, form)
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 )
 
 // A token is a mask, a word or a punctuation mark, at bytes start to end of a masked caption.
@@ -44,15 +43,14 @@ func tokenize(masked string, people [][]Span) tokens {
 		owners[m.Span[0]] = m.Person
 	}
 	var text tokens
-	done, runes, depth := 0, 0, 0
-	for _, at := range tokenPattern.FindAllStringIndex(masked, -1) {
-		done, runes = at[0], runes+utf8.RuneCountInString(masked[done:at[0]])
-		t := token{word: word{at[0], at[1], masked[at[0]:at[1]], fold(masked[at[0]:at[1]])}, person: nobody}
+	depth := 0
+	for _, w := range findWords(masked, tokenPattern) {
+		t := token{word: w, person: nobody}
 		t.folded = plainMarks.Replace(t.folded)
 		if len(t.folded) > 1 {
 			t.folded = strings.ReplaceAll(t.folded, ".", "")
 		}
-		if person, ok := owners[runes]; ok && t.isName() {
+		if person, ok := owners[w.runeStart]; ok && t.isName() {
 			t.person = person
 		}
 		switch t.folded {
@@ -90,12 +88,8 @@ func (text tokens) endsSentence(i int) bool {
 	if !text[i].is(". ! ?") || text[i].depth > 0 || !next.capitalised() && !next.isName() && !next.is("(") {
 		return false
 	}
-	abbreviation := titles[before.folded] || abbreviations[before.folded] ||
-		before.capitalised() && len(before.text) <= 2 || before.is("l r")
-	return !abbreviation
+	return !before.abbreviated() && !before.is("l r")
 }
-
-var abbreviations = set("sens reps gens govs pres sec supt asst dept det insp cdr lcdr msgr drs messrs mme maj ret")
 
 // nameBefore is the index of the last name before token i in its sentence, or nobody. It passes over the names in
 // brackets that have closed.

@@ -31,27 +31,6 @@ func ReadsAsEnglish(description string) bool {
 	return slices.ContainsFunc(p.words, func(w word) bool { return stopWords[w.text] }) && !foreign(p)
 }
 
-// Redact masks every name and surname of the given people, whatever it stands for in the text.
-func Redact(text string, people []Known) string {
-	p := newPhrase(text)
-	var found []mention
-	for _, id := range newIdentities(people) {
-		for _, form := range id.forms {
-			found = append(found, p.occurrences(form.words)...)
-			for i, w := range p.words {
-				if w.folded == form.surname() && !w.initial() {
-					found = append(found, mention{i, i})
-				}
-			}
-		}
-	}
-	if len(found) == 0 {
-		return text
-	}
-	masked, _ := Masked(text, []Person{p.person(&cluster{mentions: merge(found, mention.overlaps)})})
-	return masked
-}
-
 // FullNames gives a person's main name, and those of their aliases that are more than one word, as folded words.
 func FullNames(person Known) []string {
 	var names []string

@@ -15,7 +15,10 @@ type word struct {
 	start, end int
 	text       string
 	folded     string
+	runeStart  int
 }
+
+func (w word) runeEnd() int { return w.runeStart + utf8.RuneCountInString(w.text) }
 
 func (w word) capitalised() bool {
 	first, _ := utf8.DecodeRuneInString(w.text)
@@ -32,14 +35,20 @@ type phrase struct {
 	words []word
 }
 
-var wordPattern = regexp.MustCompile(`[\pL\pM\pN]+`)
+var wordPattern = regexp.MustCompile(`[\pL\pN][\pL\pM\pN]*`)
 
 func newPhrase(text string) phrase {
-	p := phrase{text: text}
-	for _, at := range wordPattern.FindAllStringIndex(text, -1) {
-		p.words = append(p.words, word{at[0], at[1], text[at[0]:at[1]], fold(text[at[0]:at[1]])})
+	return phrase{text: text, words: findWords(text, wordPattern)}
+}
+
+func findWords(text string, pattern *regexp.Regexp) []word {
+	var words []word
+	done, runes := 0, 0
+	for _, at := range pattern.FindAllStringIndex(text, -1) {
+		done, runes = at[0], runes+utf8.RuneCountInString(text[done:at[0]])
+		words = append(words, word{at[0], at[1], text[at[0]:at[1]], fold(text[at[0]:at[1]]), runes})
 	}
-	return p
+	return words
 }
 
 // gap is what lies between word i and the next, or a line end past either edge.
@@ -56,6 +65,53 @@ func (p phrase) at(i int) word {
 		return word{}
 	}
 	return p.words[i]
+}
+
+// isMask reports whether word i is the one inside a Mask.
+func (p phrase) isMask(i int) bool {
+	start := p.at(i).start
+	return start > 0 && strings.HasPrefix(p.text[start-1:], Mask)
+}
+
+// startsSentence reports whether word i would have a capital whatever it is.
+func (p phrase) startsSentence(i int) bool { return i == 0 || p.endsSentence(i-1) }
+
+func (p phrase) endsSentence(i int) bool {
+	return strings.ContainsAny(p.gap(i), ".!?") && !p.words[i].abbreviated() && p.gap(i) != "."
+}
+
+// abbreviated reports whether a stop after the word need not end a sentence.
+func (w word) abbreviated() bool {
+	return titles[w.folded] || abbreviations[w.folded] || w.capitalised() && len(w.folded) <= 2
+}
+
+// inAddress reports whether word i is part of a hashtag, a handle, a file name or a web address.
+func (p phrase) inAddress(i int) bool {
+	w := p.words[i]
+	joins := func(gap string) bool { return gap == "_" || gap == "@" || gap == "%" || gap == "." && !w.capitalised() }
+	return strings.HasSuffix(p.text[:w.start], "#") || strings.HasSuffix(p.text[:w.start], "@") ||
+		joins(p.gap(i-1)) || joins(p.gap(i)) || p.gap(i-1) == "/" && p.gap(i-2) == "."
+}
+
+var camelCasePart = regexp.MustCompile(`\p{Lu}?\p{Ll}+|\p{Lu}+`)
+
+// camelCaseParts gives "Ann" and "Lee" for "AnnLee2016".
+func camelCaseParts(word string) []string { return camelCasePart.FindAllString(word, -1) }
+
+func lettersOf(word string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsNumber(r) {
+			return -1
+		}
+		return r
+	}, word)
+}
+
+func hasCase(word string) bool { return strings.ToLower(word) != strings.ToUpper(word) }
+
+func writtenWithoutSpaces(word string) bool {
+	first, _ := utf8.DecodeRuneInString(word)
+	return unicode.In(first, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai)
 }
 
 // These letters have no decomposition, yet people type them as the plain ones.
