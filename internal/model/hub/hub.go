@@ -2,26 +2,27 @@
 package hub
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/gofrs/flock"
 )
 
-// ErrUnavailable marks a failure that trying again will not mend.
-var ErrUnavailable = errors.New("model unavailable")
+// Any failure but these two may pass by itself.
+var (
+	// ErrUnavailable marks a refusal, or a missing or wrong file: trying again will not mend it.
+	ErrUnavailable = errors.New("model unavailable")
+	// ErrOffline marks a hub that cannot be reached at all.
+	ErrOffline = errors.New("offline")
+)
 
-// A Model is one revision of a repository, with the SHA-256 of each file that waldo reads.
+// A Model is one revision of a repository, with the SHA-256 of each file that waldo reads. A file whose checksum is
+// empty is not checked here.
 type Model struct {
 	Name     string
 	Revision string
@@ -29,7 +30,7 @@ type Model struct {
 }
 
 // Version names the model in the records of what it produced.
-func (m Model) Version() string { return m.Name + "@" + m.Revision[:min(8, len(m.Revision))] }
+func (m Model) Version() string { return fmt.Sprintf("%s@%.8s", m.Name, m.Revision) }
 
 // A Hub finds model files. The zero value downloads them on first use.
 type Hub struct {
@@ -85,67 +86,23 @@ func cacheDir() (string, error) {
 	return filepath.Join(dir, "huggingface", "hub"), err
 }
 
-func download(ctx context.Context, model Model, file, path string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	lock := flock.New(filepath.Join(filepath.Dir(path), "..", "..", "waldo.lock"))
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
-	if _, err := os.Stat(path); err == nil {
-		return nil
-	}
-
-	slog.Info("downloading", "model", model.Name, "file", file)
-	endpoint := cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co")
-	address := strings.Join([]string{endpoint, model.Name, "resolve", model.Revision, file}, "/")
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if status := response.StatusCode; status == http.StatusTooManyRequests || status >= 500 {
-		return errors.New(response.Status)
-	} else if status != http.StatusOK {
-		return fmt.Errorf("%w: %s", ErrUnavailable, response.Status)
-	}
-
-	partial, err := os.Create(path + ".part")
-	if err != nil {
-		return err
-	}
-	err = verify(io.TeeReader(response.Body, partial), model.Files[file])
-	if err := errors.Join(err, partial.Sync(), partial.Close()); err != nil {
-		return errors.Join(err, os.Remove(partial.Name()))
-	}
-	return os.Rename(partial.Name(), path)
-}
-
+// verifyFile takes any content if there is no checksum to want.
 func verifyFile(path, want string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	defer file.Close()
-	if err := verify(file, want); err != nil {
-		return fmt.Errorf("%s: %w; delete it and fetch it again", path, err)
+	if want == "" {
+		return nil
 	}
-	return nil
-}
-
-func verify(content io.Reader, want string) error {
 	digest := sha256.New()
-	if _, err := io.Copy(digest, content); err != nil {
+	if _, err := io.Copy(digest, file); err != nil {
 		return err
 	}
-	if got := hex.EncodeToString(digest.Sum(nil)); want != "" && got != want {
-		return fmt.Errorf("%w: its SHA-256 is %s, not %s", ErrUnavailable, got, want)
+	if got := hex.EncodeToString(digest.Sum(nil)); got != want {
+		return fmt.Errorf("%s: %w: its SHA-256 is %s, not %s; delete it and fetch it again",
+			path, ErrUnavailable, got, want)
 	}
 	return nil
 }
