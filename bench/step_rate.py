@@ -12,9 +12,10 @@ SEQUENCES, LENGTH, WIDTH = 32, 32, 768
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, default=30)
-    steps = parser.parse_args().steps
-    device = "cuda" if torch.cuda.is_available() else "cpu"
-    mixed = device == "cuda" or torch.cpu._is_avx512_bf16_supported()
+    parser.add_argument("--device", default="cuda")
+    options = parser.parse_args()
+    steps, device = options.steps, torch.device(options.device)
+    mixed = device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
     layers = [nn.TransformerEncoderLayer(WIDTH, 12, 4 * WIDTH, activation="gelu", batch_first=True) for _ in range(12)]
     for layer in layers:
         layer.dropout.p = 0  # BERT has none inside its feed-forward part.
@@ -23,7 +24,7 @@ def main() -> None:
     tokens = torch.randn(SEQUENCES, LENGTH, WIDTH, device=device)
     times = []
     for _ in range(steps + 2):
-        with torch.autocast(device, torch.bfloat16, enabled=mixed):
+        with torch.autocast(device.type, torch.bfloat16, enabled=mixed):
             loss = (encoder(tokens) * tokens).sum() * 1e-4
         loss.backward()
         nn.utils.clip_grad_norm_(encoder.parameters(), 5).item()

@@ -16,6 +16,7 @@ import (
 
 	"waldo/activities"
 	"waldo/internal/model/analysis"
+	"waldo/internal/model/torch"
 	"waldo/internal/servers"
 	"waldo/internal/source"
 	"waldo/workflows"
@@ -58,6 +59,12 @@ func Serve(ctx context.Context, s *servers.Clients, config Config, version strin
 
 // Start polls the queues until stop is called.
 func Start(s *servers.Clients, config Config) (stop func(), err error) {
+	// A worker that lacks its device would take tasks from those that have one, and fail them all.
+	if slices.ContainsFunc(config.Queues, func(queue string) bool { return queue != workflows.CrawlQueue }) {
+		if err := torch.BestDevice().Check(); err != nil {
+			return nil, err
+		}
+	}
 	var workers []worker.Worker
 	ctx, interrupt := context.WithCancel(context.Background())
 	stop = func() {

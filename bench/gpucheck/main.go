@@ -1,4 +1,4 @@
-// Gpucheck compares BERT's encoder on the best device with the CPU, and times its training step. Its weights are
+// Gpucheck compares BERT's encoder on a GPU with the CPU, and times its training step. Its weights are
 // random, so it needs no network.
 package main
 
@@ -20,7 +20,14 @@ const sequences, length = 32, 32
 
 func main() {
 	steps := flag.Int("steps", 30, "steps to time")
+	device := flag.String("device", "cuda", "cuda, cuda:N, or cpu to try the check itself")
 	flag.Parse()
+	if err := torch.ChooseDevice(*device); err != nil {
+		log.Fatal(err)
+	}
+	if err := torch.BestDevice().Check(); err != nil {
+		log.Fatal(err)
+	}
 	options := torch.Options{Device: torch.BestDevice(), Threads: runtime.GOMAXPROCS(0), Training: true}
 	var outputs [2][]float32
 	for i, device := range []torch.Device{torch.CPU, options.Device} {

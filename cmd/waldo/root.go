@@ -15,6 +15,7 @@ import (
 
 	"waldo/internal/model/analysis"
 	"waldo/internal/model/hub"
+	"waldo/internal/model/torch"
 	"waldo/internal/servers"
 	"waldo/internal/source/commons"
 )
@@ -25,6 +26,7 @@ type app struct {
 	hub            hub.Hub
 	models         *analysis.Models
 	crawl          commons.Options
+	device         string
 	verbose        bool
 	logFormat      string
 	monitorAddress string
@@ -48,6 +50,7 @@ With no servers set, Temporal, Postgres and S3 run under --home while a command 
 	flags.StringVar(&s.Home, "home", defaultHome(), "folder of the local servers and their data")
 	flags.StringVar(&a.hub.Folder, "models", "",
 		"read model weights from this folder (OWNER/MODEL/FILE) instead of huggingface.co")
+	flags.StringVar(&a.device, "device", "auto", "cpu, cuda, cuda:N, or auto: cuda in a CUDA build, and otherwise cpu")
 	flags.BoolVar(&a.verbose, "verbose", false, "log in detail")
 	flags.StringVar(&a.logFormat, "log-format", "text", "text or json")
 	flags.StringVar(&s.Temporal, "temporal-address", "", "HOST:PORT of an external Temporal")
@@ -76,7 +79,7 @@ func (a *app) setUp(command *cobra.Command, _ []string) error {
 	var err error
 	command.Flags().VisitAll(func(flag *pflag.Flag) { err = errors.Join(err, readVariable(command.Flags(), flag)) })
 	err = errors.Join(err, command.ValidateRequiredFlags(), command.ValidateFlagGroups(),
-		among("log-format", []string{"text", "json"}, a.logFormat))
+		among("log-format", []string{"text", "json"}, a.logFormat), torch.ChooseDevice(a.device))
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,9 @@ void waldo_set_threads(int threads);
 void waldo_set_autocast(int enabled);
 void waldo_seed(int64_t seed);
 
+// Says whether libtorch was built with CUDA, whether or not the machine has a GPU.
+int waldo_built_for_cuda(void);
+
 // Returns the memory of freed tensors to the kernel.
 void waldo_trim(void);
 
@@ -17,6 +20,7 @@ void *waldo_map(int file, int64_t start, int64_t size);
 
 // gotch's own GELU leaks a string on every call.
 void *waldo_gelu(void *input);
+void *waldo_gelu_tanh(void *input);
 
 // CPU operations with gradients: see bridge/kernels.h and bridge/product.h.
 void *waldo_dropout(void *input, double probability);

@@ -1,7 +1,7 @@
 package torch
 
 // #include "bridge.h"
-// static const char *activations[] = {"none", "relu", "gelu"};
+// static const char *activations[] = {"none", "relu", "gelu", "gelu_tanh"};
 // static void *linear(void *x, void *w, void *b, int activation) {
 //   return waldo_linear(x, w, b, activations[activation]);
 // }
@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/sugarme/gotch/libtch"
+	"golang.org/x/sys/cpu"
 )
 
 // Activation follows a layer. On a frozen CPU model it runs in the same pass.
@@ -21,13 +22,15 @@ const (
 	Identity Activation = iota
 	ReLU
 	GELU
+	TanhGELU // GELU's approximation, which some models were trained with
 )
 
 // Linear is x·Wᵀ + b.
 type Linear struct {
-	Weight Param `weights:"weight"`
-	Bias   Param `weights:"bias"`
-	packed bool
+	Weight  Param `weights:"weight"`
+	Bias    Param `weights:"bias"`
+	packed  bool
+	rounded bool // to bfloat16, as its results are
 }
 
 // Forward applies the layer to the last dimension of x.
@@ -36,6 +39,9 @@ func (l *Linear) Forward(x Tensor) Tensor { return l.Then(Identity, x) }
 // Then applies the layer and an activation.
 func (l *Linear) Then(activation Activation, x Tensor) Tensor {
 	if l.packed {
+		if l.rounded {
+			x = x.as(kindBFloat16)
+		}
 		return x.scope.ownRaw(C.linear(x.raw(), l.Weight.raw(), l.Bias.raw(), C.int(activation)))
 	}
 	switch y := l.affine(x); activation {
@@ -43,6 +49,8 @@ func (l *Linear) Then(activation Activation, x Tensor) Tensor {
 		return y.ReLU()
 	case GELU:
 		return y.GELU()
+	case TanhGELU:
+		return y.scope.ownRaw(C.waldo_gelu_tanh(y.raw()))
 	default:
 		return y
 	}
@@ -59,10 +67,15 @@ func (l *Linear) affine(x Tensor) Tensor {
 }
 
 func (l *Linear) freeze(s *Scope) {
-	if s.options.Device == CPU {
-		l.Weight.replace(s.ownRaw(C.waldo_pack_linear(l.Weight.raw())))
-		l.packed = true
+	if s.options.Device != CPU {
+		return
 	}
+	l.packed, l.rounded = true, s.options.Mixed && cpu.X86.HasAVX512BF16
+	if l.rounded {
+		l.Weight.replace(s.Use(l.Weight).as(kindBFloat16))
+		l.Bias.replace(s.Use(l.Bias).as(kindBFloat16))
+	}
+	l.Weight.replace(s.ownRaw(C.waldo_pack_linear(l.Weight.raw())))
 }
 
 // LayerNorm normalises the last dimension.

@@ -28,6 +28,12 @@ func (t Tensor) as(k kind) Tensor {
 // Float converts to float32.
 func (t Tensor) Float() Tensor { return t.as(kindFloat32) }
 
+// TypeOf converts to the element type of another tensor.
+func (t Tensor) TypeOf(other Tensor) Tensor { return t.binary(libtch.AtgTypeAs, other) }
+
+// Tanh is the hyperbolic tangent.
+func (t Tensor) Tanh() Tensor { return t.unary(libtch.AtgTanh) }
+
 // Add is the element-wise sum, with broadcasting.
 func (t Tensor) Add(other Tensor) Tensor { return t.binary(libtch.AtgAdd, other) }
 

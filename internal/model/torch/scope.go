@@ -17,34 +17,14 @@ import (
 	"github.com/sugarme/gotch/libtch"
 )
 
-// Device is where tensors live. The zero value is the CPU.
-type Device int
-
-// The devices that waldo runs on.
-const (
-	CPU Device = iota
-	CUDA
-)
-
-// BestDevice is CUDA when libtorch can reach a GPU, and the CPU otherwise.
-func BestDevice() Device {
-	if Load() == nil && libtch.AtcCudaIsAvailable() {
-		return CUDA
-	}
-	return CPU
-}
-
-func (d Device) String() string { return [...]string{"cpu", "cuda"}[d] }
-
-// gotchIndex is gotch's numbering: -1 for the CPU, then the GPUs from 0.
-func (d Device) gotchIndex() int32 { return int32(d) - 1 }
-
 // Options say how a scope computes.
 type Options struct {
 	Device   Device
 	Threads  int  // CPU threads for each operation; zero means one
 	Training bool // record gradients and apply dropout
-	Mixed    bool // round the factors of large products: to bfloat16 on a GPU, and to 8-bit integers on a CPU
+	// Mixed rounds the factors of large products: to bfloat16 on a GPU, and to 8-bit integers on a CPU. Layers that are
+	// frozen in such a scope use bfloat16 on a CPU that has it, and float32 on any other.
+	Mixed bool
 }
 
 // A Scope owns tensors. Only the function given to [Run] may use it.
@@ -62,7 +42,7 @@ func fail(format string, arguments ...any) {
 
 // Run calls compute in a new scope.
 func Run(options Options, compute func(*Scope)) error {
-	if err := Load(); err != nil {
+	if err := options.Device.Check(); err != nil {
 		return err
 	}
 	var outcome any
@@ -120,7 +100,7 @@ func (s *Scope) Discard(compute func()) {
 func (s *Scope) Seed(seed int64) { C.waldo_seed(C.int64_t(seed)) }
 
 func (s *Scope) autocast(enabled bool) {
-	C.waldo_set_autocast(C.int(bit(enabled && s.options.Device == CUDA)))
+	C.waldo_set_autocast(C.int(bit(enabled && s.options.Device != CPU)))
 }
 
 func (s *Scope) freeFrom(mark int) {

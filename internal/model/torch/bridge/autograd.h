@@ -43,7 +43,8 @@ struct Attention : torch::autograd::Function<Attention> {
             t[0].size(1) / kernels::head_width, saved_dropout(context), floats(t[4])};
   }
 
-  static Tensor forward(AutogradContext *context, Tensor query, Tensor key, Tensor value, Tensor lengths, double dropout) {
+  static Tensor forward(AutogradContext *context, Tensor query, Tensor key, Tensor value, Tensor lengths,
+                        double dropout) {
     TORCH_CHECK(query.dim() == 2 && query.size(1) % kernels::head_width == 0 && key.sizes() == query.sizes() &&
                     value.sizes() == query.sizes() && lengths.sum().item<int64_t>() == query.size(0),
                 "attention needs heads of 64 numbers, and lengths that add up to its rows");
@@ -70,9 +71,11 @@ inline Tensor rounded_product(Tensor left, Tensor right, const Tensor &bias = {}
     if (t.stride(0) != 1 && t.stride(1) != 1) t = t.contiguous();
     return {floats(t), t.size(0), t.size(1), t.stride(0), t.stride(1)};
   };
-  TORCH_CHECK(left.dim() == 2 && right.dim() == 2 && left.size(1) == right.size(1), "the factors of a product do not match");
+  TORCH_CHECK(left.dim() == 2 && right.dim() == 2 && left.size(1) == right.size(1),
+              "the factors of a product do not match");
   auto out = at::empty({left.size(0), right.size(0)});
-  auto multiply = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") ? product::multiply16 : product::multiply8;
+  const bool wide = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
+  auto multiply = wide ? product::multiply16 : product::multiply8;
   multiply(matrix(left), matrix(right), bias.defined() ? floats(bias) : nullptr, floats(out));
   return out;
 #else
@@ -89,7 +92,8 @@ struct RoundedLinear : torch::autograd::Function<RoundedLinear> {
   static variable_list backward(AutogradContext *context, variable_list gradients) {
     auto saved = context->get_saved_variables();
     const Tensor &x = saved[0], &weight = saved[1], &d_y = gradients[0];
-    return {context->needs_input_grad(0) ? rounded_product(d_y, weight.t()) : Tensor(), rounded_product(d_y.t(), x.t()), d_y.sum(0)};
+    const Tensor d_x = context->needs_input_grad(0) ? rounded_product(d_y, weight.t()) : Tensor();
+    return {d_x, rounded_product(d_y.t(), x.t()), d_y.sum(0)};
   }
 };
 

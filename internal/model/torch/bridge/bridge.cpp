@@ -11,6 +11,7 @@ template <class... A> std::tuple<Tensor, Tensor> _scaled_mm_out(A &&...) { throw
 #include "torch_api.cpp"
 
 #include <malloc.h>
+#include <map>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -36,6 +37,9 @@ __attribute__((constructor)) void reuse_memory() {
   setenv("LRU_CACHE_CAPACITY", "64", 0);
 }
 
+// cuDNN's attention compiles a plan for each new length of sequence, and captions come in every length.
+__attribute__((constructor)) void avoid_cudnn_attention() { at::globalContext().setSDPUseCuDNN(false); }
+
 at::Tensor &held(void *handle) { return *static_cast<at::Tensor *>(handle); }
 
 // The fused oneDNN operators have no C++ declarations, only entries in the dispatcher.
@@ -47,6 +51,14 @@ void *call(const char *name, const char *overload, torch::jit::Stack arguments) 
 std::vector<int64_t> twice(int64_t value) { return {value, value}; }
 
 c10::List<std::optional<at::Scalar>> no_scalars() { return c10::List<std::optional<at::Scalar>>(); }
+
+double joint_norm(const std::vector<at::Tensor> &tensors) {
+  if (tensors[0].is_cuda()) return at::stack(at::_foreach_norm(tensors)).norm().item<double>();
+  // On a CPU, BLAS's product is quicker than the norm.
+  double squares = 0;
+  for (auto &t : tensors) squares += at::dot(t.flatten(), t.flatten()).item<double>();
+  return std::sqrt(squares);
+}
 
 } // namespace
 
@@ -63,6 +75,8 @@ void waldo_set_autocast(int enabled) {
   at::autocast::set_autocast_enabled(at::kCUDA, enabled);
   at::autocast::clear_cache();
 }
+
+int waldo_built_for_cuda(void) { return at::detail::getCUDAHooks().hasCUDART(); }
 
 void waldo_trim(void) { TensorHeap::only().trim(); }
 
@@ -83,13 +97,19 @@ void *waldo_gelu(void *input) {
   return nullptr;
 }
 
+void *waldo_gelu_tanh(void *input) {
+  PROTECT(return new at::Tensor(at::gelu(held(input), "tanh"));)
+  return nullptr;
+}
+
 void *waldo_dropout(void *input, double probability) {
   PROTECT(return new at::Tensor(operations::Dropout::apply(held(input), probability));)
   return nullptr;
 }
 
 void *waldo_attend(void *query, void *key, void *value, void *lengths, double dropout) {
-  PROTECT(return new at::Tensor(operations::Attention::apply(held(query), held(key), held(value), held(lengths), dropout));)
+  using operations::Attention;
+  PROTECT(return new at::Tensor(Attention::apply(held(query), held(key), held(value), held(lengths), dropout));)
   return nullptr;
 }
 
@@ -143,8 +163,10 @@ void *waldo_pack_linear(void *weight) {
 void *waldo_linear(void *input, void *packed, void *bias, const char *activation) {
   try {
     // For GELU, the algorithm "none" means the exact form.
+    const bool tanh = strcmp(activation, "gelu_tanh") == 0;
     return call("mkldnn::_linear_pointwise", "",
-                {held(input), held(packed), held(bias), activation, no_scalars(), "none"});
+                {held(input), held(packed), held(bias), tanh ? "gelu" : activation, no_scalars(),
+                 tanh ? "tanh" : "none"});
   } catch (const std::exception &e) {
     torch_last_err = strdup(e.what());
     return nullptr;
@@ -155,23 +177,34 @@ double waldo_adamw(void **weights, void **means, void **variances, const double 
                    int64_t step, double beta1, double beta2, double epsilon, double max_norm) {
   try {
     at::NoGradGuard no_grad;
-    auto floats = held(weights[0]).options().requires_grad(false);
-    auto squares = at::zeros({}, floats);
-    for (int i = 0; i < count; i++) {
-      auto &gradient = held(weights[i]).grad();
-      if (gradient.defined()) squares += at::dot(gradient.flatten(), gradient.flatten());
-    }
-    double norm = std::sqrt(squares.item<double>());
-    auto steps = at::full({}, static_cast<double>(step), floats);
-    // The fused kernel divides gradients by this scale, which saves a pass for clipping.
-    auto scale = at::full({}, std::max(1.0, (norm + 1e-6) / max_norm), floats);
+    // One call updates all the tensors that share a rate and a decay: on a GPU, each call costs a launch.
+    struct Group {
+      std::vector<at::Tensor> weights, gradients, means, variances;
+    };
+    std::map<std::pair<double, double>, Group> groups;
+    std::vector<at::Tensor> gradients;
     for (int i = 0; i < count; i++) {
       auto &weight = held(weights[i]);
-      if (weight.grad().defined() && std::isfinite(norm)) {
-        at::_fused_adamw_({weight}, {weight.grad()}, {held(means[i])}, {held(variances[i])}, {}, {steps}, rates[i], beta1,
-                          beta2, decays[i], epsilon, false, false, scale);
-      }
+      if (!weight.grad().defined()) continue;
+      auto &group = groups[{rates[i], decays[i]}];
+      gradients.push_back(weight.grad());
+      group.weights.push_back(weight);
+      group.gradients.push_back(weight.grad());
+      group.means.push_back(held(means[i]));
+      group.variances.push_back(held(variances[i]));
       weight.mutable_grad().reset();
+    }
+    if (gradients.empty()) return 0;
+    const double norm = joint_norm(gradients);
+    if (!std::isfinite(norm)) return norm;
+    auto floats = gradients[0].options();
+    auto step_number = at::full({}, static_cast<double>(step), floats);
+    // The fused kernel divides gradients by this scale, which saves a pass for clipping.
+    auto scale = at::full({}, std::max(1.0, (norm + 1e-6) / max_norm), floats);
+    for (auto &[settings, group] : groups) {
+      const std::vector<at::Tensor> steps(group.weights.size(), step_number);
+      at::_fused_adamw_(group.weights, group.gradients, group.means, group.variances, {}, steps, settings.first, beta1,
+                        beta2, settings.second, epsilon, false, false, scale);
     }
     return norm;
   } catch (const std::exception &e) {

@@ -1,5 +1,6 @@
-// A heap for large CPU tensors alone. In malloc's they lie among libtorch's cached kernels, which come and go slowly and
-// split the free space, so that a process grows for thousands of photos. Here each pass leaves the heap as it found it.
+// A heap for large CPU tensors alone. In malloc's they lie among libtorch's cached kernels, which come and go slowly
+// and split the free space, so that a process grows for thousands of photos. Here each pass leaves the heap as it
+// found it.
 #pragma once
 
 #include <c10/core/CPUAllocator.h>
@@ -45,7 +46,8 @@ private:
 
   const size_t page = getpagesize();
   size_t capacity = sysconf(_SC_PHYS_PAGES) * page;
-  char *const base = static_cast<char *>(mmap(nullptr, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+  char *const base = static_cast<char *>(
+      mmap(nullptr, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
   std::map<size_t, size_t> gaps; // from each one's start to its end
   std::mutex mutex;
 

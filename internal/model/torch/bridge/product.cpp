@@ -52,8 +52,13 @@ void transpose(const Matrix &m, int64_t line, int64_t start, Patch &to) {
   for (int lane = 0; lane < lanes; lane += 8) {
     for (int64_t k = start; k < start + block_depth; k += 8) {
       __m256 v[8], t[8];
-      for (int i = 0; i < 8; i++) v[i] = load<__m256>(m.data + std::min(line + lane + i, m.lines - 1) * m.line_step + k, m.depth - k);
-      for (int i = 0; i < 8; i += 2) t[i] = _mm256_unpacklo_ps(v[i], v[i + 1]), t[i + 1] = _mm256_unpackhi_ps(v[i], v[i + 1]);
+      for (int i = 0; i < 8; i++) {
+        v[i] = load<__m256>(m.data + std::min(line + lane + i, m.lines - 1) * m.line_step + k, m.depth - k);
+      }
+      for (int i = 0; i < 8; i += 2) {
+        t[i] = _mm256_unpacklo_ps(v[i], v[i + 1]);
+        t[i + 1] = _mm256_unpackhi_ps(v[i], v[i + 1]);
+      }
       for (int i = 0; i < 4; i++) {
         const int at = i / 2 * 4 + i % 2;
         v[2 * i] = _mm256_shuffle_ps(t[at], t[at + 2], 0x44), v[2 * i + 1] = _mm256_shuffle_ps(t[at], t[at + 2], 0xee);
@@ -77,7 +82,8 @@ template <Side side> void quantize(const Patch &x, Block &block) {
   // Each half of a block is summed in 16 bits. Rounding adds at most 4 to a half's length, so with lengths of 177 no
   // dot product reaches 2^15.
   const Floats length = greater(squares[0] + squares[1], squares[2] + squares[3]) / (177.f * 177);
-  Floats scales = greater(greater(greater(largest[0], largest[1]), greater(largest[2], largest[3])) / float(side * side), length);
+  const Floats peak = greater(greater(largest[0], largest[1]), greater(largest[2], largest[3]));
+  Floats scales = greater(peak / float(side * side), length);
   for (int i = 0; i < lanes; i++) scales[i] = __builtin_sqrtf(scales[i]);
   // A number that is not finite must spoil its products, as it would in floating point.
   block.scales = scales + 0 * (squares[0] + squares[1]);
@@ -173,11 +179,14 @@ void NAMED(multiply, LANES)(const Matrix &l, const Matrix &r, const float *bias,
             }
           }
           for (int64_t k = 0; k < blocks; k++) {
-            for (int lane = 0; lane < lanes; lane += tile_rows) accumulate(own[k], lane, first[k], first[blocks + k], totals[lane / tile_rows]);
+            for (int lane = 0; lane < lanes; lane += tile_rows) {
+              accumulate(own[k], lane, first[k], first[blocks + k], totals[lane / tile_rows]);
+            }
           }
           for (int i = 0; i < std::min<int64_t>(lanes, rows - top); i++) {
             for (int p = 0; p < tile_panels; p++) {
-              store(out + (top + i) * columns + column + p * lanes, columns - column - p * lanes, totals[i / tile_rows][i % tile_rows][p]);
+              store(out + (top + i) * columns + column + p * lanes, columns - column - p * lanes,
+                    totals[i / tile_rows][i % tile_rows][p]);
             }
           }
         }
