@@ -21,6 +21,7 @@ require (
 	github.com/spf13/pflag v1.0.10
 	github.com/stretchr/testify v1.12.1
 	github.com/sugarme/gotch v0.9.1
+	github.com/x448/float16 v0.8.4
 	go.temporal.io/api v1.64.4
 	go.temporal.io/sdk v1.53.0
 	go.yaml.in/yaml/v3 v3.0.6

@@ -1,6 +1,6 @@
 """What Transformers and PyTorch compute, for the Go tests to compare with.
 
-Usage: reference.py ner|detr|dlib|linker|uniter, with a JSON question on standard input.
+Usage: reference.py ner|detr|siglip|dlib|linker|uniter, with a JSON question on standard input.
 """
 
 import base64
@@ -14,6 +14,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from safetensors.torch import load_file, save_file
+from tokenizers import Tokenizer
 from transformers import (
     AutoModelForTokenClassification,
     AutoTokenizer,
@@ -21,6 +22,8 @@ from transformers import (
     BertModel,
     DetrForObjectDetection,
     DetrImageProcessor,
+    SiglipImageProcessor,
+    SiglipModel,
 )
 
 from linker import Linker, Sample, collate
@@ -59,6 +62,23 @@ def detr(question: Message) -> Message:
         "Logits": outputs.logits.flatten().tolist(),
         "Boxes": outputs.pred_boxes.flatten().tolist(),
         "MeanFeatures": grid.mean((2, 3)).flatten().tolist(),
+    }
+
+
+def siglip(question: Message) -> Message:
+    """Embed a picture that is already at the model's size, and some texts."""
+    name, revision = question["Name"], question["Revision"]
+    model = SiglipModel.from_pretrained(name, revision=revision).eval()
+    tokenizer = Tokenizer.from_pretrained(name, revision=revision)
+    tokenizer.enable_truncation(64)
+    tokenizer.enable_padding(length=64, pad_id=1)
+    tokens = [tokenizer.encode(text).ids for text in question["Texts"]]
+    pixels = SiglipImageProcessor()(images=pixels_of(question), return_tensors="pt").pixel_values
+    outputs = model(input_ids=torch.tensor(tokens), pixel_values=pixels)
+    return {
+        "Tokens": tokens,
+        "Box": outputs.image_embeds[0].tolist(),
+        "Phrases": outputs.text_embeds.flatten().tolist(),
     }
 
 
@@ -104,5 +124,5 @@ def uniter(question: Message) -> Message:
 
 
 if __name__ == "__main__":
-    answer = {"ner": ner, "detr": detr, "dlib": faces, "linker": linker, "uniter": uniter}[sys.argv[1]]
-    json.dump(answer(json.load(sys.stdin)), sys.stdout)
+    answers = {"ner": ner, "detr": detr, "siglip": siglip, "dlib": faces, "linker": linker, "uniter": uniter}
+    json.dump(answers[sys.argv[1]](json.load(sys.stdin)), sys.stdout)

@@ -104,7 +104,7 @@ func freeSpace(folder string) (uint64, error) {
 func (c *checkup) checkWeights() {
 	_, err := face.Load()
 	c.report("weights", face.Version, err)
-	for _, model := range []hub.Model{hub.NameTagger, hub.Detector, hub.BERT} {
+	for _, model := range []hub.Model{hub.NameTagger, hub.Detector, hub.BERT, hub.SigLIP} {
 		var problems []error
 		for _, file := range slices.Sorted(maps.Keys(model.Files)) {
 			problems = append(problems, c.Hub.Verify(model, file))

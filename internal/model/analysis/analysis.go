@@ -15,6 +15,7 @@ import (
 	"waldo/internal/model/face"
 	"waldo/internal/model/hub"
 	"waldo/internal/model/ner"
+	"waldo/internal/model/siglip"
 	"waldo/internal/photo"
 	"waldo/internal/photo/duplicate"
 	"waldo/internal/photo/geom"
@@ -38,6 +39,8 @@ type Models struct {
 	faces     lazy[face.Finder]
 	warmFaces sync.Once
 	cores     chan struct{}
+
+	appearance lazy[siglip.Model]
 }
 
 // NewModels loads nothing yet.
