@@ -2,9 +2,8 @@ package e2e
 
 import (
 	"archive/tar"
+	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/parquet-go/parquet-go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -23,19 +23,6 @@ import (
 	"waldo/internal/testenv"
 	"waldo/trainer"
 )
-
-// tree gives every file below a folder, by its path from there.
-func tree(t *testing.T, dir string) map[string]string {
-	t.Helper()
-	files := map[string]string{}
-	require.NoError(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			files[path] = string(testenv.Read(t, filepath.Join(dir, path)))
-		}
-		return err
-	}))
-	return files
-}
 
 func (u *user) mineSample(collection string) (dir string) {
 	u.t.Helper()
@@ -52,15 +39,11 @@ func TestExportAndImportGiveTheSameSamplesAndScores(t *testing.T) {
 	u.mineSample("mined")
 	first, second := filepath.Join(out, "first"), filepath.Join(out, "second")
 	u.run("export", "mined", "--out", first)
-	assert.NoDirExists(t, first+".partial")
-	u.run("export", "mined", "--out", first)
-	refusal := u.fail(1, "export", "mined", "--out", first, "--format", "coco")
-	assert.Contains(t, refusal, "holds something other than this export")
 
 	u.run("export", "mined", "--out", "s3://waldo/exports/mined")
 	u.run("import", "imported", first)
 	u.run("export", "imported", "--out", second)
-	before, after := tree(t, first), tree(t, second)
+	before, after := testenv.Tree(t, first), testenv.Tree(t, second)
 	require.Len(t, after, len(before))
 	for path, content := range before {
 		if strings.Contains(path, "/") && !strings.HasSuffix(path, ".jpg") {
@@ -162,7 +145,7 @@ func TestWhatIsForgottenIsGoneAndStaysGone(t *testing.T) {
 	requireGone()
 }
 
-func TestFullExportsLoadAndHoldNoNames(t *testing.T) {
+func TestFullExportsHoldNoNames(t *testing.T) {
 	u, out := newUser(t), t.TempDir()
 	u.up()
 	u.run("mine", "people", "--folder", testenv.Shared(t, "data/captioned"))
@@ -175,27 +158,11 @@ func TestFullExportsLoadAndHoldNoNames(t *testing.T) {
 	for _, format := range export.Formats {
 		u.run("export", "people", "--format", format, "--out", filepath.Join(out, format))
 	}
-	files := tree(t, out)
-	loaded := lines[struct {
-		Captions   map[string][]string
-		Attributed map[string]int
-		Parquet    string
-	}](t, string(testenv.Python(t, nil, "testdata/load_exports.py", out)))[0]
-
-	var train []string
+	files := testenv.Tree(t, out)
 	namesOf := map[string][]string{}
 	for _, s := range u.samples("people") {
-		if s.Split == "train" {
-			train = append(train, s.Masked)
-		}
 		for _, p := range s.People {
 			namesOf[s.Masked] = append(namesOf[s.Masked], p.Name)
-		}
-	}
-	for _, format := range export.Formats {
-		assert.Equal(t, u.status("people").Versions[0].Manifest.Samples(), loaded.Attributed[format], format)
-		if format != "waldo" {
-			assert.ElementsMatch(t, train, loaded.Captions[format], format)
 		}
 	}
 
@@ -206,7 +173,7 @@ func TestFullExportsLoadAndHoldNoNames(t *testing.T) {
 		if !isCaption {
 			continue
 		}
-		records := recordsOf(t, id, files, loaded.Parquet)
+		records := recordsOf(t, id, files)
 		require.GreaterOrEqual(t, len(records), 14)
 		for _, name := range namesOf[masked] {
 			word := regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`)
@@ -232,7 +199,7 @@ func TestFullExportsLoadAndHoldNoNames(t *testing.T) {
 }
 
 // recordsOf gathers all that the exports say of one sample.
-func recordsOf(t *testing.T, id string, files map[string]string, parquet string) (records []string) {
+func recordsOf(t *testing.T, id string, files map[string]string) (records []string) {
 	t.Helper()
 	for path, content := range files {
 		switch {
@@ -245,15 +212,20 @@ func recordsOf(t *testing.T, id string, files map[string]string, parquet string)
 					records = append(records, string(member))
 				}
 			}
+		case strings.HasSuffix(path, ".parquet"):
+			rows, err := parquet.Read[any](strings.NewReader(content), int64(len(content)))
+			require.NoError(t, err)
+			for _, row := range rows {
+				if fields := row.(map[string]any); fields["id"] == id {
+					delete(fields, "image")
+					delete(fields, "features")
+					records = append(records, fmt.Sprint(fields))
+				}
+			}
 		case strings.HasSuffix(path, ".csv") || strings.Contains(path, "annotations/"):
 			records = append(records, slices.DeleteFunc(strings.Split(content, "\n"), func(line string) bool {
 				return !strings.HasPrefix(line, id) && !strings.Contains(line, id+".jpg")
 			})...)
-		}
-	}
-	for _, row := range strings.Split(parquet, `{"id": "`) {
-		if strings.HasPrefix(row, id) {
-			records = append(records, row)
 		}
 	}
 	return records

@@ -16,8 +16,8 @@ import (
 // Grace is how long an object may go unnamed before it counts as abandoned: objects are written before their rows.
 const Grace = objects.Grace
 
-// The other prefixes are a cache that no row names, and what users have put in the bucket, such as exports.
-var ownPrefixes = []string{"images/", "features/", "shards/", "models/"}
+// The other prefixes are what users have put in the bucket, such as exports.
+var ownPrefixes = []string{"images/", "features/", "computed/", "shards/", "models/"}
 
 // Audit finds the objects that rows name and storage lacks, and those written before a time that no row names.
 func (c Curator) Audit(ctx context.Context, before time.Time) (catalog.Audit, error) {

@@ -55,7 +55,7 @@ func (c Curator) copyObjects(ctx context.Context, from dataset.Source, samples [
 			group.Go(func() error {
 				content, err := from.Object(ctx, *key)
 				if err == nil && key == &samples[i].ImageKey {
-					samples[i].Width, samples[i].Height, err = photo.DecodedSize(content)
+					samples[i].Width, samples[i].Height, err = photo.WholeSize(ctx, content)
 				}
 				if err != nil {
 					return fmt.Errorf("sample %s: %w", samples[i].ID, err)

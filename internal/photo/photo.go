@@ -77,28 +77,24 @@ func Size(file []byte) (width, height int, err error) {
 func Decode(file []byte) (*Image, error) { return DecodeWithin(file, WorkingSide) }
 
 // DecodeWithin is Decode with another longest side.
-func DecodeWithin(file []byte, side int) (*Image, error) {
+func DecodeWithin(file []byte, side int) (*Image, error) { return decode(file, side, 0) }
+
+// DecodeToSRGB is Decode for people's eyes: it applies the file's colour profile, which the models do without.
+func DecodeToSRGB(file []byte) (*Image, error) { return decode(file, WorkingSide, 1) }
+
+func decode(file []byte, side int, toSRGB C.int) (*Image, error) {
 	if _, _, err := Size(file); err != nil {
 		return nil, err
 	}
-	decoded := take(C.photo_decode(unsafe.Pointer(&file[0]), C.size_t(len(file)), C.int(side)))
+	decoded := take(C.photo_decode(unsafe.Pointer(&file[0]), C.size_t(len(file)), C.int(side), toSRGB))
 	if decoded == nil {
 		return nil, ErrUnreadable
 	}
 	return decoded, nil
 }
 
-// DecodedSize is the size that Decode gives. Only a photo that would shrink is decoded to learn it.
-func DecodedSize(file []byte) (width, height int, err error) {
-	width, height, err = Size(file)
-	if max(width, height) <= WorkingSide {
-		return width, height, err
-	}
-	m, err := Decode(file)
-	if err != nil {
-		return 0, 0, err
-	}
-	return m.Width, m.Height, nil
+func isUpright(file []byte) bool {
+	return start() == nil && C.photo_orientation(unsafe.Pointer(&file[0]), C.size_t(len(file))) == 1
 }
 
 // Resize scales a region of the image to the given size.

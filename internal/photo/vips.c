@@ -43,7 +43,23 @@ photo_result photo_size(const void *file, size_t size) {
   return (photo_result){.width = image->Xsize, .height = image->Ysize};
 }
 
-photo_result photo_decode(const void *file, size_t size, int longest) {
+int photo_orientation(const void *file, size_t size) {
+  g_autoptr(VipsImage) image = vips_image_new_from_buffer(file, size, "", NULL);
+  return image ? vips_image_get_orientation(image) : failed().width;
+}
+
+// render_as_srgb reads three 8-bit bands by their embedded profile. One that cannot be used is taken for sRGB.
+static photo_result render_as_srgb(VipsImage *image, int grey) {
+  STEPS(3);
+  if (grey && (vips_extract_band(image, &step[0], 0, NULL) ||
+               vips_copy(step[0], &step[1], "interpretation", VIPS_INTERPRETATION_B_W, NULL)))
+    return failed();
+  if (!vips_icc_transform(grey ? step[1] : image, &step[2], "srgb", "embedded", TRUE, NULL)) return render(step[2]);
+  vips_error_clear();
+  return render(image);
+}
+
+photo_result photo_decode(const void *file, size_t size, int longest, int to_srgb) {
   STEPS(4);
   if (vips_thumbnail_buffer((void *)file, size, &step[0], longest, "height", longest, "size", VIPS_SIZE_DOWN,
                             "option_string", "fail_on=truncated", "fail_on", VIPS_FAIL_ON_TRUNCATED, NULL) ||
@@ -58,6 +74,7 @@ photo_result photo_decode(const void *file, size_t size, int longest) {
     opaque = step[2];
   }
   if (opaque->Bands != 3 || vips_cast_uchar(opaque, &step[3], NULL)) return failed();
+  if (to_srgb && vips_image_get_typeof(step[3], VIPS_META_ICC_NAME)) return render_as_srgb(step[3], step[0]->Bands < 3);
   return render(step[3]);
 }
 

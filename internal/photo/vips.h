@@ -9,7 +9,9 @@ typedef struct {
 
 int photo_start(void);
 photo_result photo_size(const void *file, size_t size);
-photo_result photo_decode(const void *file, size_t size, int longest);
+// EXIF's number, which is 1 for upright, or zero on failure.
+int photo_orientation(const void *file, size_t size);
+photo_result photo_decode(const void *file, size_t size, int longest, int to_srgb);
 photo_result photo_resize(const void *pixels, int width, int height, int left, int top, int crop_width, int crop_height,
                           int new_width, int new_height);
 photo_result photo_encode(const void *pixels, int width, int height, int quality);

@@ -3,30 +3,30 @@ package export
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"waldo/internal/dataset"
-	"waldo/internal/photo"
 )
 
 // Formats lists the formats.
 var Formats = []string{"waldo", "webdataset", "parquet", "coco"}
 
-// A format writes samples a shard at a time, and then whatever lists a split.
+// A format writes samples a part at a time, and then whatever lists them.
 type format interface {
-	shard(ctx context.Context, to Destination, name shardName, items iterItems) error
-	index(ctx context.Context, to Destination, source dataset.Source, split string) error
-	// files describes the samples' files for Croissant.
-	files() []fileSet
+	// paths are the files that hold a sample. The first has its photo.
+	paths(p part, s *dataset.Sample) []string
+	write(ctx context.Context, to Destination, p part, items iterItems) error
+	indexes(ctx context.Context, source dataset.Source) []file
+	// describe gives the format's files and photos, for Croissant.
+	describe() (sets []fileSet, photos []node)
+}
+
+// A file is written whole.
+type file struct {
+	path  string
+	write func(io.Writer) error
 }
 
 // An Export is one version on its way to one place.
@@ -36,159 +36,162 @@ type Export struct {
 	Source    dataset.Stored
 	Format    string
 	Extractor string // what made the version's features
-	To        Destination
-	Report    func(samples int)
+	// URL and Creator say where the dataset is published and by whom. Either may be empty.
+	URL, Creator string
+	To           Destination
+	// Accepted is called once the destination is known to be this export's, before any sample is written.
+	Accepted func() error
+	Report   func(samples int)
 }
 
-// While this file exists, the export is not whole. It also records how far the export has come.
-const incompleteMark = "INCOMPLETE"
-
-type progress struct {
-	Export string `json:"export"`
-	Shards int    `json:"shards"`
-}
-
-// Write finishes the export, from where an interrupted one stopped. A whole one is left as it is.
+// Write finishes the export: it goes on from where an interrupted one stopped, and puts back files that were deleted
+// from a finished one.
 func (e Export) Write(ctx context.Context) error {
-	f := map[string]format{
-		"waldo": authors{e.Extractor}, "webdataset": webDataset{}, "parquet": parquetFiles{}, "coco": coco{},
-	}[e.Format]
-	done, whole, err := e.resume(ctx)
-	if err != nil || whole {
+	unlock, err := e.To.Lock(ctx)
+	if err != nil {
 		return err
 	}
-	count, samples := 0, 0
-	for _, split := range dataset.Splits {
-		shards, _ := e.Source.Size(split)
-		for index := range shards {
-			shard, err := e.Source.Shard(ctx, split, index)
-			if err != nil {
-				return err
-			}
-			count++
-			if count > done.Shards {
-				if err := f.shard(ctx, e.To, shardName{split, index, shards}, e.items(ctx, shard)); err != nil {
-					return err
-				}
-				done.Shards = count
-				if err := putJSON(ctx, e.To, incompleteMark, done); err != nil {
-					return err
-				}
-			}
-			samples += len(shard)
-			e.Report(samples)
-		}
+	defer unlock()
+	done, marked, err := e.resume(ctx)
+	if err != nil {
+		return err
 	}
-	for _, split := range dataset.Splits {
-		if err := f.index(ctx, e.To, e.Source, split); err != nil {
+	if err := e.Accepted(); err != nil {
+		return err
+	}
+	plan, err := e.newPlan(ctx, done.Export)
+	if err != nil {
+		return err
+	}
+	if !marked {
+		whole, err := plan.whole(ctx)
+		if err != nil || whole {
 			return err
 		}
 	}
-	if err := e.describe(ctx, f, done.Export); err != nil {
+	if err := e.mark(ctx, done); err != nil {
 		return err
 	}
-	return e.To.Finish(ctx, incompleteMark)
-}
-
-// resume refuses a destination that holds anything but this export.
-func (e Export) resume(ctx context.Context) (done progress, whole bool, err error) {
-	identity, err := json.Marshal([]any{e.Name, e.Format, e.Source.Manifest})
-	if err != nil {
-		return done, false, err
+	if err := e.writeParts(ctx, plan, done); err != nil {
+		return err
 	}
-	own := progress{Export: fmt.Sprintf("%x", sha256.Sum256(identity))}
-	occupied := fmt.Errorf("%s holds something other than this export; choose an empty place, or delete it", e.To)
-	mark, err := e.To.Get(ctx, incompleteMark)
-	if err == nil {
-		if json.Unmarshal(mark, &done) != nil || done.Export != own.Export {
-			return done, false, occupied
+	for _, f := range plan.files {
+		if plan.published.has(f.path) {
+			continue
 		}
-		return done, false, nil
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return done, false, err
+		if err := e.To.Save(ctx, f.path, f.write); err != nil {
+			return err
+		}
 	}
-	if empty, err := e.To.Empty(ctx); err != nil {
-		return done, false, err
-	} else if empty {
-		return own, false, putJSON(ctx, e.To, incompleteMark, own)
-	}
-	var finished struct{ Identifier string }
-	metadata, err := e.To.Get(ctx, croissantFile)
-	if err == nil {
-		err = json.Unmarshal(metadata, &finished)
-	}
-	if err != nil || finished.Identifier != own.Export {
-		return done, false, occupied
-	}
-	return done, true, nil
+	return e.To.Finish(ctx)
 }
 
-type shardName struct {
+func (e Export) writeParts(ctx context.Context, plan plan, done progress) error {
+	parts, samples := 0, 0
+	return plan.eachPart(ctx, func(p part) error {
+		parts++
+		if parts > done.Parts {
+			missing := plan.missing(p)
+			if len(missing) > 0 {
+				report := func(count int) { e.Report(samples + count) }
+				if err := plan.format.write(ctx, e.To, p, loadItems(ctx, e.Source, missing, report)); err != nil {
+					return err
+				}
+			}
+			done.Parts = parts
+			if err := e.mark(ctx, done); err != nil {
+				return err
+			}
+		}
+		samples += len(p.samples)
+		e.Report(samples)
+		return nil
+	})
+}
+
+// A plan is all that an export holds, and what its destination has of that.
+type plan struct {
+	source    dataset.Source
+	format    format
+	leading   map[string][]dataset.Sample // by split: the samples that go first, out of their order
+	files     []file                      // those that follow the samples
+	published pathSet
+}
+
+func (e Export) newPlan(ctx context.Context, identifier string) (p plan, err error) {
+	p.source = e.Source
+	switch e.Format {
+	case "waldo":
+		p.format = authors{e.Extractor}
+	case "parquet":
+		p.format = parquetFiles{}
+	case "coco":
+		p.format = coco{}
+	case "webdataset":
+		p.format, p.leading, err = newWebDataset(ctx, e.Source)
+	default:
+		err = fmt.Errorf("there is no format %q", e.Format)
+	}
+	if err != nil {
+		return p, err
+	}
+	p.files = append(p.format.indexes(ctx, e.Source), e.descriptions(ctx, p, identifier)...)
+	p.published, err = newPathSet(e.To.Published(ctx))
+	return p, err
+}
+
+// A part is a numbered run of one split's samples.
+type part struct {
 	split        string
 	index, count int
+	samples      []dataset.Sample
 }
 
-func (n shardName) String() string { return fmt.Sprintf("%s-%05d-of-%05d", n.split, n.index, n.count) }
+func (p part) String() string { return fmt.Sprintf("%s-%05d-of-%05d", p.split, p.index, p.count) }
 
-// An item is a sample with its features, and its image as it may be published.
-type item struct {
-	dataset.Sample
-	jpeg []byte
-}
-
-// iterItems visits a shard's items in order, a few at a time.
-type iterItems func(visit func([]item) error) error
-
-func (e Export) items(ctx context.Context, shard []dataset.Sample) iterItems {
-	return func(visit func([]item) error) error {
-		for some := range slices.Chunk(shard, 16*runtime.GOMAXPROCS(0)) {
-			items := make([]item, len(some))
-			for i := range items {
-				items[i].Sample = some[i]
+// eachPart deals the samples out afresh, since forgetting can empty a stored shard and loaders refuse an empty file.
+func (pl plan) eachPart(ctx context.Context, visit func(part) error) error {
+	for _, split := range dataset.Splits {
+		_, total := pl.source.Size(split)
+		leading := pl.leading[split]
+		p := part{split: split, count: (total + dataset.ShardSize - 1) / dataset.ShardSize}
+		p.samples = slices.Clone(leading)
+		err := dataset.Each(ctx, pl.source, split, func(s *dataset.Sample) error {
+			if !slices.ContainsFunc(leading, func(other dataset.Sample) bool { return other.ID == s.ID }) {
+				p.samples = append(p.samples, *s)
 			}
-			if err := eachItem(ctx, items, e.load); err != nil {
-				return err
+			if len(p.samples) < dataset.ShardSize {
+				return nil
 			}
-			if err := visit(items); err != nil {
-				return err
-			}
+			full := p
+			p.index, p.samples = p.index+1, nil
+			return visit(full)
+		})
+		if err == nil && len(p.samples) > 0 {
+			err = visit(p)
 		}
-		return nil
+		if err != nil {
+			return err
+		}
 	}
+	return nil
 }
 
-func eachItem(ctx context.Context, items []item, work func(context.Context, *item) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	// Some wait for storage while the others are encoded.
-	group.SetLimit(runtime.GOMAXPROCS(0) + 12)
-	for i := range items {
-		group.Go(func() error { return work(ctx, &items[i]) })
-	}
-	return group.Wait()
-}
-
-// load encodes the pixels afresh, which is the one sure way to leave every kind of metadata behind.
-func (e Export) load(ctx context.Context, it *item) error {
-	file, err := e.Source.Object(ctx, it.ImageKey)
-	if err != nil {
-		return err
-	}
-	m, err := photo.Decode(file)
-	if err != nil {
-		return fmt.Errorf("the image of sample %s: %w", it.ID, err)
-	}
-	it.jpeg, err = m.JPEG(92)
-	if err != nil || it.FeaturesKey == "" {
-		return err
-	}
-	it.Features, err = e.Source.Object(ctx, it.FeaturesKey)
-	return err
-}
-
-func putJSON(ctx context.Context, to Destination, path string, value any) error {
-	return to.Save(ctx, path, func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(value)
+// missing gives the samples of a part that the destination lacks a file of.
+func (pl plan) missing(p part) []dataset.Sample {
+	return slices.DeleteFunc(slices.Clone(p.samples), func(s dataset.Sample) bool {
+		return pl.published.has(pl.format.paths(p, &s)...)
 	})
+}
+
+func (pl plan) whole(ctx context.Context) (bool, error) {
+	if slices.ContainsFunc(pl.files, func(f file) bool { return !pl.published.has(f.path) }) {
+		return false, nil
+	}
+	missing := 0
+	err := pl.eachPart(ctx, func(p part) error {
+		missing += len(pl.missing(p))
+		return nil
+	})
+	return missing == 0, err
 }

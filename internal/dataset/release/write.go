@@ -1,7 +1,9 @@
 package release
 
 import (
+	"context"
 	"encoding/json"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -25,12 +27,24 @@ func Keypoints(face *geom.Face) [][3]float64 {
 	return points
 }
 
+// SamplePaths lists the files of one sample, its image first.
+func SamplePaths(s *dataset.Sample) []string {
+	paths := []string{imageFile, captionFile, peopleFile, detectionsFile, linksFile, attributionFile, sidecarFile}
+	if s.FeaturesKey != "" {
+		paths = append(paths, featuresFile)
+	}
+	for i, name := range paths {
+		paths[i] = "data/" + s.ID + "/" + name
+	}
+	return paths
+}
+
 // SampleFiles gives the files of one sample, by their paths. The extractor names what made its features, if it has any.
 func SampleFiles(s *dataset.Sample, image []byte, extractor string) (map[string][]byte, error) {
 	folder := "data/" + s.ID + "/"
 	files := map[string][]byte{folder + imageFile: image, folder + captionFile: []byte(s.Caption)}
 	extra := sidecar{Sidecar: s.Sidecar}
-	if len(s.Features) > 0 {
+	if s.FeaturesKey != "" {
 		files[folder+featuresFile], extra.Extractor = s.Features, extractor
 	}
 	detections := make([]detection, len(s.Boxes))
@@ -52,19 +66,22 @@ func SampleFiles(s *dataset.Sample, image []byte, extractor string) (map[string]
 	return files, nil
 }
 
-// A SplitList is the samples of one split, with the people in each who are scored.
-type SplitList map[string][]int
+// SplitPath is the file that lists a split.
+func SplitPath(split string) string { return splitFiles[split] }
 
-// Add lists a sample.
-func (l SplitList) Add(s *dataset.Sample) {
-	l[s.ID] = append([]int{}, slices.Sorted(maps.Keys(s.Links))...)
-}
-
-// File gives the list's path and content.
-func (l SplitList) File(split string) (path string, content []byte, err error) {
-	if split == dataset.Train {
-		return splitFiles[split], []byte(strings.Join(append(slices.Sorted(maps.Keys(l)), ""), "\n")), nil
+// WriteSplit lists a split's samples and, where it is held out, the people in each who are scored.
+func WriteSplit(ctx context.Context, w io.Writer, source dataset.Source, split string) error {
+	scored := map[string][]int{}
+	err := dataset.Each(ctx, source, split, func(s *dataset.Sample) error {
+		scored[s.ID] = append([]int{}, slices.Sorted(maps.Keys(s.Links))...)
+		return nil
+	})
+	if err != nil {
+		return err
 	}
-	content, err = json.Marshal(l)
-	return splitFiles[split], content, err
+	if split != dataset.Train {
+		return json.NewEncoder(w).Encode(scored)
+	}
+	_, err = io.WriteString(w, strings.Join(append(slices.Sorted(maps.Keys(scored)), ""), "\n"))
+	return err
 }

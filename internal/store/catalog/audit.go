@@ -36,12 +36,13 @@ func (c *Catalog) Audit(ctx context.Context, modelFile string, next func() (Obje
 			return err
 		}
 		audit.Objects = int(count)
-		// A run, once trained, needs its model.
+		// A run, once trained, needs its model. What training computed from an image goes with the image.
 		return c.db.QueryRow(ctx, `
 			WITH needed AS (SELECT key FROM `+namedObjects+`
 				UNION ALL SELECT prefix || '/' || $1 FROM runs WHERE record IS NOT NULL)
 			SELECT ARRAY(SELECT key FROM needed WHERE key <> '' EXCEPT SELECT key FROM listed ORDER BY 1),
-				ARRAY(SELECT key FROM listed WHERE old AND`+outsideRuns+`EXCEPT SELECT key FROM needed ORDER BY 1)`,
+				ARRAY(SELECT key FROM listed WHERE old AND`+outsideRuns+`EXCEPT SELECT key FROM needed
+					EXCEPT SELECT replace(key, 'images/', 'computed/') FROM needed ORDER BY 1)`,
 			modelFile).Scan(&audit.Missing, &audit.Unnamed)
 	})
 	return audit, err

@@ -10,6 +10,8 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -69,7 +71,7 @@ func (w *Writer) Close(ctx context.Context) {
 func Sweep(ctx context.Context, rows *catalog.Catalog, blobs *blob.Store) error {
 	var versionsKept error
 	err := rows.DeleteUnused(ctx, func(keys []string) error {
-		err := blobs.Purge(ctx, keys)
+		err := blobs.Purge(ctx, withComputed(keys))
 		if errors.Is(err, blob.ErrVersionsKept) {
 			versionsKept = err
 			return nil
@@ -80,6 +82,17 @@ func Sweep(ctx context.Context, rows *catalog.Catalog, blobs *blob.Store) error 
 		return err
 	}
 	return versionsKept
+}
+
+// withComputed adds, for each image, the object in which training caches what it computes from it.
+func withComputed(keys []string) []string {
+	all := slices.Clone(keys)
+	for _, key := range keys {
+		if digest, isImage := strings.CutPrefix(key, "images/"); isImage {
+			all = append(all, "computed/"+digest)
+		}
+	}
+	return all
 }
 
 // RequeueLost has a source's next mine fetch or compute again the objects that its rows name and the bucket lacks.

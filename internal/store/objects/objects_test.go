@@ -3,6 +3,7 @@ package objects_test
 import (
 	"context"
 	"io/fs"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -85,11 +86,14 @@ func TestASweepDeletesOnlyWhatIsNeitherNamedNorHeld(t *testing.T) {
 	_, other := s.put("two writers have it")
 	other.Close(ctx)
 
+	computed := strings.Replace(abandoned, "images/", "computed/", 1)
+	require.NoError(t, s.blobs.Write(ctx, computed, []byte("features")))
 	require.NoError(t, s.rows.ScheduleDeletion(ctx, []string{named, held}))
 	require.NoError(t, s.sweep())
 	assert.True(t, s.has(named))
 	assert.True(t, s.has(held))
 	assert.False(t, s.has(abandoned))
+	assert.False(t, s.has(computed))
 }
 
 func TestASweepWaitsForAVersionThatIsBeingMade(t *testing.T) {
