@@ -131,7 +131,8 @@ func (c *Crawler) NextToLink(ctx context.Context, id, after int64) (catalog.Batc
 	return batch, in.DownloadPortraits(ctx, batch, true)
 }
 
-// Collate drops the copies of each photo but the best. It reports whether that has made more work.
+// Collate drops the copies of each photo but the best, and reports whether that has made more work. Once there is none,
+// it resolves who is who.
 func (c *Crawler) Collate(ctx context.Context, id int64) (more bool, err error) {
 	mine, err := c.Catalog.Mine(ctx, id)
 	if err != nil {
@@ -141,7 +142,10 @@ func (c *Crawler) Collate(ctx context.Context, id int64) (more bool, err error) 
 		return false, err
 	}
 	batch, err := c.Catalog.NextBatch(ctx, mine, 0, 1)
-	return batch.Last > 0, err
+	if err != nil || batch.Last > 0 {
+		return batch.Last > 0, err
+	}
+	return false, c.curator().Resolve(ctx, mine.CollectionID)
 }
 
 // Finish ends a mine, and fails if no file came through it.

@@ -130,7 +130,7 @@ func (s *stream) example(t task, sample *dataset.Sample) (e example, ok bool) {
 	const paperTokens, mostTokens, mostBoxes = 60, 128, 100
 	c := s.config
 	if sample.Trivial() {
-		ok = t != manyToMany && c.uses(Inter)
+		ok = t != manyToMany && c.uses(Inter) && len(sample.Absent) == 0
 	} else {
 		ok = t != oneToOne && len(sample.Links) > 0 && (c.uses(Intra) || c.uses(Null) && len(sample.Background) > 0)
 	}

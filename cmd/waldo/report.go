@@ -78,7 +78,7 @@ func printFunnel(name string, f catalog.Funnel) {
 	printTable(rows...)
 }
 
-const tooFewPeople = "too few people for held-out splits"
+const tooFewPeople = "too few people for held-out splits, or too few links that are verified or probable enough"
 
 func printVersion(v catalog.Version) {
 	fmt.Printf("%s:\n", v)
@@ -92,9 +92,7 @@ func printVersion(v catalog.Version) {
 		rows = append(rows, []string{"left out", samples, strings.ReplaceAll(reason, "_", " ")})
 	}
 	printTable(rows...)
-	if !v.Manifest.Scorable() {
-		fmt.Printf("  It has %s, so a model trained on it gets no score.\n", tooFewPeople)
-	}
+	printVersionNotes(v.Manifest)
 }
 
 func printScores(split string, r trainer.Report) {

@@ -2,12 +2,12 @@
 package curate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"waldo/internal/caption"
-	"waldo/internal/curate/review"
 	"waldo/internal/dataset"
 	"waldo/internal/link"
 	"waldo/internal/source/commons/wikimedia"
@@ -30,135 +30,101 @@ func (c Curator) Source(version catalog.Version) dataset.Stored {
 func (c Curator) Build(ctx context.Context, collection int64, selection dataset.Selection) (catalog.Version, error) {
 	var version catalog.Version
 	err := c.Catalog.Exclusively(ctx, collection, func(rows *catalog.Catalog) error {
-		d := newDraft(c.Blobs)
-		d.manifest.Selection = selection
 		reviews, err := rows.Reviews(ctx, collection, nil)
 		if err != nil {
 			return err
 		}
-		bySplit, err := choose(ctx, rows, collection, reviews, &d.manifest)
-		if err != nil {
-			return err
+		b := builder{
+			rows: rows, collection: collection, draft: newDraft(c.Blobs), labeller: labeller{selection, reviews},
 		}
-		for _, split := range dataset.Splits {
-			trusted := func(f catalog.Annotation) []link.Link {
-				return trustedLinks(f, reviews, selection.Verified && split != dataset.Train)
-			}
-			for ids := range slices.Chunk(bySplit[split], dataset.ShardSize) {
-				samples, err := freeze(ctx, rows, collection, ids, len(d.members), trusted)
-				if err != nil {
-					return err
-				}
-				if err := d.add(ctx, split, samples, ids); err != nil {
-					return err
-				}
-			}
-		}
-		d.manifest.MadeWith, err = rows.MadeWith(ctx, collection)
-		if err != nil {
-			return err
-		}
-		version, err = d.record(ctx, rows, collection)
+		version, err = b.build(ctx)
 		return err
 	})
 	return version, err
 }
 
-// trustedLinks leaves out the links that a reviewer has rejected, and if asked, those not confirmed twice.
-func trustedLinks(f catalog.Annotation, reviews review.Reviews, onlyConfirmed bool) []link.Link {
-	return slices.DeleteFunc(slices.Clone(f.Links), func(l link.Link) bool {
-		verdicts := reviews.Of(f.Claim(l))
-		return verdicts.Rejected() || onlyConfirmed && !verdicts.Confirmed()
-	})
+// A builder makes one version, from one snapshot of a collection.
+type builder struct {
+	labeller
+	rows       *catalog.Catalog
+	collection int64
+	draft      *draft
 }
 
-// choose gives each split's files in a shuffled order, and counts in the manifest who is in them and what is not.
-func choose(
-	ctx context.Context, rows *catalog.Catalog, collection int64, reviews review.Reviews, manifest *dataset.Manifest,
-) (map[string][]int64, error) {
-	genders, err := rows.Genders(ctx, collection)
+func (b builder) build(ctx context.Context) (catalog.Version, error) {
+	p, err := b.plan(ctx)
 	if err != nil {
-		return nil, err
+		return catalog.Version{}, err
 	}
-	var ids []int64
-	var candidates []dataset.Candidate
-	err = rows.EachKept(ctx, collection, func(f catalog.SplitInput) error {
-		f.Links = trustedLinks(f.Annotation, reviews, false)
-		sample := masked(f.KeptFile)
-		candidate := dataset.Candidate{
-			Identities: slices.Concat(f.Named, f.NamedInCopies),
-			Rank:       dataset.Rank(manifest.Seed, f.Key),
-			Excluded:   manifest.Excludes(&sample),
-			Scorable:   len(f.Links) > 0 && !sample.Trivial(),
-			Confirmed:  len(trustedLinks(f.Annotation, reviews, true)) > 0,
-		}
-		for _, identity := range f.Named {
-			candidate.Genders = append(candidate.Genders, wikimedia.GenderLabel(genders[identity]))
-		}
-		ids, candidates = append(ids, f.ID), append(candidates, candidate)
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	earlier, err := rows.HeldOut(ctx, collection)
-	if err != nil {
-		return nil, err
-	}
-	choice := manifest.Choose(candidates, earlier)
-	manifest.LeftOut, manifest.Genders = choice.LeftOut, choice.Genders
-	if len(choice.Splits) == 0 {
-		return nil, catalog.Conflict(
-			"the collection has no kept file to build from, among %d; mine some, or select more", len(ids))
-	}
-	bySplit := map[string][]int64{}
-	for split, chosen := range choice.Splits {
-		for _, i := range chosen {
-			bySplit[split] = append(bySplit[split], ids[i])
+	for _, split := range dataset.Splits {
+		for shard := range slices.Chunk(p.splits[split], dataset.ShardSize) {
+			if err := b.addShard(ctx, split, shard); err != nil {
+				return catalog.Version{}, err
+			}
 		}
 	}
-	return bySplit, rows.HoldOut(ctx, collection, choice.HeldOut)
+	manifest := &b.draft.manifest
+	manifest.Selection, manifest.Genders, manifest.LeftOut = b.selection, p.genders, map[string]int{}
+	for _, file := range p.leftOut {
+		manifest.LeftOut[file.Reason]++
+	}
+	manifest.MadeWith, err = b.rows.MadeWith(ctx, b.collection)
+	if err != nil {
+		return catalog.Version{}, err
+	}
+	version, err := b.draft.record(ctx, b.rows, b.collection)
+	if err != nil {
+		return version, err
+	}
+	return version, b.rows.SaveLeftOut(ctx, version.ID, p.leftOut)
 }
 
-// freeze turns the files of one shard into samples, numbered from first.
-func freeze(
-	ctx context.Context, rows *catalog.Catalog, collection int64, ids []int64, first int,
-	trusted func(catalog.Annotation) []link.Link,
-) ([]dataset.Sample, error) {
-	files, err := rows.ToFreeze(ctx, ids)
+// addShard turns some files into the next samples of a split.
+func (b builder) addShard(ctx context.Context, split string, chosen []plannedFile) error {
+	ids := make([]int64, len(chosen))
+	for i, file := range chosen {
+		ids[i] = file.id
+	}
+	files, err := b.rows.ToFreeze(ctx, ids)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var identities []string
 	for _, file := range files {
-		identities = append(identities, file.Named...)
+		for _, person := range file.People {
+			identities = append(append(identities, person.Identity), person.Candidates...)
+		}
 	}
-	known, err := rows.People(ctx, collection, identities)
+	known, err := b.rows.People(ctx, b.collection, identities)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	samples := make([]dataset.Sample, len(files))
+	samples, origins := make([]dataset.Sample, len(files)), make([]catalog.Member, len(files))
 	for i, file := range files {
-		file.Links = trusted(file.Annotation)
+		file.KeptFile = b.label(file.KeptFile, split != dataset.Train)
 		samples[i] = anonymise(file, known)
-		samples[i].ID = fmt.Sprintf("%06d", first+i)
+		samples[i].ID = fmt.Sprintf("%06d", len(b.draft.members)+i)
+		origins[i] = catalog.Member{FileID: &ids[i], Named: file.Identities(), Revision: file.Revision}
 	}
-	dataset.ChooseNegatives(samples, func(i int) string { return files[i].Named[0] })
-	return samples, nil
+	dataset.ChooseNegatives(samples, func(i int) string { return chosen[i].firstGroup })
+	return b.draft.add(ctx, split, samples, origins)
 }
 
-// masked is a file's caption, boxes and links as a sample.
+// masked is a file's caption, boxes and labels as a sample.
 func masked(file catalog.KeptFile) dataset.Sample {
 	s := dataset.Sample{
 		Boxes:       file.Boxes,
 		Links:       map[int]int{},
 		Attribution: file.Attribution,
-		Sidecar:     dataset.Sidecar{Verbs: file.Verbs},
+		Sidecar:     dataset.Sidecar{Verbs: file.Verbs, Absent: file.Absent, Probabilities: map[int]float64{}},
 		ImageKey:    file.Image,
 	}
 	s.Caption, s.People = caption.Masked(file.Text, file.People)
 	for _, l := range file.Links {
 		s.Links[l.Person] = l.Box
+		if l.Probability > 0 {
+			s.Probabilities[l.Person] = l.Probability
+		}
 	}
 	return s
 }
@@ -167,19 +133,23 @@ func masked(file catalog.KeptFile) dataset.Sample {
 func anonymise(file catalog.SampleInput, known map[string]catalog.Person) dataset.Sample {
 	s := masked(file.KeptFile)
 	s.Width, s.Height, s.FeaturesKey = file.Width, file.Height, file.Features
-	s.Faces, s.Background, s.Absent = file.Faces, link.Background(file.Faces, s.Links), file.Absent
+	s.Faces, s.Background = file.Faces, link.Background(file.Faces, s.Links)
 
-	var names []caption.Known
-	for _, person := range file.People {
-		names = append(names, caption.Known{Name: person.Name, Aliases: known[person.Identity].Aliases})
-		s.Occupations = append(s.Occupations, wikimedia.OccupationGroups(known[person.Identity].Occupations))
+	names := make([]caption.Known, len(file.People))
+	for i, identity := range file.Identities() {
+		person := file.People[i]
+		s.Occupations = append(s.Occupations, wikimedia.OccupationGroups(known[identity].Occupations))
+		names[i] = caption.Known{
+			Name:    cmp.Or(known[identity].Name, person.Name),
+			Aliases: slices.Concat([]string{person.Written(file.Text)}, known[identity].Aliases),
+		}
+		// Where it is unsure who is meant, any candidate's name could give it away.
+		if identity == person.Identity {
+			for _, candidate := range person.Candidates {
+				names[i].Aliases = append(append(names[i].Aliases, known[candidate].Name), known[candidate].Aliases...)
+			}
+		}
 	}
-	credit := &s.Attribution
-	if masked := caption.Redact(credit.Artist, names); masked != credit.Artist && credit.PageURL != "" {
-		credit.Artist = ""
-	} else {
-		credit.Artist = masked
-	}
-	credit.License = caption.Redact(credit.License, names)
+	s.Redact(names)
 	return s
 }

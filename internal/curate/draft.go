@@ -23,19 +23,15 @@ func newDraft(blobs *blob.Store) *draft {
 	return d
 }
 
-// add stores a shard. Imported samples have no files.
-func (d *draft) add(ctx context.Context, split string, samples []dataset.Sample, files []int64) error {
+// add stores a shard. Each origin says which file a sample is from; imported samples have none.
+func (d *draft) add(ctx context.Context, split string, samples []dataset.Sample, origins []catalog.Member) error {
 	for i, s := range samples {
-		member := catalog.Member{
-			Sample:   s.ID,
-			Split:    split,
-			Shard:    len(d.manifest.Splits[split].Shards),
-			Image:    s.ImageKey,
-			Features: s.FeaturesKey,
+		var member catalog.Member
+		if origins != nil {
+			member = origins[i]
 		}
-		if files != nil {
-			member.FileID = &files[i]
-		}
+		member.Sample, member.Image, member.Features = s.ID, s.ImageKey, s.FeaturesKey
+		member.Split, member.Shard = split, len(d.manifest.Splits[split].Shards)
 		d.members = append(d.members, member)
 		d.statistics.Add(&samples[i])
 	}

@@ -20,6 +20,9 @@ func (c Curator) Remove(ctx context.Context, collection int64, files []int64) er
 		if err != nil {
 			return err
 		}
+		if err := recount(ctx, rows, collection, files, members); err != nil {
+			return err
+		}
 		if err := rows.DeleteFiles(ctx, files); err != nil {
 			return err
 		}

@@ -34,6 +34,10 @@ func decodeRun(row catalog.Run, err error) (Run, error) {
 func (c Curator) AddRun(
 	ctx context.Context, version catalog.Version, name string, request trainer.Request,
 ) (Run, error) {
+	if version.Manifest.Links() == 0 {
+		return Run{}, catalog.Conflict("%s has no link to learn from; `waldo status %s` says why names are not linked",
+			version, version.Collection)
+	}
 	if name == "" {
 		name = fmt.Sprintf("v%d-%s", version.Number, request.Label())
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 )
 
@@ -23,6 +24,8 @@ type Manifest struct {
 	Genders   map[string]int    `json:"genders,omitempty"`  // of the people named
 	MadeWith  map[string]string `json:"made_with,omitempty"`
 	Extractor string            `json:"extractor"` // what made the features
+	// ExpectedPrecision is the share of the links that should be right: the mean of those that have a probability.
+	ExpectedPrecision float64 `json:"expected_precision,omitempty"`
 }
 
 // A Split is a list of shards.
@@ -30,6 +33,31 @@ type Split struct {
 	Shards  []string `json:"shards"`
 	Samples int      `json:"samples"`
 	Links   int      `json:"links"`
+	// Rated counts the links that have a probability, and ExpectedRight is the sum of those.
+	Rated         int     `json:"rated_links,omitempty"`
+	ExpectedRight float64 `json:"expected_right_links,omitempty"`
+}
+
+// count adds samples to a split's counts, or with a sign of -1 takes them away.
+func (m *Manifest) count(name string, samples []Sample, sign int) {
+	round := func(value float64) float64 { return math.Round(value*1e4) / 1e4 }
+	split := m.Splits[name]
+	for i := range samples {
+		split.Samples += sign
+		split.Links += sign * len(samples[i].Links)
+		for _, probability := range samples[i].Probabilities {
+			split.Rated += sign
+			split.ExpectedRight = round(split.ExpectedRight + float64(sign)*round(probability))
+		}
+	}
+	m.Splits[name] = split
+
+	rated, right := 0, 0.0
+	for _, name := range Splits {
+		rated += m.Splits[name].Rated
+		right += m.Splits[name].ExpectedRight
+	}
+	m.ExpectedPrecision = round(right / float64(max(rated, 1)))
 }
 
 // Samples counts the samples of all splits.
@@ -37,8 +65,25 @@ func (m Manifest) Samples() int {
 	return m.Splits[Train].Samples + m.Splits[Validation].Samples + m.Splits[Test].Samples
 }
 
+// Links counts the links of all splits.
+func (m Manifest) Links() int {
+	return m.Splits[Train].Links + m.Splits[Validation].Links + m.Splits[Test].Links
+}
+
 // Scorable reports whether the version has held-out links to score a model on.
 func (m Manifest) Scorable() bool { return m.Splits[Validation].Links > 0 && m.Splits[Test].Links > 0 }
+
+// WhyUnscorable says what a version that is not [Manifest.Scorable] has too few of.
+func (m Manifest) WhyUnscorable() string {
+	switch {
+	case m.LeftOut[Unconfirmed] > 0:
+		return "too few verified links in val and test (two reviewers must confirm each, in `waldo serve`)"
+	case m.LeftOut[Improbable] > 0 && m.MinProbability > 0:
+		return "too few links in val and test that reach --min-probability"
+	default:
+		return "too few people for held-out splits"
+	}
+}
 
 // Objects store bytes under keys made from their content.
 type Objects interface {
@@ -50,7 +95,9 @@ type Objects interface {
 func (m *Manifest) AddShard(ctx context.Context, objects Objects, name string, samples []Sample) error {
 	key, err := putShard(ctx, objects, samples)
 	split := m.Splits[name]
-	m.Splits[name] = Split{append(split.Shards, key), split.Samples + len(samples), split.Links + countLinks(samples)}
+	split.Shards = append(split.Shards, key)
+	m.Splits[name] = split
+	m.count(name, samples, 1)
 	return err
 }
 
@@ -62,13 +109,10 @@ func (m *Manifest) RemoveSamples(
 	if err != nil {
 		return err
 	}
-	after, split := slices.DeleteFunc(slices.Clone(before), leaves), m.Splits[name]
-	split.Shards[index], err = putShard(ctx, objects, after)
-	m.Splits[name] = Split{
-		split.Shards,
-		split.Samples - len(before) + len(after),
-		split.Links - countLinks(before) + countLinks(after),
-	}
+	after := slices.DeleteFunc(slices.Clone(before), leaves)
+	m.Splits[name].Shards[index], err = putShard(ctx, objects, after)
+	m.count(name, before, -1)
+	m.count(name, after, 1)
 	return err
 }
 
@@ -81,13 +125,6 @@ func putShard(ctx context.Context, objects Objects, samples []Sample) (string, e
 		}
 	}
 	return objects.Put(ctx, "shards", lines.Bytes())
-}
-
-func countLinks(samples []Sample) (links int) {
-	for i := range samples {
-		links += len(samples[i].Links)
-	}
-	return links
 }
 
 // NewManifest has three empty splits.

@@ -20,21 +20,20 @@ func TestEverySelectionHoldsOutTheSamePeople(t *testing.T) {
 				[]string{"male", "male", "male", "female", "unknown"}[random.IntN(5)],
 			)
 		}
-		samples[i].Confirmed = i%2 == 0
+		if i%2 == 1 {
+			samples[i].Unscored = Unconfirmed
+		}
 	}
 	all := Selection{}.Choose(samples, nil)
 	chosen := Selection{Subsets: []string{GenderBalanced}, Verified: true}.Choose(samples, nil)
 	assert.Equal(t, all.HeldOut, chosen.HeldOut)
 	assert.Equal(t, chosen.Genders["female"], chosen.Genders["male"])
 	assert.Greater(t, chosen.Genders["female"], all.Genders["female"]/2)
-	total := 0
-	for _, count := range chosen.LeftOut {
-		total += count
-	}
+	total := len(chosen.LeftOut)
 	for split, members := range chosen.Splits {
 		total += len(members)
 		for _, i := range members {
-			assert.True(t, split == Train || samples[i].Confirmed)
+			assert.True(t, split == Train || samples[i].Unscored == "")
 		}
 	}
 	assert.Equal(t, len(samples), total)

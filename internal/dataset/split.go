@@ -15,16 +15,27 @@ const (
 
 // A Candidate is what choosing and splitting need to know of a sample.
 type Candidate struct {
-	Identities []string
-	Scorable   bool   // it has a link, and is not trivial
-	Confirmed  bool   // reviewers have confirmed one of its links
-	Excluded   string // why the selection leaves it out, if it does
+	Identities []string // those that may be one person's count as one
+	Scorable   bool     // it has a link, and is not trivial
+	Excluded   string   // why it is in no split, if its labels or the selection rule it out
+	Unscored   string   // why it cannot be held out, if the selection leaves it no link to score
 	Genders    []string
 	Rank       uint64
 }
 
 // Sides maps identities to the split that they belong to.
 type Sides map[string]string
+
+// ByGroup gives each group of identities the side of its members. One that has members on both goes to test.
+func (s Sides) ByGroup(groupOf func(identity string) string) Sides {
+	sides := Sides{}
+	for identity, side := range s {
+		if group := groupOf(identity); sides[group] != Test {
+			sides[group] = side
+		}
+	}
+	return sides
+}
 
 // Held-out splits take this share of the scorable samples each, up to about the size of the paper's.
 const (

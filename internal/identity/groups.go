@@ -14,39 +14,50 @@ type Groups struct {
 	members   map[string][]string // by root, sorted
 }
 
-// A Mention is a person in a caption, as far as groups need them.
+// A Mention is a person in a caption, as far as groups need them. Those of one person in one caption share a group.
 type Mention struct {
 	Reading  caption.Reading
 	Identity string // who they were taken to be, if that is settled
 }
 
+// Mentions gives what a split must know of a caption's people. linked has the identity of each one who has a link.
+func Mentions(text string, people []caption.Person, linked map[int]string) []Mention {
+	var mentions []Mention
+	for i, person := range people {
+		identity, isLinked := linked[i]
+		if isLinked && identity != person.Identity {
+			mentions = append(mentions, Mention{Reading: ReadingOf(identity)})
+			continue
+		}
+		reading := person.Reading()
+		mentions = append(mentions, Mention{reading, person.Identity})
+		// A folder takes "Hollis" for the one Hollis whom it knows, though another source may know more.
+		written := person.Written(text)
+		if !isLinked && ByNameOnly(reading.Identity) && written != reading.Name && written != "" {
+			asWritten := caption.Reading{Name: written, Identity: caption.NameIdentity(written)}
+			mentions = append(mentions, Mention{asWritten, person.Identity})
+		}
+	}
+	return mentions
+}
+
 // NewGroups joins each mention to everyone whom it could mean, if they are few. Earlier identities are those that an
 // older version held out, which captions may spell in other ways by now.
 func NewGroups(people []Person, mentions []Mention, earlier []string) *Groups {
-	mentions = slices.Clone(mentions)
-	var readings []caption.Reading
-	current := map[string]bool{}
-	for _, m := range mentions {
-		readings = append(readings, m.Reading)
-		current[m.Reading.Identity] = true
-	}
-	for _, identity := range earlier {
-		if !current[identity] {
-			mentions = append(mentions, Mention{Reading: ReadingOf(identity)})
-			readings = append(readings, ReadingOf(identity))
-		}
-	}
-
-	g := &Groups{directory: NewDirectory(people, readings), members: map[string][]string{}}
 	done := map[Mention]bool{}
+	var readings []caption.Reading
 	for _, m := range mentions {
 		if !done[m] {
 			done[m] = true
-			g.add(m)
+			readings = append(readings, m.Reading)
 		}
 	}
-	for _, identity := range earlier {
-		g.sets.join(identity, g.identityOf(ReadingOf(identity)))
+	g := &Groups{directory: NewDirectory(people, readings), members: map[string][]string{}}
+	for m := range done {
+		g.add(m)
+	}
+	for _, identity := range filter(earlier, func(identity string) bool { return !g.sets.has(identity) }) {
+		g.add(Mention{Reading: ReadingOf(identity)})
 	}
 	for root, members := range g.sets.all() {
 		g.members[root] = slices.Sorted(slices.Values(members))
@@ -103,7 +114,9 @@ func (d *Directory) related(spelling caption.Spelling) []*node {
 		return !spelling.Full() || len(words[0]) == 1 || !vague(n)
 	})
 	everyone := persons(slices.Concat(known, strangers))
-	if len(filter(everyone, func(n *node) bool { return n.known || !n.hasSpelling(spelling) })) <= MostCandidates {
+	// A spelling that is unsure itself is one of the others, and no further person.
+isPerson := func(n *node) bool { return n.known || !n.hasSpelling(spelling) && !vague(n) && n.candidates == nil }
+if len(filter(everyone, isPerson)) <= MostCandidates {
 		return everyone
 	}
 	return few(persons(known))

@@ -2,6 +2,7 @@ package identity
 
 import (
 	"slices"
+	"strings"
 
 	"waldo/internal/caption"
 )
@@ -144,4 +145,17 @@ func (d *Directory) Identities(identity string) []string {
 	}
 	slices.Sort(identities)
 	return slices.Compact(identities)
+}
+
+// Surname is the word that a reading shares with all those that bear on who it is. For a Wikidata id it is that id.
+func Surname(reading caption.Reading) string {
+	name := reading.Name
+	if reading.Identity != caption.NameIdentity(name) {
+		name = ReadingOf(reading.Identity).Name
+	}
+	words := caption.Spell(name).Words()
+	if len(words) == 0 {
+		return strings.TrimPrefix(reading.Identity, namePrefix)
+	}
+	return words[len(words)-1]
 }

@@ -22,6 +22,11 @@ func (s *disjointSets[T]) join(a, b T) {
 	s.parent[a], s.parent[b] = a, a
 }
 
+func (s *disjointSets[T]) has(item T) bool {
+	_, joined := s.parent[item]
+	return joined
+}
+
 // all gives the sets of the items that were ever joined, in no order.
 func (s *disjointSets[T]) all() map[T][]T {
 	sets := map[T][]T{}

@@ -80,6 +80,8 @@ type Person struct {
 	Gender      string
 	Occupations []string
 	Portraits   []Image
+	// Former are identities that the source has merged into this one.
+	Former []string
 }
 
 // Settings are what a user asked of a source. They are stored as a JSON object, with a field named for their kind.

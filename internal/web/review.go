@@ -32,7 +32,9 @@ func (s site) nextTask(r *request, reviewer string, round int, after int64) (nex
 		if looked == mostBatches {
 			return nil, fmt.Sprintf("%s/review?round=%d&after=%d", r.base(), round, after), nil
 		}
-		filter := catalog.Filter{Version: version.ID, Split: rounds[round], Linked: new(true), After: after}
+		filter := catalog.Filter{
+			Version: version.ID, Split: rounds[round], Unconfirmed: true, Linked: new(true), After: after,
+		}
 		var files []catalog.File
 		if files, err = s.Catalog.Browse(r.Context(), r.collection.ID, filter, batch); len(files) == 0 {
 			round, after = round+1, 0
@@ -115,7 +117,7 @@ func (s site) verdict(r *request) error {
 	if err != nil {
 		return err
 	}
-	if file.Image != claim.Image || !slices.Contains(file.Named, claim.Identity) {
+	if file.Image != claim.Image || !slices.Contains(file.Identities(), claim.Identity) {
 		return fmt.Errorf("%w: the file has changed since it was shown", errBadRequest)
 	}
 	if err := s.Catalog.AddVerdict(r.Context(), r.collection.ID, claim, reviewer, answer == "yes"); err != nil {

@@ -20,9 +20,10 @@ type annotations struct {
 }
 
 type person struct {
-	Mentions []mention `json:"mentions" parquet:"mentions,list"`
-	Box      *int32    `json:"box" parquet:"box,optional"`
-	Absent   bool      `json:"absent" parquet:"absent"`
+	Mentions    []mention `json:"mentions" parquet:"mentions,list"`
+	Box         *int32    `json:"box" parquet:"box,optional"`
+	Absent      bool      `json:"absent" parquet:"absent"` // false with no box is unknown
+	Probability *float64  `json:"probability" parquet:"probability,optional"`
 }
 
 type mention struct {
@@ -57,6 +58,9 @@ func annotate(s *dataset.Sample) annotations {
 		}
 		if linked, ok := s.Links[i]; ok {
 			p.Box = new(int32(linked))
+		}
+		if probability, ok := s.Probabilities[i]; ok {
+			p.Probability = &probability
 		}
 		a.People = append(a.People, p)
 	}

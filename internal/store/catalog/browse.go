@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 
 	"waldo/internal/caption"
@@ -22,7 +23,24 @@ type Annotation struct {
 
 // Claim is what one of the links says.
 func (a Annotation) Claim(l link.Link) review.Claim {
-	return review.Claim{Image: a.Image, Identity: a.People[l.Person].Identity, Box: a.Boxes[l.Box]}
+	return review.Claim{Image: a.Image, Identity: a.Linked(l), Box: a.Boxes[l.Box]}
+}
+
+// Linked is the identity of a link's person: the candidate whom the face showed it to be, if the name was unsure.
+func (a Annotation) Linked(l link.Link) string {
+	return cmp.Or(l.Identity, a.People[l.Person].Identity)
+}
+
+// Identities gives each person's identity, as far as the links settle it.
+func (a Annotation) Identities() []string {
+	identities := make([]string, len(a.People))
+	for i, person := range a.People {
+		identities[i] = person.Identity
+	}
+	for _, l := range a.Links {
+		identities[l.Person] = a.Linked(l)
+	}
+	return identities
 }
 
 // A FileSummary says how far a file has come, and what was found in it.
@@ -63,9 +81,11 @@ type Filter struct {
 	Failed  bool
 	Version int64  // the version whose splits are shown
 	Split   string // only files in this split of it
-	Person  string // only files that name someone called this
-	Linked  *bool  // only files with a link, or only those without
-	After   int64
+	// Unconfirmed adds to a held-out split the files that it lacks only for want of verdicts.
+	Unconfirmed bool
+	Person      string // only files that name someone called this
+	Linked      *bool  // only files with a link, or only those without
+	After       int64
 }
 
 // splitOfFile is the split of the file f in the version $2.
@@ -97,6 +117,11 @@ func (c *Catalog) Browse(ctx context.Context, collection int64, filter Filter, l
 	from, id, inSplit := `files f`, `f.id`, `($6 = '' OR `+splitOfFile+` = $6)`
 	if filter.Split != "" && filter.Split != dataset.Train {
 		from = `members m, LATERAL (SELECT * FROM files WHERE id = m.file_id OFFSET 0) f`
+		if filter.Unconfirmed {
+			from = `(SELECT version_id, split, file_id FROM members UNION ALL
+				SELECT version_id, split, file_id FROM left_out WHERE reason = '` + dataset.Unconfirmed + `'
+			) m, LATERAL (SELECT * FROM files WHERE id = m.file_id OFFSET 0) f`
+		}
 		id, inSplit = `m.file_id`, `m.version_id = $2 AND m.split = $6`
 	}
 	return all[File](

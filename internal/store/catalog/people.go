@@ -33,6 +33,9 @@ func (c *Catalog) SavePeople(ctx context.Context, mine Mine, people []source.Per
 				"Occupations" text[], "Portraits" jsonb)
 		)`
 	return c.Atomically(ctx, func(c *Catalog) error {
+		if err := c.mergePeople(ctx, mine.CollectionID, people); err != nil {
+			return err
+		}
 		renamed, err := column[string](ctx, c, given+`, saved AS (
 				INSERT INTO people AS p
 				SELECT $1, "Identity", "Name", coalesce("Aliases", '{}'), "Gender", coalesce("Occupations", '{}')

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"waldo/internal/caption"
 	"waldo/internal/dataset"
 	"waldo/internal/photo/geom"
 )
@@ -59,6 +60,9 @@ type Member struct {
 	Split           string
 	Shard           int
 	Image, Features string
+	// Named is whom the caption named when it was frozen, in the file's Revision of that time.
+	Named    []string
+	Revision string
 }
 
 // AddVersion freezes a manifest as a collection's next version, unless the newest is the same. Call it inside
@@ -80,10 +84,11 @@ func (c *Catalog) AddVersion(
 	if err != nil {
 		return Version{}, err
 	}
-	columns := []string{"version_id", "sample", "file_id", "split", "shard", "image", "features"}
+	columns := []string{"version_id", "sample", "file_id", "split", "shard", "image", "features", "named", "revision"}
 	rows := pgx.CopyFromSlice(len(members), func(i int) ([]any, error) {
 		m := members[i]
-		return []any{id, m.Sample, m.FileID, m.Split, m.Shard, m.Image, m.Features}, nil
+		named := append([]string{}, m.Named...)
+		return []any{id, m.Sample, m.FileID, m.Split, m.Shard, m.Image, m.Features, named, m.Revision}, nil
 	})
 	_, err = c.db.CopyFrom(ctx, pgx.Identifier{"members"}, columns, rows)
 	if err != nil {
@@ -102,25 +107,27 @@ func (c *Catalog) Statistics(ctx context.Context, version int64) (statistics dat
 type KeptFile struct {
 	ID int64
 	Annotation
-	Attribution  dataset.Attribution
-	Named, Verbs []string
+	Attribution dataset.Attribution
+	Verbs       []string
+	Absent      []int
 }
 
-const keptFields = `id, image, text, people, boxes, links, attribution, named, verbs`
+const keptFields = `id, image, text, people, boxes, links, attribution, verbs, absent`
 
 // A SplitInput is a kept file that has yet to be given a split.
 type SplitInput struct {
 	KeptFile
-	Key           string
-	NamedInCopies []string
+	Key      string
+	InCopies []caption.Person // whom its duplicates' captions name
 }
 
 // EachKept visits a collection's kept files.
 func (c *Catalog) EachKept(ctx context.Context, collection int64, visit func(SplitInput) error) error {
 	return each(ctx, c, visit, `
 		SELECT `+keptFields+`, key, ARRAY(
-			SELECT unnest(named) FROM files copy WHERE copy.duplicate_of = f.id AND copy.dropped = 'duplicate'
-		) AS named_in_copies
+			SELECT jsonb_array_elements(people) FROM files copy
+			WHERE copy.duplicate_of = f.id AND copy.dropped = 'duplicate'
+		) AS in_copies
 		FROM files f WHERE collection_id = $1 AND`+kept+`ORDER BY source_id, position`, collection)
 }
 
@@ -143,13 +150,13 @@ type SampleInput struct {
 	Width, Height int
 	Features      string
 	Faces         []*geom.Face // without their embeddings
-	Absent        []int
+	Revision      string
 }
 
 // ToFreeze gives files in the order of their ids in the list.
 func (c *Catalog) ToFreeze(ctx context.Context, ids []int64) ([]SampleInput, error) {
 	return all[SampleInput](ctx, c, `
-		SELECT `+keptFields+`, width, height, features, absent,
+		SELECT `+keptFields+`, width, height, features, revision,
 			(SELECT jsonb_agg(CASE WHEN face = 'null' THEN face ELSE face - 'embedding' END)
 				FROM jsonb_array_elements(faces) face) AS faces
 		FROM unnest($1::bigint[]) WITH ORDINALITY AS wanted (id, rank) JOIN files USING (id) ORDER BY rank`, ids)
@@ -173,8 +180,53 @@ func (c *Catalog) HeldOut(ctx context.Context, collection int64) (sides dataset.
 	return sides, err
 }
 
-// HoldOut adds identities that must never be trained on.
+// HoldOut records identities that must never be trained on.
 func (c *Catalog) HoldOut(ctx context.Context, collection int64, sides dataset.Sides) error {
-	return c.exec(ctx, `INSERT INTO held_out SELECT $1, key, value FROM jsonb_each_text($2) ON CONFLICT DO NOTHING`,
-		collection, sides)
+	return c.exec(ctx, `
+		INSERT INTO held_out SELECT $1, key, value FROM jsonb_each_text($2)
+		ON CONFLICT (collection_id, identity) DO UPDATE SET split = excluded.split
+		WHERE held_out.split <> excluded.split`, collection, sides)
+}
+
+// A LeftOutFile was kept when a version was built, and is not in it.
+type LeftOutFile struct {
+	FileID int64
+	dataset.Omission
+}
+
+// SaveLeftOut records the files that a version's manifest counts as left out.
+func (c *Catalog) SaveLeftOut(ctx context.Context, version int64, files []LeftOutFile) error {
+	if err := c.exec(ctx, `DELETE FROM left_out WHERE version_id = $1`, version); err != nil {
+		return err
+	}
+	return saveAll(ctx, c, files, `
+		INSERT INTO left_out SELECT $2, "FileID", "Reason", "Split"
+		FROM jsonb_to_recordset($1) AS given ("FileID" bigint, "Reason" text, "Split" text)`, version)
+}
+
+// LeftOutWithout counts by reason what a version leaves out, but for some files. A version that was built before such
+// files were recorded has no counts; mayHave reports whether any of the given files could be among its own.
+func (c *Catalog) LeftOutWithout(
+	ctx context.Context, version int64, files []int64,
+) (counts map[string]int, mayHave bool, err error) {
+	err = c.db.QueryRow(ctx, `
+		SELECT (
+			SELECT jsonb_object_agg(reason, count) FROM (
+				SELECT reason, count(*) FILTER (WHERE file_id NOT IN (SELECT unnest($2::bigint[]))) FROM left_out
+				WHERE version_id = $1 GROUP BY 1) counts
+		), EXISTS (
+			SELECT FROM files f WHERE id = ANY($2) AND`+kept+`
+				AND NOT EXISTS (SELECT FROM members WHERE file_id = f.id AND version_id = $1)
+		)`, version, files).Scan(&counts, &mayHave)
+	return counts, mayHave, err
+}
+
+// SaveCounts records a version's manifest after its counts have been corrected.
+func (c *Catalog) SaveCounts(ctx context.Context, version Version) error {
+	return c.exec(
+		ctx,
+		`UPDATE versions SET manifest = $2 WHERE id = $1 AND manifest <> $2`,
+		version.ID,
+		version.Manifest,
+	)
 }
