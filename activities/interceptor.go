@@ -10,7 +10,6 @@ import (
 	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/temporal"
 
-	"waldo/internal/servers/heartbeat"
 	"waldo/internal/servers/metrics"
 )
 
@@ -18,6 +17,12 @@ import (
 type Interceptor struct {
 	interceptor.WorkerInterceptorBase
 	FailureLevel slog.Level
+	// Stall is how long a first attempt may make no progress before it is interrupted. Zero is no limit.
+	Stall time.Duration
+	// Hung is called if an activity is still running as long again after that. It is needed if Stall is set.
+	Hung func(error)
+	// CheckRoom, if set, is called before each activity. Its error ends the workflow.
+	CheckRoom func() error
 }
 
 // InterceptActivity wraps one execution.
@@ -25,12 +30,12 @@ func (i *Interceptor) InterceptActivity(
 	_ context.Context,
 	next interceptor.ActivityInboundInterceptor,
 ) interceptor.ActivityInboundInterceptor {
-	return &execution{interceptor.ActivityInboundInterceptorBase{Next: next}, i.FailureLevel}
+	return &execution{interceptor.ActivityInboundInterceptorBase{Next: next}, i}
 }
 
 type execution struct {
 	interceptor.ActivityInboundInterceptorBase
-	failureLevel slog.Level
+	settings *Interceptor
 }
 
 func (e *execution) ExecuteActivity(ctx context.Context, input *interceptor.ExecuteActivityInput) (any, error) {
@@ -38,14 +43,21 @@ func (e *execution) ExecuteActivity(ctx context.Context, input *interceptor.Exec
 	running := metrics.ActivitiesRunning.WithLabelValues(info.TaskQueue)
 	running.Inc()
 	defer running.Dec()
-	ctx, stop := heartbeating(ctx, info.HeartbeatTimeout)
-	defer stop()
+	if check := e.settings.CheckRoom; check != nil {
+		if err := check(); err != nil {
+			return nil, temporal.NewNonRetryableApplicationError(err.Error(), Permanent, nil)
+		}
+	}
+	ctx, returned := e.settings.heartbeating(ctx)
+	defer returned()
 
 	result, err := e.Next.ExecuteActivity(ctx, input)
-	outcome, level := "retried", e.failureLevel
+	outcome, level := "retried", e.settings.FailureLevel
 	switch {
 	case err == nil:
 		outcome, level = "done", slog.LevelDebug
+	case errors.Is(context.Cause(ctx), errStalled):
+		err = context.Cause(ctx)
 	case isPermanent(err):
 		outcome, err = "failed", temporal.NewNonRetryableApplicationError(err.Error(), Permanent, nil)
 	case ctx.Err() != nil:
@@ -56,33 +68,4 @@ func (e *execution) ExecuteActivity(ctx context.Context, input *interceptor.Exec
 	slog.Log(ctx, level, "activity "+outcome, "workflow", info.WorkflowExecution.ID, "activity", info.ActivityType.Name,
 		"attempt", info.Attempt, "seconds", seconds, "error", err)
 	return result, err
-}
-
-// report sets what an activity's next heartbeat says.
-func report(ctx context.Context, position any) { heartbeat.Report(ctx, position) }
-
-// heartbeating keeps an activity alive: waiting for a core or for the request budget must not look like death.
-func heartbeating(ctx context.Context, timeout time.Duration) (context.Context, func()) {
-	ctx, tracker := heartbeat.Track(ctx)
-	ctx, cancel := context.WithCancelCause(ctx)
-	go func() {
-		ticker := time.NewTicker(time.Second)
-		defer ticker.Stop()
-		var sent *any
-		for sentAt := time.Now(); ; {
-			select {
-			case <-ctx.Done():
-				return
-			case <-ticker.C:
-			}
-			// Each heartbeat is a write for Temporal, so one with no news waits.
-			if silence, position := time.Since(sentAt), tracker.Position(); silence > timeout {
-				cancel(errors.New("the process was suspended, and another has the work by now"))
-			} else if position != sent || silence > timeout/5 {
-				sent, sentAt = position, time.Now()
-				activity.RecordHeartbeat(ctx, position)
-			}
-		}
-	}()
-	return ctx, func() { cancel(nil) }
 }

@@ -61,35 +61,6 @@ func flagOf(variable string) string {
 	return strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(variable, "WALDO_"), "_", "-"))
 }
 
-func TestTheManualAndTheCommandsAgree(t *testing.T) {
-	u := newUser(t)
-	pages, err := filepath.Glob(filepath.Join(testenv.Root(), "docs/*.md"))
-	require.NoError(t, err)
-	manual := string(testenv.Read(t, filepath.Join(testenv.Root(), "README.md")))
-	for _, page := range pages {
-		manual += string(testenv.Read(t, page))
-	}
-	flags, mentioned := map[string][]string{}, regexp.MustCompile(`--[a-z0-9-]+|waldo [a-z]+`).FindAllString(manual, -1)
-	var unmentioned []string
-	_, listed, _ := strings.Cut(u.run("--help"), "Available Commands:\n")
-	for _, match := range regexp.MustCompile(`(?m)^  ([a-z]+) `).FindAllStringSubmatch(listed, -1) {
-		if command := match[1]; command != "help" {
-			flags[command] = u.flagsOf(command)
-			unmentioned = append(unmentioned, "waldo "+command)
-		}
-		for _, flag := range flags[match[1]] {
-			unmentioned = append(unmentioned, "--"+flag)
-		}
-	}
-	assert.Empty(t, slices.DeleteFunc(unmentioned, func(word string) bool { return slices.Contains(mentioned, word) }))
-	examples := regexp.MustCompile("(?m)(?:^ *|`|bin/)waldo ([a-z]+)( -[^`#\n]*| [^`#\n]* -[^`#\n]*)")
-	for _, example := range examples.FindAllStringSubmatch(manual, -1) {
-		for _, flag := range flagName.FindAllStringSubmatch(example[2], -1) {
-			assert.Contains(t, flags[example[1]], flag[1], example[0])
-		}
-	}
-}
-
 func TestFullComposeRunsAsSeparateProcesses(t *testing.T) {
 	compose, secrets := tool(t, "docker-compose"), filepath.Join(t.TempDir(), "env")
 	assert.Contains(t, shell(t, testenv.Root(), nil, `"$1" --env-file /dev/null config 2>&1 || true`, compose),

@@ -188,7 +188,13 @@ func (u *user) servers() map[string][]int {
 	return found
 }
 
-func (u *user) awaitNoServers() { await(u.t, func() bool { return len(u.servers()) == 0 }) }
+// awaitNoServers spares Garage the ten minutes for which it would stay after a deletion.
+func (u *user) awaitNoServers() {
+	await(u.t, func() bool {
+		_ = os.Remove(filepath.Join(u.home, "run", "deleting"))
+		return len(u.servers()) == 0
+	})
+}
 
 func lines[T any](t testing.TB, output string) []T {
 	t.Helper()

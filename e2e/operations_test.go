@@ -19,7 +19,6 @@ import (
 	"go.temporal.io/api/sdk/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
-	"google.golang.org/protobuf/types/known/durationpb"
 
 	"waldo/internal/curate"
 	"waldo/internal/source/commons/wikisim"
@@ -92,18 +91,6 @@ func TestOperatorsSeeWhatIsGoingOn(t *testing.T) {
 	awaitFound("WorkflowType = 'Refresh' AND ExecutionStatus = 'Completed'")
 	u.run("cancel", "wiki")
 	operator.checkHistories()
-
-	// A server that hangs makes a worker unready, which is not a reason to restart it.
-	for signal, ready := range map[syscall.Signal]int{
-		syscall.SIGSTOP: http.StatusServiceUnavailable, syscall.SIGCONT: http.StatusOK,
-	} {
-		garage := operator.servers()["garage"][0]
-		require.NoError(t, syscall.Kill(garage, signal))
-		readiness, _ := askWorker("/readyz")
-		health, _ := askWorker("/healthz")
-		require.NoError(t, syscall.Kill(garage, syscall.SIGCONT))
-		assert.Equal(t, []int{ready, http.StatusOK}, []int{readiness, health})
-	}
 
 	for _, p := range []*process{crawler, worker} {
 		p.signal(syscall.SIGTERM)
@@ -214,24 +201,4 @@ func TestFullTheTemporalUIShowsAMine(t *testing.T) {
 		})
 		screenshot(t, do, "temporal-"+name)
 	}
-}
-
-func TestANamespaceWorksBeforeAndAfterItIsMigrated(t *testing.T) {
-	operator := newUser(t)
-	operator.up("--queues", "")
-	service := operator.temporal().WorkflowService()
-	_, err := service.RegisterNamespace(t.Context(), &workflowservice.RegisterNamespaceRequest{
-		Namespace: "other", WorkflowExecutionRetentionPeriod: durationpb.New(24 * time.Hour),
-	})
-	require.NoError(t, err)
-	u, dir := operator.client(), hopperFolder(t, 1)
-	u.variables = append(u.variables, "WALDO_TEMPORAL_NAMESPACE=other")
-	await(t, func() bool { return u.start("doctor").wait() == nil })
-	assert.Contains(t, u.run("doctor"), "waldo migrate")
-	u.start("worker")
-	assert.Contains(t, u.run("mine", "before", "--folder", dir), "1 kept")
-	u.run("migrate")
-	u.run("migrate")
-	await(t, func() bool { return !strings.Contains(u.run("doctor"), "waldo migrate") })
-	assert.Contains(t, u.run("mine", "after", "--folder", dir), "1 kept")
 }

@@ -25,7 +25,7 @@ func mine(t *testing.T, kinds source.Kinds, settings source.Settings) (funnel ca
 	s, err := servers.Open(ctx, servers.Settings{Endpoints: endpoints, Namespace: "default", TemporalTLS: "off"})
 	require.NoError(t, err)
 	defer s.Close()
-	stop, err := worker.Start(s, worker.Config{
+	_, stop, err := worker.Start(ctx, s, worker.Config{
 		Queues: workflows.Queues, Models: analysis.NewModels(hub.Hub{}), Sources: kinds,
 	})
 	require.NoError(t, err)

@@ -3,6 +3,7 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"runtime"
@@ -31,8 +32,6 @@ type Config struct {
 	Drain time.Duration
 	// FailureLevel is that at which failed activities are logged.
 	FailureLevel slog.Level
-	// refused is called if Temporal refuses a worker for good.
-	refused func(error)
 }
 
 // Serve works until the context ends.
@@ -40,38 +39,41 @@ func Serve(ctx context.Context, s *servers.Clients, config Config, version strin
 	if slices.Contains(config.Queues, workflows.CrawlQueue) {
 		prometheus.MustRegister(Funnels{Catalog: s.Catalog})
 	}
-	refusals := make(chan error, len(config.Queues))
-	config.refused = func(err error) { refusals <- err }
-	stop, err := Start(s, config)
+	ctx, stop, err := Start(ctx, s, config)
 	if err != nil {
 		return err
 	}
 	defer stop()
 	slog.Info("Serving until interrupted", "queues", config.Queues, "version", version)
-	select {
-	case err := <-refusals:
-		return fmt.Errorf("the worker was refused by Temporal: %w", err)
-	case <-ctx.Done():
-		slog.Info("draining", "limit", config.Drain.String())
-		return nil
+	<-ctx.Done()
+	if err := context.Cause(ctx); errors.Is(err, ErrStopped) {
+		return err
 	}
+	slog.Info("draining", "limit", config.Drain.String())
+	return nil
 }
 
-// Start polls the queues until stop is called.
-func Start(s *servers.Clients, config Config) (stop func(), err error) {
+// ErrStopped marks a fault after which a worker cannot go on: Temporal has refused it, or a call has hung.
+var ErrStopped = errors.New("the worker has stopped")
+
+// Start polls the queues until stop is called. The context that it gives also ends, with [ErrStopped], at a fault.
+func Start(ctx context.Context, s *servers.Clients, config Config) (_ context.Context, stop func(), err error) {
 	// A worker that lacks its device would take tasks from those that have one, and fail them all.
 	if slices.ContainsFunc(config.Queues, func(queue string) bool { return queue != workflows.CrawlQueue }) {
 		if err := torch.BestDevice().Check(); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
 	var workers []worker.Worker
-	ctx, interrupt := context.WithCancel(context.Background())
+	working, fail := context.WithCancelCause(ctx)
+	fatal := func(err error) { fail(fmt.Errorf("%w: %w", ErrStopped, err)) }
+	ctx, interrupt := context.WithCancel(context.WithoutCancel(ctx))
 	stop = func() {
 		// Interrupted activities get a moment to say so, and are then retried at once instead of after a timeout.
 		timer := time.AfterFunc(config.Drain, interrupt)
 		defer timer.Stop()
 		defer interrupt()
+		defer fail(nil)
 		var stopping sync.WaitGroup
 		for _, w := range workers {
 			stopping.Go(w.Stop)
@@ -79,20 +81,22 @@ func Start(s *servers.Clients, config Config) (stop func(), err error) {
 		stopping.Wait()
 	}
 	for _, queue := range config.Queues {
-		w := newWorker(ctx, s, config, queue)
+		w := newWorker(ctx, s, config, queue, fatal)
 		if err := w.Start(); err != nil {
 			stop()
-			return nil, fmt.Errorf("start the %s worker: %w", queue, err)
+			return nil, nil, fmt.Errorf("start the %s worker: %w", queue, err)
 		}
 		workers = append(workers, w)
 	}
-	return stop, nil
+	return working, stop, nil
 }
 
-func newWorker(ctx context.Context, s *servers.Clients, config Config, queue string) worker.Worker {
+func newWorker(ctx context.Context, s *servers.Clients, config Config, queue string, fatal func(error)) worker.Worker {
+	around := &activities.Interceptor{
+		FailureLevel: config.FailureLevel, Stall: 5 * time.Minute, Hung: fatal, CheckRoom: s.CheckRoom,
+	}
 	options := worker.Options{
-		BackgroundActivityContext: ctx, OnFatalError: config.refused,
-		Interceptors:      []interceptor.WorkerInterceptor{&activities.Interceptor{FailureLevel: config.FailureLevel}},
+		BackgroundActivityContext: ctx, OnFatalError: fatal, Interceptors: []interceptor.WorkerInterceptor{around},
 		WorkerStopTimeout: config.Drain + 5*time.Second, MaxHeartbeatThrottleInterval: time.Second,
 		// Busy cores can keep a workflow task waiting for longer than the default second.
 		DeadlockDetectionTimeout: 8 * time.Second,

@@ -68,10 +68,35 @@ func (p *Pace) update(now time.Time, through int) {
 	p.At, p.Through = now, through
 }
 
+// RateQuery asks a mine for its [Rate].
+const RateQuery = "rate"
+
+// A Rate is how fast a mine's files come through, and how long those listed so far will take. Zero is unknown.
+type Rate struct {
+	PerSecond float64
+	Left      time.Duration
+}
+
+func (p *Pace) rate(ahead int) Rate {
+	// After a long standstill the mean is all but zero, and says nothing.
+	if p.PerSecond < 1e-3 {
+		return Rate{}
+	}
+	return Rate{p.PerSecond, time.Duration(min(float64(ahead)/p.PerSecond, 1e9)) * time.Second}
+}
+
+func (m *miner) rate() (Rate, error) {
+	if m.State.Outline == nil {
+		return Rate{}, nil
+	}
+	return m.State.Pace.rate(m.State.Survey.Funnel.Ahead(m.State.Outline.Until)), nil
+}
+
 // survey keeps the details fresh. It looks less often while nothing moves, so that a long wait adds little history.
 func (m *miner) survey(ctx workflow.Context) {
 	const soonest, latest = 10 * time.Second, 15 * time.Minute
-	wait := soonest / 2
+	// The first count comes early, since a rate takes two.
+	wait := time.Second
 	for workflow.GetInfo(ctx).GetCurrentHistoryLength() < 3*historyLength {
 		timer := workflow.NewTimerWithOptions(ctx, wait, workflow.TimerOptions{Summary: "Until the next count"})
 		if err := timer.Get(ctx, nil); err != nil {
@@ -114,9 +139,8 @@ var markup = regexp.MustCompile(`[][\\<>*_~&]`)
 func describe(survey activities.Survey, until catalog.Stage, pace Pace, listed bool) []string {
 	ahead := survey.Funnel.Ahead(until)
 	lines := []string{outcome(survey.Funnel)}
-	if pace.PerSecond > 0 && ahead > 0 {
-		left := time.Duration(min(float64(ahead)/pace.PerSecond, 1e9)) * time.Second
-		line := fmt.Sprintf("%d to go at %.1f files a second: about %s left", ahead, pace.PerSecond, left)
+	if rate := pace.rate(ahead); rate.PerSecond > 0 && ahead > 0 {
+		line := fmt.Sprintf("%d to go at %.1f files a second: about %s left", ahead, rate.PerSecond, rate.Left)
 		if !listed {
 			line += " for those listed so far"
 		}

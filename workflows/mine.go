@@ -64,6 +64,7 @@ type miner struct {
 // Mine takes a source's files through every stage that its spec asks for.
 func Mine(ctx workflow.Context, in MineInput) (funnel catalog.Funnel, err error) {
 	m := &miner{MineInput: in}
+	m.fail(workflow.SetQueryHandler(ctx, RateQuery, m.rate))
 	pauses := workflow.GetSignalChannel(ctx, PauseSignal)
 	workflow.Go(ctx, func(ctx workflow.Context) {
 		for pauses.Receive(ctx, &m.State.Paused) {

@@ -12,6 +12,7 @@ import (
 
 	"waldo/internal/dataset"
 	"waldo/internal/servers"
+	"waldo/internal/servers/state"
 	"waldo/internal/store/catalog"
 	"waldo/worker/control"
 )
@@ -64,7 +65,7 @@ The same files and seed give the same version. Whoever has been held out stays h
 }
 
 func warnOfUnfinishedMine(ctx context.Context, s *servers.Clients, collection catalog.Collection) error {
-	running, err := control.Running(ctx, s, collection.Name, nil)
+	work, err := control.Reader(s)(ctx, collection)
 	if err != nil {
 		return err
 	}
@@ -73,7 +74,7 @@ func warnOfUnfinishedMine(ctx context.Context, s *servers.Clients, collection ca
 		return err
 	}
 	waiting := funnel.Ahead(catalog.Annotated)
-	if slices.ContainsFunc(running, func(now control.Progress) bool { return now.Mining }) {
+	if slices.ContainsFunc(work.Workflows, func(w state.Workflow) bool { return w.Mining && w.Open() }) {
 		fmt.Fprintf(os.Stderr, "A mine of %s is still running, with %d files waiting. This version has only what is "+
 			"done so far, and its links may change; build again when the mine ends.\n", collection.Name, waiting)
 	} else if waiting > 0 {

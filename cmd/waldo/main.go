@@ -12,6 +12,7 @@ import (
 
 	"waldo/internal/servers/local"
 	"waldo/trainer"
+	"waldo/worker/control"
 )
 
 // Exit codes. Success is 0.
@@ -35,9 +36,13 @@ func execute() int {
 	a := &app{}
 	command, err := a.rootCommand().ExecuteContextC(ctx)
 	_, misused := errors.AsType[usageError](err)
+	left, isLeft := errors.AsType[control.LeftRunningError](err)
 	switch {
 	case err == nil:
 		return 0
+	case isLeft:
+		fmt.Fprintln(os.Stderr, "waldo: interrupted, but", left)
+		return exitInterrupted
 	case ctx.Err() != nil:
 		fmt.Fprintln(os.Stderr, "waldo: interrupted; running the same command again resumes it")
 		return exitInterrupted

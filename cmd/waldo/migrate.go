@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"waldo/internal/servers"
-	"waldo/internal/servers/search"
 )
 
 func (a *app) migrateCommand() *cobra.Command {
@@ -15,14 +14,11 @@ func (a *app) migrateCommand() *cobra.Command {
 		Use:   "migrate",
 		Short: "Prepare external servers: the Postgres schema, and Temporal's search attributes",
 		Long: `Every command brings the schema up to date as it connects. Migrate also registers the search
-attributes, which takes an operator's rights in Temporal. Running it again changes nothing.`,
+attributes, or warns if Temporal does not allow that. Running it again changes nothing.`,
 		Args: cobra.NoArgs,
 		RunE: a.connected(func(ctx context.Context, s *servers.Clients, _ []string) error {
-			if !search.Registered(ctx, s.Temporal) {
-				if err := search.Register(ctx, s.Temporal, s.Namespace); err != nil {
-					return fmt.Errorf("add the keyword search attributes %v to Temporal: %w; "+
-						"waldo also works without them", search.Names(), err)
-				}
+			if err := s.Migrate(ctx); err != nil {
+				return err
 			}
 			fmt.Println("The servers are ready.")
 			return nil

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"waldo/internal/servers"
+	"waldo/internal/servers/state"
 	"waldo/internal/store/catalog"
 	"waldo/trainer"
 	"waldo/worker/control"
@@ -86,7 +87,7 @@ func showProgress(ctx context.Context, s *servers.Clients, job control.Started) 
 	var m meter
 	defer m.close()
 	told := map[string]bool{}
-	job.Watch(ctx, func(now control.Progress) {
+	job.Watch(ctx, func(now state.Workflow) {
 		for _, wait := range now.Waits {
 			if !told[wait] {
 				told[wait] = true

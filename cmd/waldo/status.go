@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"waldo/internal/curate"
 	"waldo/internal/dataset"
 	"waldo/internal/servers"
+	"waldo/internal/servers/state"
 	"waldo/internal/store/catalog"
 	"waldo/trainer"
 	"waldo/worker/control"
@@ -17,11 +19,12 @@ import (
 
 // A collectionStatus is all that is known of one collection.
 type collectionStatus struct {
-	Name     string             `json:"name"`
-	Funnel   catalog.Funnel     `json:"funnel"`
-	Running  []control.Progress `json:"running"`
-	Versions []catalog.Version  `json:"versions"`
-	Models   []curate.Run       `json:"models"`
+	Name     string            `json:"name"`
+	Funnel   catalog.Funnel    `json:"funnel"`
+	Versions []catalog.Version `json:"versions"`
+	Models   []curate.Run      `json:"models"`
+	state.Collection
+	Running []state.Workflow `json:"running"` // those of Workflows that have not ended
 }
 
 func (a *app) statusCommand() *cobra.Command {
@@ -48,7 +51,7 @@ func (a *app) statusCommand() *cobra.Command {
 					return err
 				}
 				if !asJSON {
-					status.print()
+					status.print(a.servers.Lasting())
 				} else if err := printJSON(os.Stdout, status); err != nil {
 					return err
 				}
@@ -71,11 +74,14 @@ func readStatus(ctx context.Context, s *servers.Clients, of catalog.Collection) 
 	if status.Models, err = s.Runs(ctx, of.ID); err != nil {
 		return status, err
 	}
-	status.Running, err = control.Running(ctx, s, of.Name, status.Models)
-	return status, err
+	if status.Collection, err = control.Reader(s)(ctx, of); err != nil {
+		return status, err
+	}
+	status.Running = slices.DeleteFunc(slices.Clone(status.Workflows), func(w state.Workflow) bool { return !w.Open() })
+	return status, nil
 }
 
-func (c collectionStatus) print() {
+func (c collectionStatus) print(lasting bool) {
 	if c.Funnel.Files > 0 || len(c.Versions) == 0 {
 		printFunnel(c.Name, c.Funnel)
 	}
@@ -83,24 +89,13 @@ func (c collectionStatus) print() {
 		printVersion(version)
 	}
 	for _, run := range c.Models {
-		state := "unfinished"
+		outcome := "unfinished"
 		if test := run.Reports[dataset.Test]; test.Links > 0 {
-			state = percent(test.Methods[trainer.Model].Accuracy) + " on test"
+			outcome = percent(test.Methods[trainer.Model].Accuracy) + " on test"
 		} else if run.Reports != nil {
-			state = "trained, with no score"
+			outcome = "trained, with no score"
 		}
-		fmt.Printf("Model %s: %s\n", run, state)
+		fmt.Printf("Model %s: %s\n", run, outcome)
 	}
-	for _, now := range c.Running {
-		state := "running"
-		if p := now.Training; p != nil {
-			state = fmt.Sprintf("at step %d of %d, loss %.3f, %s left", p.Step, p.Steps, p.Loss, p.Left())
-		} else if now.Paused {
-			state = "paused"
-		}
-		fmt.Printf("Workflow %s is %s\n", now.Workflow, state)
-		for _, wait := range now.Waits {
-			fmt.Println("  Waiting:", wait)
-		}
-	}
+	printWork(os.Stdout, c.Name, c.Collection, lasting)
 }

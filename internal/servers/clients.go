@@ -103,6 +103,9 @@ func (s *Clients) open(ctx context.Context, settings Settings) (err error) {
 	opening.Go(func() { s.Blobs, problems[1] = settings.OpenBlobs(ctx) })
 	opening.Go(func() { problems[2] = s.dialTemporal(ctx, settings) })
 	opening.Wait()
+	if s.lease != nil && s.Blobs != nil {
+		s.Blobs.BeforeDelete = s.lease.NoteDeletion
+	}
 	return errors.Join(problems[:]...)
 }
 
@@ -171,6 +174,14 @@ func (s Settings) temporalTLS() (*tls.Config, error) {
 	}
 	config.Certificates = []tls.Certificate{certificate}
 	return config, nil
+}
+
+// CheckRoom fails if the local servers' disk is too full for work that stores more.
+func (s *Clients) CheckRoom() error {
+	if s.lease == nil {
+		return nil
+	}
+	return s.lease.CheckRoom()
 }
 
 // Close disconnects, and stops local servers that nothing else is using.

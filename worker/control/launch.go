@@ -78,16 +78,32 @@ func Start(ctx context.Context, s *servers.Clients, job Job) (Started, error) {
 	if err != nil {
 		return Started{}, fmt.Errorf("start %s: %w", job.ID, err)
 	}
-	running, err := describe(ctx, s, job.ID)
-	if running != nil && memo[string](running, workflows.SettingsMemo) != job.input.Settings() {
+	running, err := describe(context.WithoutCancel(ctx), s, job.ID)
+	if isRunning(running) && memo[string](running, workflows.SettingsMemo) != job.input.Settings() {
 		err = fmt.Errorf("%s is under way with other settings. Finish it by running its own command again, "+
 			"or stop it with `waldo cancel %s`", job.ID, job.Collection.Name)
 	}
 	return Started{job, s, run}, err
 }
 
-// Wait reads the job's result.
+// A LeftRunningError says that a command was interrupted, and that its workflow was not.
+type LeftRunningError struct{ Job Job }
+
+func (e LeftRunningError) Error() string {
+	return fmt.Sprintf("%s goes on without this command. Follow it with `waldo status %s`, or stop it with "+
+		"`waldo cancel %[2]s`", e.Job.ID, e.Job.Collection.Name)
+}
+
+// Wait reads the job's result, while other processes do the work.
 func (j Started) Wait(ctx context.Context, result any) error {
+	err := j.result(ctx, result)
+	if err != nil && ctx.Err() != nil {
+		return LeftRunningError{j.Job}
+	}
+	return err
+}
+
+func (j Started) result(ctx context.Context, result any) error {
 	for {
 		err := j.run.Get(ctx, result)
 		_, ended := errors.AsType[*temporal.WorkflowExecutionError](err)
@@ -101,13 +117,14 @@ func (j Started) Wait(ctx context.Context, result any) error {
 
 // Work is Wait with workers in this process. An interrupt ends the job too.
 func (j Started) Work(ctx context.Context, config worker.Config, result any) error {
-	stop, err := worker.Start(j.servers, config)
+	ctx, stop, err := worker.Start(ctx, j.servers, config)
 	if err != nil {
 		return err
 	}
 	defer stop()
-	err = j.Wait(ctx, result)
-	if ctx.Err() != nil {
+	err = j.result(ctx, result)
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
 		// Left open, it would be taken up by the next command's workers, whatever that command is for.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
 		defer cancel()
@@ -121,11 +138,15 @@ func cause(err error) error {
 	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
 		return errors.New(failure.Message())
 	}
-	if temporal.IsTerminatedError(err) || temporal.IsCanceledError(err) {
+	if isCancelled(err) {
 		return errors.New("the workflow was cancelled; running the same command again resumes it")
 	}
 	if temporal.IsWorkflowExecutionAlreadyStartedError(err) {
 		return errors.New("another command is already doing part of this job; see `waldo status`")
 	}
 	return err
+}
+
+func isCancelled(err error) bool {
+	return temporal.IsTerminatedError(err) || temporal.IsCanceledError(err)
 }

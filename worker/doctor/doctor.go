@@ -8,11 +8,9 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -22,6 +20,7 @@ import (
 	"waldo/internal/model/hub"
 	"waldo/internal/model/torch"
 	"waldo/internal/servers"
+	"waldo/internal/servers/local"
 	"waldo/internal/servers/search"
 	"waldo/internal/servers/waits"
 	"waldo/workflows"
@@ -83,22 +82,13 @@ func (c *checkup) checkMachine() {
 		folders = append(folders, c.Servers.Home)
 	}
 	for _, folder := range folders {
-		free, err := freeSpace(folder)
-		finding := fmt.Sprintf("%s free for %s", humanize.IBytes(free), folder)
+		free, _, err := local.Space(folder)
+		finding := fmt.Sprintf("%s free for %s", humanize.IBytes(uint64(free)), folder)
 		if err == nil && free < enough {
 			err = fmt.Errorf("only %s; make room", finding)
 		}
 		c.report("disk", finding, err)
 	}
-}
-
-func freeSpace(folder string) (uint64, error) {
-	var disk syscall.Statfs_t
-	err := syscall.Statfs(folder, &disk)
-	if errors.Is(err, fs.ErrNotExist) && filepath.Dir(folder) != folder {
-		return freeSpace(filepath.Dir(folder))
-	}
-	return disk.Bavail * uint64(disk.Bsize), err
 }
 
 func (c *checkup) checkWeights() {

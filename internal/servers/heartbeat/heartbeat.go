@@ -48,8 +48,11 @@ func Waiting(ctx context.Context) (done func()) {
 	}
 }
 
-// Advanced reports whether the work is waiting, or has made progress since the last call.
-func (t *Tracker) Advanced() bool { return t.waiters.Load() > 0 || t.steps.Swap(0) > 0 }
+// Steps counts the progress that has been made.
+func (t *Tracker) Steps() int64 { return t.steps.Load() }
+
+// IsWaiting reports whether the work is in a declared wait.
+func (t *Tracker) IsWaiting() bool { return t.waiters.Load() > 0 }
 
 // Position is what was reported last, or nil. Each report gives another pointer.
 func (t *Tracker) Position() *any { return t.position.Load() }

@@ -16,25 +16,29 @@ import (
 
 const bucket = "waldo"
 
+func (s *servers) garageConfig() string { return filepath.Join(s.data, "garage.toml") }
+
+func (s *servers) garage(arguments ...string) program {
+	arguments = append([]string{"--config", s.garageConfig()}, arguments...)
+	return program{name: "garage", arguments: arguments, grace: briefly}
+}
+
 func (s *servers) startGarage(ctx context.Context, rpcPort, port int) error {
-	config, metadata := filepath.Join(s.data, "garage.toml"), filepath.Join(s.data, "garage", "metadata")
+	metadata := filepath.Join(s.data, "garage", "metadata")
 	text := fmt.Sprintf("rpc_secret = %q\n", s.secrets.GarageRPC) + strings.NewReplacer(
 		`"/var/lib/garage/metadata"`, strconv.Quote(metadata),
 		`"/var/lib/garage/data"`, strconv.Quote(filepath.Join(s.data, "garage", "data")),
 		"127.0.0.1:3901", loopback(rpcPort),
 		"0.0.0.0:3900", loopback(port),
 	).Replace(deploy.GarageConfig)
-	if err := os.WriteFile(config, []byte(text), 0o600); err != nil {
+	if err := os.WriteFile(s.garageConfig(), []byte(text), 0o600); err != nil {
 		return err
-	}
-	garage := func(arguments ...string) program {
-		return program{name: "garage", arguments: append([]string{"--config", config}, arguments...), grace: briefly}
 	}
 	s.endpoints.S3 = blob.Config{
 		URL: "http://" + loopback(port) + "/" + bucket, Region: "garage",
 		AccessKey: s.secrets.S3AccessKey, SecretKey: s.secrets.S3SecretKey,
 	}
-	err := s.serve(ctx, garage("server"), func(ctx context.Context) error {
+	err := s.serve(ctx, s.garage("server"), func(ctx context.Context) error {
 		return errors.Join(dial(ctx, rpcPort), dial(ctx, port))
 	})
 	if err != nil || !s.firstStart {
@@ -53,7 +57,7 @@ func (s *servers) startGarage(ctx context.Context, rpcPort, port int) error {
 		{"bucket", "create", bucket},
 		{"bucket", "allow", "--read", "--write", "--owner", bucket, "--key", s.secrets.S3AccessKey},
 	} {
-		if err := s.run(ctx, garage(arguments...)); err != nil {
+		if err := s.run(ctx, s.garage(arguments...)); err != nil {
 			return err
 		}
 	}

@@ -10,10 +10,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -39,12 +41,13 @@ type greeting struct {
 // A Lease keeps the servers running.
 type Lease struct {
 	Endpoints
+	home       string
 	connection *net.UnixConn
 	ended      chan struct{}
 }
 
 // Join starts the servers under home, or joins those that are running there. The program's main function must call
-// [SuperviseIfAsked].
+// [SuperviseIfAsked]. It removes from this process the variables by which users configure servers of their own.
 func Join(ctx context.Context, home string) (*Lease, error) {
 	home, err := filepath.Abs(home)
 	if err != nil {
@@ -53,6 +56,11 @@ func Join(ctx context.Context, home string) (*Lease, error) {
 	if err := os.MkdirAll(home, 0o700); err != nil {
 		return nil, fmt.Errorf("make WALDO_HOME: %w", err)
 	}
+	dropForeignSettings()
+	slow := time.AfterFunc(20*time.Second, func() {
+		slog.Info("The local servers are still starting", "logs", filepath.Join(home, "logs"))
+	})
+	defer slow.Stop()
 	// A supervisor that is just stopping hangs up without a greeting, and the next attempt starts a new one.
 	for range 5 {
 		connection, err := connect(ctx, home)
@@ -64,7 +72,7 @@ func Join(ctx context.Context, home string) (*Lease, error) {
 		err = json.NewDecoder(connection).Decode(&hello)
 		uninterrupted := release()
 		if uninterrupted && err == nil && hello.Error == "" {
-			lease := &Lease{hello.Endpoints, connection, make(chan struct{})}
+			lease := &Lease{hello.Endpoints, home, connection, make(chan struct{})}
 			go lease.watch()
 			return lease, nil
 		}
@@ -73,8 +81,20 @@ func Join(ctx context.Context, home string) (*Lease, error) {
 			return nil, fmt.Errorf("start the local servers: %s", hello.Error)
 		}
 	}
-	err = fmt.Errorf("the local servers did not start; see %s", logPath(home, "supervisor"))
+	err = fmt.Errorf("the local servers did not start; %s", logEnd(logPath(home, "supervisor"), 0))
 	return nil, errors.Join(ctx.Err(), err)
+}
+
+// dropForeignSettings keeps variables such as PGOPTIONS from the servers, and from pgx, which always reads them.
+func dropForeignSettings() {
+	for _, variable := range os.Environ() {
+		name, _, _ := strings.Cut(variable, "=")
+		for _, prefix := range []string{"PG", "GARAGE_", "TEMPORAL_"} {
+			if strings.HasPrefix(name, prefix) {
+				_ = os.Unsetenv(name)
+			}
+		}
+	}
 }
 
 func (l *Lease) watch() {
@@ -103,6 +123,10 @@ func connect(ctx context.Context, home string) (*net.UnixConn, error) {
 		return nil, err
 	}
 	defer lock.Close()
+	if err := adjustReserve(home); err != nil {
+		// Some file systems cannot set space aside, and the servers work without.
+		slog.Debug("no space is held in reserve", "error", err)
+	}
 
 	// A socket's path ends at 107 bytes, and one through an open folder is always short.
 	folder, err := os.Open(state)

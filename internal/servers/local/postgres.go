@@ -64,6 +64,10 @@ func (s *servers) startPostgres(ctx context.Context, port int) error {
 	s.endpoints.Postgres = "postgres://waldo:" + s.secrets.Postgres + "@" + loopback(port) + "/postgres?sslmode=disable"
 	return s.serve(ctx, p, func(ctx context.Context) error {
 		connection, err := pgconn.Connect(ctx, s.endpoints.Postgres)
+		const startingUp = "57P03"
+		if answer, ok := errors.AsType[*pgconn.PgError](err); ok && answer.Code != startingUp {
+			return refusal{answer}
+		}
 		if err != nil {
 			return err
 		}

@@ -3,12 +3,13 @@ package local
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -46,6 +47,21 @@ func openLog(home, name string) (*os.File, error) {
 	return os.OpenFile(path, flags, 0o600)
 }
 
+// logEnd quotes the last lines that a log has gained since it had a length.
+func logEnd(path string, since int64) string {
+	const mostLines = 5
+	content, _ := os.ReadFile(path)
+	text := strings.TrimSpace(string(content[min(since, int64(len(content))):]))
+	if text == "" {
+		return "it wrote nothing to " + path
+	}
+	lines := strings.Split(text, "\n")
+	return path + " ends:\n  " + strings.Join(lines[max(len(lines)-mostLines, 0):], "\n  ")
+}
+
+// A refusal is an answer from a server which shows that waiting for it will not help.
+type refusal struct{ error }
+
 // run runs a program until it ends, or stops it when the context does.
 func (s *servers) run(ctx context.Context, p program) error {
 	log, err := openLog(s.home, p.name)
@@ -58,12 +74,7 @@ func (s *servers) run(ctx context.Context, p program) error {
 	}
 	command := exec.CommandContext(ctx, native.Program(p.name), p.arguments...)
 	command.Dir, command.Stdout, command.Stderr = cmp.Or(p.dir, "/"), log, log
-	// The user's own settings for these programs are meant for other servers.
-	command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, "PG") || strings.HasPrefix(variable, "GARAGE_") ||
-			strings.HasPrefix(variable, "TEMPORAL_")
-	})
-	command.Env = append(command.Env, "RUST_LOG=warn")
+	command.Env = append(os.Environ(), "RUST_LOG=warn", "NO_COLOR=1")
 	// Every process holds the data lock, so no new supervisor starts until the last of them is gone.
 	command.ExtraFiles = append([]*os.File{s.dataLock}, p.files...)
 	command.SysProcAttr = &syscall.SysProcAttr{Credential: p.user, Pdeathsig: p.abort}
@@ -73,8 +84,9 @@ func (s *servers) run(ctx context.Context, p program) error {
 	// The kernel sends the abort signal when the starting thread ends, not the process.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
+	logged, _ := log.Seek(0, io.SeekEnd)
 	if err := command.Run(); err != nil {
-		return fmt.Errorf("%s: %w; see %s", p.name, err, log.Name())
+		return fmt.Errorf("%s: %w; %s", p.name, err, logEnd(log.Name(), logged))
 	}
 	return nil
 }
@@ -106,11 +118,14 @@ func (s *servers) serve(ctx context.Context, p program, ready func(context.Conte
 			close(isReady)
 			return nil
 		}
+		if _, refused := errors.AsType[refusal](err); refused {
+			return fmt.Errorf("%s refuses to connect: %w", p.name, err)
+		}
 		select {
 		case err := <-died:
 			return err
 		case <-ctx.Done():
-			return fmt.Errorf("%s is not ready: %w; see %s", p.name, err, logPath(s.home, p.name))
+			return fmt.Errorf("%s is not ready: %w; %s", p.name, err, logEnd(logPath(s.home, p.name), 0))
 		case <-time.After(25 * time.Millisecond):
 		}
 	}

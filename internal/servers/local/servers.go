@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"net"
 	"os"
@@ -61,7 +62,7 @@ func startServers(ctx context.Context, home string) (s *servers, err error) {
 		}
 		s.stop()
 	}
-	return nil, err
+	return nil, errors.Join(err, checkRoom(home))
 }
 
 func (s *servers) start(ctx context.Context) error {
@@ -109,7 +110,10 @@ func (s *servers) prepareData() error {
 		if err != nil {
 			return err
 		}
-		return json.Unmarshal(content, &s.secrets)
+		if err := json.Unmarshal(content, &s.secrets); err != nil {
+			return fmt.Errorf("%s is damaged; restore it from a backup: %w", filepath.Join(s.data, secretsFile), err)
+		}
+		return nil
 	}
 
 	s.firstStart = true

@@ -39,62 +39,84 @@ func supervise(home string) error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
 	defer stop()
+	inUse, unused := context.WithCancel(ctx)
+	defer unused()
+	u := &users{started: make(chan struct{}), allGone: unused, tooLate: stop}
+	go u.accept(listener)
 
-	var hello greeting
-	started := make(chan struct{})
-	var mutex sync.Mutex
-	users, ending := 0, false
-	// The last user's connection stays open to the end, which is how it knows that the servers are down.
-	var last net.Conn
-	serve := func(user net.Conn) {
-		go func() {
-			<-started
-			_ = json.NewEncoder(user).Encode(hello)
-		}()
-		_, _ = io.Copy(io.Discard, user)
-		mutex.Lock()
-		defer mutex.Unlock()
-		users--
-		if users > 0 {
-			_ = user.Close()
+	s, err := startServers(inUse, home)
+	if err != nil {
+		u.hello.Error = err.Error()
+	} else {
+		u.hello.Endpoints = s.endpoints
+	}
+	close(u.started)
+	<-inUse.Done()
+	if err != nil {
+		return err
+	}
+	s.stop()
+	u.releaseLast()
+	if ctx.Err() == nil && deletionsPending(home) {
+		return s.eraseDeleted(ctx)
+	}
+	return nil
+}
+
+// users counts the processes that hold the servers.
+type users struct {
+	hello   greeting
+	started chan struct{} // closed once hello is set
+	allGone func()
+	// tooLate is called for a user who comes after the last has left, and who needs this supervisor to make way.
+	tooLate func()
+
+	mutex sync.Mutex
+	count int
+	// The last user's connection stays open until the servers are down, which is how it knows that they are.
+	last net.Conn
+}
+
+func (u *users) accept(listener net.Listener) {
+	for {
+		user, err := listener.Accept()
+		if err != nil {
 			return
 		}
-		last, ending = user, true
-		_ = listener.Close()
-		stop()
-	}
-	go func() {
-		for {
-			user, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			mutex.Lock()
-			if ending {
-				_ = user.Close()
-			} else {
-				users++
-				go serve(user)
-			}
-			mutex.Unlock()
+		u.mutex.Lock()
+		if u.last == nil {
+			u.count++
+			go u.serve(user)
+		} else {
+			_ = listener.Close()
+			_ = user.Close()
+			u.tooLate()
 		}
-	}()
+		u.mutex.Unlock()
+	}
+}
 
-	s, err := startServers(ctx, home)
-	if err != nil {
-		hello.Error = err.Error()
-	} else {
-		hello.Endpoints = s.endpoints
+func (u *users) serve(user net.Conn) {
+	go func() {
+		<-u.started
+		_ = json.NewEncoder(user).Encode(u.hello)
+	}()
+	_, _ = io.Copy(io.Discard, user)
+	u.mutex.Lock()
+	defer u.mutex.Unlock()
+	u.count--
+	if u.count > 0 {
+		_ = user.Close()
+		return
 	}
-	close(started)
-	<-ctx.Done()
-	if err == nil {
-		s.stop()
+	u.last = user
+	u.allGone()
+}
+
+func (u *users) releaseLast() {
+	u.mutex.Lock()
+	defer u.mutex.Unlock()
+	if u.last != nil {
+		_ = u.last.Close()
 	}
-	mutex.Lock()
-	defer mutex.Unlock()
-	if last != nil {
-		_ = last.Close()
-	}
-	return err
 }

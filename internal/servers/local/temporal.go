@@ -3,10 +3,13 @@ package local
 import (
 	"context"
 	"strconv"
+	"time"
 
+	"go.temporal.io/api/namespace/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"waldo/internal/servers/search"
 )
@@ -37,8 +40,19 @@ func (s *servers) startTemporal(ctx context.Context, port, uiPort int) error {
 			return err
 		}
 		defer connection.Close()
-		_, err = workflowservice.NewWorkflowServiceClient(connection).
-			DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: "default"})
-		return err
+		return keepHistories(ctx, workflowservice.NewWorkflowServiceClient(connection))
 	})
+}
+
+// keepHistories lets status say how a workflow ended for a month, where the server's default is a day.
+func keepHistories(ctx context.Context, service workflowservice.WorkflowServiceClient) error {
+	const name, retention = "default", 30 * 24 * time.Hour
+	current, err := service.DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: name})
+	if err != nil || current.GetConfig().GetWorkflowExecutionRetentionTtl().AsDuration() >= retention {
+		return err
+	}
+	_, err = service.UpdateNamespace(ctx, &workflowservice.UpdateNamespaceRequest{
+		Namespace: name, Config: &namespace.NamespaceConfig{WorkflowExecutionRetentionTtl: durationpb.New(retention)},
+	})
+	return err
 }

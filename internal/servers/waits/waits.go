@@ -22,7 +22,7 @@ func Of(
 	d *workflowservice.DescribeWorkflowExecutionResponse,
 ) []string {
 	reasons := []string{}
-	var waiting, busy []string
+	var waiting []string
 	if task := d.GetPendingWorkflowTask(); task != nil && overdue(task.GetScheduledTime().AsTime()) {
 		waiting = append(waiting, d.GetExecutionConfig().GetTaskQueue().GetName())
 	}
@@ -31,18 +31,13 @@ func Of(
 			name := pending.GetActivityType().GetName()
 			reasons = append(reasons, fmt.Sprintf("trying %s again after: %s", name, failure.GetMessage()))
 		}
-		queue := pending.GetActivityOptions().GetTaskQueue().GetName()
-		if pending.GetState() == enums.PENDING_ACTIVITY_STATE_STARTED {
-			busy = append(busy, queue)
-		} else if overdue(pending.GetScheduledTime().AsTime()) {
-			waiting = append(waiting, queue)
+		if pending.GetState() != enums.PENDING_ACTIVITY_STATE_STARTED && overdue(pending.GetScheduledTime().AsTime()) {
+			waiting = append(waiting, pending.GetActivityOptions().GetTaskQueue().GetName())
 		}
 	}
-	// A worker that is too busy to poll shows by the activities that it is running.
-	for _, queue := range slices.Compact(slices.Sorted(slices.Values(waiting))) {
-		if count, err := Workers(ctx, temporal, queue); err == nil && count == 0 && !slices.Contains(busy, queue) {
-			reasons = append(reasons, NoWorker(queue))
-		}
+	unserved, _ := Unserved(ctx, temporal, slices.Compact(slices.Sorted(slices.Values(waiting))), d)
+	for _, queue := range unserved {
+		reasons = append(reasons, NoWorker(queue))
 	}
 	if left, err := rows.PausedFor(ctx); err == nil && IsMine(d) && left > 10*time.Second {
 		reasons = append(reasons, "the site has asked for a pause until "+time.Now().Add(left).Format("15:04 MST"))
@@ -57,17 +52,53 @@ func IsMine(d *workflowservice.DescribeWorkflowExecutionResponse) bool {
 
 func overdue(scheduled time.Time) bool { return time.Since(scheduled) > 5*time.Second }
 
-// Workers counts those that have asked a queue for work lately.
-func Workers(ctx context.Context, temporal client.Client, queue string) (count int, err error) {
-	// A poll lasts a minute, and Temporal goes on listing a worker for five.
-	const lately = 80 * time.Second
-	polls, err := temporal.DescribeTaskQueue(ctx, queue, enums.TASK_QUEUE_TYPE_ACTIVITY)
-	for _, poller := range polls.GetPollers() {
-		if time.Since(poller.GetLastAccessTime().AsTime()) < lately {
-			count++
+// Unserved lists those of the queues that have no worker. One that is too busy to poll shows by the activities that it
+// is running for the given workflows.
+func Unserved(
+	ctx context.Context, temporal client.Client, queues []string,
+	workflows ...*workflowservice.DescribeWorkflowExecutionResponse,
+) ([]string, error) {
+	busy := map[string]bool{}
+	for _, d := range workflows {
+		for _, pending := range d.GetPendingActivities() {
+			sign := max(pending.GetLastStartedTime().GetSeconds(), pending.GetLastHeartbeatTime().GetSeconds())
+			isStarted := pending.GetState() == enums.PENDING_ACTIVITY_STATE_STARTED
+			if isStarted && time.Since(time.Unix(sign, 0)) < 10*time.Second {
+				busy[pending.GetActivityOptions().GetTaskQueue().GetName()] = true
+			}
 		}
 	}
-	return count, err
+	unserved := []string{}
+	for _, queue := range queues {
+		count, err := Workers(ctx, temporal, queue)
+		if err != nil {
+			return nil, err
+		}
+		if count == 0 && !busy[queue] {
+			unserved = append(unserved, queue)
+		}
+	}
+	return unserved, nil
+}
+
+// Workers counts those that have asked a queue for work lately.
+func Workers(ctx context.Context, temporal client.Client, queue string) (int, error) {
+	// A poll lasts a minute, and Temporal goes on listing a worker for five.
+	const lately = 80 * time.Second
+	seen := map[string]bool{}
+	// A worker whose one activity slot is taken still asks for workflow tasks.
+	for _, kind := range []enums.TaskQueueType{enums.TASK_QUEUE_TYPE_ACTIVITY, enums.TASK_QUEUE_TYPE_WORKFLOW} {
+		polls, err := temporal.DescribeTaskQueue(ctx, queue, kind)
+		if err != nil {
+			return 0, err
+		}
+		for _, poller := range polls.GetPollers() {
+			if time.Since(poller.GetLastAccessTime().AsTime()) < lately {
+				seen[poller.GetIdentity()] = true
+			}
+		}
+	}
+	return len(seen), nil
 }
 
 // NoWorker says what to do about a queue that has none.

@@ -29,6 +29,9 @@ type Config struct {
 
 // A Store is a bucket, or a prefix in one. It is safe for concurrent use.
 type Store struct {
+	// BeforeDelete, if set, is called before each deletion, which its error prevents.
+	BeforeDelete func() error
+
 	client         *minio.Core
 	transport      *http.Transport
 	bucket, prefix string
@@ -55,7 +58,8 @@ func Open(ctx context.Context, config Config, trust *tls.Config) (*Store, error)
 	transport.MaxIdleConnsPerHost = 64
 	transport.DialContext = withQuickAck(transport.DialContext)
 	client, err := minio.NewCore(address.Host, &minio.Options{
-		Creds: keys, Secure: address.Scheme == "https", Region: config.Region, Transport: transport, MaxRetries: 3,
+		Creds: keys, Secure: address.Scheme == "https", Region: config.Region, MaxRetries: 3,
+		Transport: progressTransport{transport},
 	})
 	if err != nil {
 		return nil, err

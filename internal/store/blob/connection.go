@@ -2,8 +2,12 @@ package blob
 
 import (
 	"context"
+	"io"
 	"net"
+	"net/http"
 	"syscall"
+
+	"waldo/internal/servers/heartbeat"
 )
 
 type dialer = func(ctx context.Context, network, address string) (net.Conn, error)
@@ -33,4 +37,26 @@ func (c quickAckConn) Read(into []byte) (int, error) {
 		_ = syscall.SetsockoptInt(int(fd), syscall.IPPROTO_TCP, syscall.TCP_QUICKACK, 1)
 	})
 	return count, err
+}
+
+// progressTransport counts each answer, and each read of one, as progress.
+type progressTransport struct{ http.RoundTripper }
+
+func (t progressTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.RoundTripper.RoundTrip(request)
+	if err == nil {
+		heartbeat.Progress(request.Context())
+		response.Body = progressBody{response.Body, request}
+	}
+	return response, err
+}
+
+type progressBody struct {
+	io.ReadCloser
+	request *http.Request
+}
+
+func (b progressBody) Read(into []byte) (int, error) {
+	defer heartbeat.Progress(b.request.Context())
+	return b.ReadCloser.Read(into)
 }

@@ -16,6 +16,11 @@ var ErrVersionsKept = errors.New("old versions of the deleted objects may remain
 func (s *Store) Delete(ctx context.Context, key string) error { return s.deleteVersion(ctx, key, "") }
 
 func (s *Store) deleteVersion(ctx context.Context, key, version string) error {
+	if s.BeforeDelete != nil {
+		if err := s.BeforeDelete(); err != nil {
+			return err
+		}
+	}
 	err := s.client.RemoveObject(ctx, s.bucket, s.fullKey(key), minio.RemoveObjectOptions{VersionID: version})
 	// AWS answers 204 for what is already gone, and other stores 404.
 	if isMissing(err) {

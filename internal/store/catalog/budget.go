@@ -8,20 +8,19 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"waldo/internal/servers/heartbeat"
 	"waldo/internal/source"
 )
 
 // A Budget paces the requests of every worker that shares the database. It keeps time by the database's clock.
 type Budget struct {
-	pool *pgxpool.Pool
-	name string
+	pool    *pgxpool.Pool
+	name    string
+	holders chan struct{}
 }
 
 // Budget is the budget of the given name.
-func (c *Catalog) Budget(name string) Budget { return Budget{c.pool, name} }
-
-// A slot holder keeps a connection and needs another for a moment, so holders must never take the whole pool.
-var holders = make(chan struct{}, 12)
+func (c *Catalog) Budget(name string) Budget { return Budget{c.pool, name, c.slotHolders} }
 
 // Only one goroutine a lane asks Postgres for a slot; the process's others queue behind it.
 var queues sync.Map
@@ -77,22 +76,17 @@ func (b Budget) takeSlot(ctx context.Context, lane string, slots int) (leave fun
 		return nil, err
 	}
 	defer func() { <-queue }()
-	if err := enter(ctx, holders); err != nil {
+	if err := enter(ctx, b.holders); err != nil {
 		return nil, err
 	}
 	connection, err := b.pool.Acquire(ctx)
 	if err != nil {
-		<-holders
+		<-b.holders
 		return nil, err
 	}
 	leave = func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-		defer cancel()
-		if _, err := connection.Exec(ctx, `SELECT pg_advisory_unlock_all()`); err != nil {
-			_ = connection.Conn().Close(ctx)
-		}
-		connection.Release()
-		<-holders
+		releaseLocked(ctx, connection)
+		<-b.holders
 	}
 	for slot, taken := 0, false; !taken; slot = (slot + 1) % slots {
 		err = connection.QueryRow(ctx, `SELECT pg_try_advisory_lock(hashtext($1), $2)`, key, slot).Scan(&taken)
@@ -131,6 +125,7 @@ func (c *Catalog) PausedFor(ctx context.Context) (left time.Duration, err error)
 }
 
 func enter(ctx context.Context, gate chan<- struct{}) error {
+	defer heartbeat.Waiting(ctx)()
 	select {
 	case gate <- struct{}{}:
 		return nil

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 
+	"waldo/internal/servers/heartbeat"
 	"waldo/migrations"
 )
 
@@ -44,19 +46,16 @@ type database interface {
 type Catalog struct {
 	db   database
 	pool *pgxpool.Pool
+	// The holder of a request slot keeps a connection and needs another for a moment, so holders never get them all.
+	slotHolders chan struct{}
 }
 
 // Open connects to Postgres and brings its schema up to date.
 func Open(ctx context.Context, address string) (*Catalog, error) {
-	config, err := pgxpool.ParseConfig(address)
+	config, err := poolConfig(address)
 	if err != nil {
 		return nil, fmt.Errorf("the Postgres address: %w", err)
 	}
-	// Each request in flight holds a connection for its slot in the budget.
-	config.MaxConns = max(config.MaxConns, 24)
-	// Tables grow from nothing to millions of rows within one connection's life, which no cached plan survives.
-	config.ConnConfig.RuntimeParams["plan_cache_mode"] = "force_custom_plan"
-	config.ConnConfig.RuntimeParams["jit"] = "off"
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, err
@@ -71,7 +70,7 @@ func Open(ctx context.Context, address string) (*Catalog, error) {
 		pool.Close()
 		return nil, fmt.Errorf("open Postgres: %w", err)
 	}
-	return &Catalog{pool, pool}, nil
+	return &Catalog{pool, pool, make(chan struct{}, config.MaxConns*3/4)}, nil
 }
 
 // Close waits for queries under way, then disconnects.
@@ -79,24 +78,28 @@ func (c *Catalog) Close() { c.pool.Close() }
 
 // Atomically runs work in one transaction.
 func (c *Catalog) Atomically(ctx context.Context, work func(*Catalog) error) error {
-	return pgx.BeginFunc(ctx, c.db, func(tx pgx.Tx) error { return work(&Catalog{tx, c.pool}) })
+	return pgx.BeginFunc(ctx, c.db, func(tx pgx.Tx) error { return work(&Catalog{tx, c.pool, c.slotHolders}) })
 }
 
 // Exclusively runs work on one snapshot, in one transaction, while no other exclusive work on the collection runs.
 // No object is deleted meanwhile.
 func (c *Catalog) Exclusively(ctx context.Context, collection int64, work func(*Catalog) error) error {
-	// The lock has a transaction of its own, so that the snapshot is taken after the wait for it.
-	return pgx.BeginFunc(ctx, c.pool, func(guard pgx.Tx) error {
-		const lock = `SELECT pg_advisory_xact_lock(hashtextextended('collection', $1))`
-		if _, err := guard.Exec(ctx, lock, collection); err != nil {
-			return err
-		}
-		if _, err := guard.Exec(ctx, `SELECT pg_advisory_xact_lock_shared(`+sweepLock+`)`); err != nil {
-			return err
-		}
-		return pgx.BeginTxFunc(ctx, c.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead}, func(tx pgx.Tx) error {
-			return work(&Catalog{tx, c.pool})
-		})
+	connection, err := c.pool.Acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer releaseLocked(ctx, connection)
+	// The locks are the session's, so that the snapshot is taken after the wait for them.
+	const lock = `
+		SELECT pg_advisory_lock(hashtextextended('collection', $1)), pg_advisory_lock_shared(` + sweepLock + `)`
+	waited := heartbeat.Waiting(ctx)
+	_, err = connection.Exec(ctx, lock, collection)
+	waited()
+	if err != nil {
+		return err
+	}
+	return pgx.BeginTxFunc(ctx, connection, pgx.TxOptions{IsoLevel: pgx.RepeatableRead}, func(tx pgx.Tx) error {
+		return work(&Catalog{tx, c.pool, c.slotHolders})
 	})
 }
 
@@ -118,6 +121,7 @@ func each[T any](ctx context.Context, c *Catalog, visit func(T) error, sql strin
 	rows, _ := c.db.Query(ctx, sql, arguments...)
 	defer rows.Close()
 	for rows.Next() {
+		heartbeat.Progress(ctx)
 		row, err := pgx.RowToStructByName[T](rows)
 		if err == nil {
 			err = visit(row)
@@ -180,6 +184,12 @@ func (c *Catalog) Collection(ctx context.Context, name string) (Collection, erro
 		err = fmt.Errorf("collection %q %w; `waldo status` lists them", name, err)
 	}
 	return collection, err
+}
+
+// CreatedAt is when a collection was first made.
+func (c *Catalog) CreatedAt(ctx context.Context, collection int64) (at time.Time, err error) {
+	err = c.db.QueryRow(ctx, `SELECT created_at FROM collections WHERE id = $1`, collection).Scan(&at)
+	return at, err
 }
 
 // Collections lists the collections by name.
