@@ -72,6 +72,19 @@ type Item struct {
 	Described   bool
 	Description string
 	Attribution dataset.Attribution
+	Reading     Reading
+}
+
+// A Reading is what a source may keep of how it read an item's description, so that it need not read it again.
+type Reading struct {
+	// Version stands for the files that were read, as they then were. It is empty if nothing is worth keeping.
+	Version string `json:",omitzero"`
+	// Number counts the items of one version from 1, and the last is marked.
+	Number int    `json:",omitzero"`
+	Last   bool   `json:",omitzero"`
+	Date   string `json:",omitzero"`
+	// Failure sets the item aside, until a listing gives it with another revision.
+	Failure string `json:",omitzero"`
 }
 
 // A Person is someone whom a source knows.

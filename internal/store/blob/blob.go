@@ -39,6 +39,14 @@ type Store struct {
 
 // Open connects to a bucket, which must exist.
 func Open(ctx context.Context, config Config, trust *tls.Config) (*Store, error) {
+	s, err := connect(config, trust)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.Ping(ctx)
+}
+
+func connect(config Config, trust *tls.Config) (*Store, error) {
 	address, err := url.Parse(config.URL)
 	if err != nil || address.Host == "" || len(address.Path) < 2 ||
 		address.Scheme != "http" && address.Scheme != "https" {
@@ -66,7 +74,7 @@ func Open(ctx context.Context, config Config, trust *tls.Config) (*Store, error)
 	}
 	s := &Store{client: client, transport: transport}
 	s.bucket, s.prefix, _ = strings.Cut(strings.Trim(address.Path, "/"), "/")
-	return s, s.Ping(ctx)
+	return s, nil
 }
 
 // Ping checks that the bucket is there. It lists the prefix, since the keys may have no rights outside that.

@@ -23,7 +23,7 @@ func (c *Catalog) SaveListing(ctx context.Context, mine Mine, items []source.Ite
 		WITH listed AS (
 			SELECT * FROM jsonb_to_recordset($3) AS listed ("Key" text, "Name" text, "Position" bigint, "Revision" text,
 				"Stamp" text, "Candidates" text[], "Group" integer, "Described" boolean, "Dropped" text,
-				"Location" text, "Description" text, "Attribution" jsonb)
+				"Location" text, "Description" text, "Attribution" jsonb, "Reading" jsonb)
 		), united AS (
 			SELECT "Key", array_agg(DISTINCT identity) AS identities
 			FROM listed, unnest("Candidates") identity GROUP BY 1
@@ -41,14 +41,15 @@ func (c *Catalog) SaveListing(ctx context.Context, mine Mine, items []source.Ite
 	)
 	return c.exec(ctx, given+`
 		INSERT INTO files AS f (collection_id, source_id, pass, key, name, position, revision, stamp, candidates,
-			thumbnail, stage, dropped, location, description, attribution)
+			thumbnail, stage, dropped, location, description, attribution, reading, failure)
 		SELECT $1, $2, $4, "Key", "Name", "Position", "Revision", "Stamp", identities, "Group",
 			(CASE WHEN "Described" THEN 'described' ELSE 'found' END)::stage,
-			coalesce("Dropped", ''), "Location", "Description", "Attribution"
+			coalesce("Dropped", ''), "Location", "Description", "Attribution",
+			"Reading", coalesce("Reading" ->> 'Failure', '')
 		FROM given ORDER BY "Position"
 		ON CONFLICT (source_id, key) DO UPDATE SET
 			pass = excluded.pass, name = excluded.name, position = excluded.position, revision = excluded.revision,
-			stamp = excluded.stamp, thumbnail = excluded.thumbnail,
+			stamp = excluded.stamp, thumbnail = excluded.thumbnail, reading = excluded.reading,
 			candidates = CASE WHEN $5 AND `+changed+` THEN excluded.candidates
 				WHEN `+newCandidate+` THEN ARRAY(SELECT DISTINCT unnest(f.candidates || excluded.candidates) ORDER BY 1)
 				ELSE f.candidates END,
@@ -56,8 +57,9 @@ func (c *Catalog) SaveListing(ctx context.Context, mine Mine, items []source.Ite
 			stage = CASE WHEN `+changed+` THEN excluded.stage WHEN `+reread+` THEN 'described' ELSE f.stage END,
 			dropped = CASE WHEN `+changed+` THEN excluded.dropped WHEN `+reread+` THEN '' ELSE f.dropped END,
 			caption_version = CASE WHEN `+changed+` OR `+newCandidate+` THEN '' ELSE f.caption_version END,
-			failure = CASE WHEN `+changed+` THEN '' ELSE f.failure END,
-			location = CASE WHEN `+changed+` THEN excluded.location ELSE f.location END,
+			failure = CASE WHEN `+changed+` THEN excluded.failure ELSE f.failure END,
+			location = CASE WHEN `+changed+` OR $5 AND excluded.stage > 'found' THEN excluded.location
+				ELSE f.location END,
 			description = CASE WHEN `+changed+` THEN excluded.description ELSE f.description END,
 			attribution = CASE WHEN `+changed+` THEN excluded.attribution ELSE f.attribution END,
 			text = CASE WHEN `+changed+` THEN '' ELSE f.text END,
@@ -79,7 +81,7 @@ func (c *Catalog) Seen(ctx context.Context, mine Mine, keys []string) (count int
 
 // ToDescribe gives undescribed items of one group: the first group with at least so many.
 func (c *Catalog) ToDescribe(ctx context.Context, sourceID int64, least, most int) ([]source.Item, error) {
-	const undescribed = ` FROM files WHERE source_id = $1 AND stage = 'found' AND dropped = '' `
+	const undescribed = ` FROM files WHERE source_id = $1 AND stage = 'found' AND dropped = '' AND failure = '' `
 	for after := -1; ; {
 		items, err := column[source.Item](ctx, c, `
 			SELECT jsonb_build_object('key', key, 'name', name, 'location', location, 'stamp', stamp,

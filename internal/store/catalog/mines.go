@@ -30,6 +30,8 @@ type Spec struct {
 	Until Stage         `json:"until"`
 	Link  link.Settings `json:"link"`
 	Keep  drop.Keep     `json:"keep,omitempty"`
+	// AllowShrink lets a source lose any number of its files.
+	AllowShrink bool `json:"allow_shrink,omitempty"`
 }
 
 // A Mine is a spec, and the source and collection that it fills.
@@ -38,13 +40,15 @@ type Mine struct {
 	SourceID     int64
 	CollectionID int64
 	Origin       string
-	Pass         int
-	Spec         Spec
-	Settings     json.RawMessage // the source's, which share one object with the spec
+	// FormerOrigins are where the source was before it moved.
+	FormerOrigins []string
+	Pass          int
+	Spec          Spec
+	Settings      json.RawMessage // the source's, which share one object with the spec
 }
 
 const selectMines = `
-	SELECT m.id, m.source_id, s.collection_id, s.origin, s.pass, m.spec, m.spec AS settings
+	SELECT m.id, m.source_id, s.collection_id, s.origin, s.former_origins, s.pass, m.spec, m.spec AS settings
 	FROM mines m JOIN sources s ON s.id = m.source_id `
 
 // AddMine records a spec. The same spec gives the same mine.
@@ -81,6 +85,13 @@ func (c *Catalog) LatestMine(ctx context.Context, collection Collection) (Mine, 
 // BeginPass starts a new walk through a mine's source, unless an unfinished one has the same seeds.
 func (c *Catalog) BeginPass(ctx context.Context, mine Mine) error {
 	return c.Atomically(ctx, func(c *Catalog) error {
+		// Seeds that have gone from the site are remembered no more.
+		err := c.exec(ctx, `
+			UPDATE mines SET listed = false WHERE id <> $1 AND source_id = $2 AND spec -> 'seeds' ?| `+unknownSeeds,
+			mine.ID, mine.SourceID)
+		if err != nil {
+			return err
+		}
 		fresh, err := column[int](ctx, c, `
 			UPDATE sources SET pass = pass + 1, seeds = coalesce($2::text[], '{}'), finished = false
 			WHERE id = $1 AND (finished OR $2::text[] IS NULL OR seeds <> $2) RETURNING pass`,
@@ -102,17 +113,19 @@ func (c *Catalog) BeginPass(ctx context.Context, mine Mine) error {
 // FinishPass lets the next mine start a new walk, if nothing is left of this one.
 func (c *Catalog) FinishPass(ctx context.Context, mine Mine) error {
 	return c.exec(ctx, `
+		WITH remembered AS (UPDATE mines SET listed = true WHERE id = $2)
 		UPDATE sources SET finished = NOT EXISTS (SELECT FROM categories WHERE source_id = $1 AND state <> 'done')
-		WHERE id = $1`, mine.SourceID)
+		WHERE id = $1`, mine.SourceID, mine.ID)
 }
 
-// Requeue sends back the files that failed, and those whose results were made by other models or rules.
+// Requeue sends back the files that failed, and those whose results were made by other models or rules. A
+// file whose description could not be read waits for the next listing.
 func (c *Catalog) Requeue(ctx context.Context, sourceID int64, captionVersion, photoVersion string) error {
 	return c.exec(ctx, `
 		UPDATE files SET failure = '', generation = generation + 1,
 			stage = CASE WHEN caption_version NOT IN ('', $2) THEN 'described' ELSE least(stage, 'stored') END,
 			dropped = ''
-		WHERE source_id = $1 AND dropped <> 'deleted' AND stage > 'found'
+		WHERE source_id = $1 AND dropped <> 'deleted' AND stage > 'found' AND NOT reading ? 'Failure'
 			AND (failure <> '' OR caption_version NOT IN ('', $2) OR stage = 'annotated' AND photo_version <> $3)`,
 		sourceID, captionVersion, photoVersion)
 }
