@@ -13,7 +13,8 @@ x-servers: &servers
 
 x-command: &command
   image: waldo
-  build: {context: ., dockerfile: deploy/Dockerfile}
+  # Only the migrate service builds it. Whatever a registry has under this name is someone else's.
+  pull_policy: never
   environment: *servers
   volumes: [models:/models, "${PHOTOS:-./photos}:/photos:ro"]
   depends_on:
@@ -31,6 +32,14 @@ x-service: &service
     test: [CMD, curl, --fail, --silent, http://127.0.0.1:9090/readyz]
     start_period: 30s
 
+x-temporal-tools: &temporal-tools
+  image: temporalio/admin-tools:1.30.6
+  entrypoint: [/bin/sh, /prepare]
+  volumes: [./deploy/temporal:/prepare:ro]
+  environment:
+    SQL_PASSWORD: ${POSTGRES_PASSWORD:?run deploy/secrets}
+    TEMPORAL_ADDRESS: temporal:7233
+
 services:
   postgres:
     image: postgres:18
@@ -47,8 +56,14 @@ services:
       interval: 5s
       retries: 30
 
+  temporal-schemas:
+    <<: *temporal-tools
+    command: [schemas]
+    depends_on:
+      postgres: {condition: service_healthy}
+
   temporal:
-    image: temporalio/auto-setup:1.29.7
+    image: temporalio/server:1.30.6
     restart: unless-stopped
     environment:
       DB: postgres12
@@ -56,14 +71,16 @@ services:
       POSTGRES_SEEDS: postgres
       POSTGRES_USER: waldo
       POSTGRES_PWD: ${POSTGRES_PASSWORD:?run deploy/secrets}
-      SKIP_ADD_CUSTOM_SEARCH_ATTRIBUTES: "true"
-      DEFAULT_NAMESPACE_RETENTION: 168h
+      BIND_ON_IP: 0.0.0.0
+      DYNAMIC_CONFIG_FILE_PATH: /etc/temporal/dynamic.yaml
+    configs: [{source: temporal, target: /etc/temporal/dynamic.yaml}]
     depends_on:
-      postgres: {condition: service_healthy}
-    healthcheck:
-      test: [CMD, temporal, operator, namespace, describe, --namespace=default, --address=temporal:7233]
-      interval: 5s
-      retries: 60
+      temporal-schemas: {condition: service_completed_successfully}
+
+  temporal-namespace:
+    <<: *temporal-tools
+    command: [namespace, default]
+    depends_on: [temporal]
 
   temporal-ui:
     image: temporalio/ui:2.49.1
@@ -91,9 +108,10 @@ services:
 
   migrate:
     <<: *command
+    build: {context: ., dockerfile: deploy/Dockerfile}
     command: [migrate]
     depends_on:
-      temporal: {condition: service_healthy}
+      temporal-namespace: {condition: service_completed_successfully}
       s3: {condition: service_healthy}
 
   crawl:
@@ -135,6 +153,10 @@ services:
     <<: *command
     profiles: [command]
     command: [status]
+
+configs:
+  # The server wants this file, even with no setting in it.
+  temporal: {content: "{}"}
 
 volumes:
   postgres:

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -68,6 +69,7 @@ func TestFullComposeRunsAsSeparateProcesses(t *testing.T) {
 	var config struct {
 		Services map[string]struct {
 			Image       string
+			PullPolicy  string `json:"pull_policy"`
 			Build       struct{ Dockerfile string }
 			Command     []string
 			Environment map[string]string
@@ -84,16 +86,28 @@ func TestFullComposeRunsAsSeparateProcesses(t *testing.T) {
 	operator.up("--queues", "")
 	// The local servers stand in for the images, and free ports for the containers' own.
 	local, site := operator.endpoints(), ""
+	var built []string
 	for name, service := range config.Services {
 		for _, port := range service.Ports {
 			assert.Equal(t, "127.0.0.1", port.HostIP, name)
 		}
+		assert.NotContains(t, service.Image, "auto-setup", "it is deprecated")
+		if name == "temporal-namespace" {
+			// The second time it is there already.
+			variables := []string{"TEMPORAL_ADDRESS=" + local["WALDO_TEMPORAL_ADDRESS"]}
+			shell(t, testenv.Root(), variables, `PATH=$1:$PATH; deploy/temporal "$2" new; deploy/temporal "$2" new`,
+				filepath.Dir(native.Program("temporal")), service.Command[0])
+		}
 		if !strings.HasPrefix(service.Image, "waldo") {
 			continue
 		}
-		dockerfile := string(testenv.Read(t, filepath.Join(testenv.Root(), service.Build.Dockerfile)))
-		for _, target := range regexp.MustCompile(`make ([a-z-]+)`).FindAllStringSubmatch(dockerfile, -1) {
-			assert.Regexp(t, `(?m)^`+target[1]+`:`, shell(t, testenv.Root(), nil, `cat Makefile native/native.mk`))
+		assert.Equal(t, "never", service.PullPolicy, name)
+		if service.Build.Dockerfile != "" {
+			built = append(built, service.Image)
+			dockerfile := string(testenv.Read(t, filepath.Join(testenv.Root(), service.Build.Dockerfile)))
+			for _, target := range regexp.MustCompile(`make ([a-z-]+)`).FindAllStringSubmatch(dockerfile, -1) {
+				assert.Regexp(t, `(?m)^`+target[1]+`:`, shell(t, testenv.Root(), nil, `cat Makefile native/native.mk`))
+			}
 		}
 		u := newUser(t)
 		flags := u.flagsOf(service.Command...)
@@ -121,6 +135,8 @@ func TestFullComposeRunsAsSeparateProcesses(t *testing.T) {
 		}
 	}
 
+	assert.ElementsMatch(t, []string{"waldo", "waldo-cuda"}, built, "each image is built once")
+
 	u, dir := operator.client(), t.TempDir()
 	u.run("sample", dir)
 	assert.Contains(t, u.run("run", "album", "--folder", dir, "--preset=small", "--steps=2"), "Model album/")
@@ -143,9 +159,13 @@ func TestFullKubernetesManifestsNameWhatExists(t *testing.T) {
 			Spec     struct {
 				ScaleTargetRef struct{ Name string } `yaml:"scaleTargetRef"`
 				Triggers       []struct{ Metadata map[string]string }
-				Template       struct {
+				Strategy       struct {
+					RollingUpdate map[string]int `yaml:"rollingUpdate"`
+				}
+				Template struct {
 					Metadata struct{ Labels map[string]string }
 					Spec     struct {
+						Grace      int `yaml:"terminationGracePeriodSeconds"`
 						Containers []struct {
 							Args []string
 							Env  []struct{ Name string }
@@ -172,14 +192,38 @@ func TestFullKubernetesManifestsNameWhatExists(t *testing.T) {
 			}
 			if container.Args[0] == "worker" {
 				workers = append(workers, object.Metadata.Name+" "+object.Spec.Template.Metadata.Labels["role"])
+				drain, err := time.ParseDuration(strings.TrimPrefix(container.Args[2], "--drain="))
+				require.NoError(t, err)
+				assert.Less(t, int(drain.Seconds()), object.Spec.Template.Spec.Grace)
+				if object.Metadata.Name == "waldo-train" {
+					assert.Greater(t, drain, 24*time.Hour, "a worker that is scaled away finishes its run")
+					assert.Equal(t, map[string]int{"maxSurge": 0, "maxUnavailable": 1}, object.Spec.Strategy.RollingUpdate)
+				}
 			}
 		}
 		if object.Kind == "ScaledObject" {
-			scaled = append(scaled, object.Spec.ScaleTargetRef.Name+" "+object.Spec.Triggers[0].Metadata["taskQueue"])
+			trigger := object.Spec.Triggers[0].Metadata
+			scaled = append(scaled, object.Spec.ScaleTargetRef.Name+" "+trigger["valueLocation"])
+			assert.NotEmpty(t, trigger["targetValue"])
+			address := regexp.MustCompile(`^http://([a-z-]+)\.(\w+):9090/queues$`).FindStringSubmatch(trigger["url"])
+			require.NotNil(t, address, trigger["url"])
+			assert.Contains(t, manifests, "kind: Service\nmetadata:\n  name: "+address[1]+"\n  namespace: "+address[2])
 		}
 	}
 	assert.ElementsMatch(t, []string{"waldo-crawl crawl", "waldo-annotate annotate", "waldo-train train"}, workers)
 	assert.ElementsMatch(t, workers, scaled)
+}
+
+func TestFullTheCUDAPackagesSolveToOneVersion(t *testing.T) {
+	for _, driver := range []string{"12.2", "13.0"} {
+		plan := shell(t, testenv.Root(), []string{"CONDA_OVERRIDE_CUDA=" + driver}, `micromamba create --dry-run --yes \
+			--json --prefix "$1" --override-channels --channel conda-forge --file native/cuda.txt`,
+			filepath.Join(t.TempDir(), "cuda"))
+		assert.Contains(t, plan, `"cuda-version-12.9-`, driver)
+		assert.Contains(t, plan, `-cuda129_`, driver)
+	}
+	dockerfile := testenv.Read(t, filepath.Join(testenv.Root(), "deploy/Dockerfile.cuda"))
+	assert.Regexp(t, `LD_LIBRARY_PATH=\S+:/usr/local/nvidia/lib64\n`, string(dockerfile), "GKE's driver is there")
 }
 
 func TestFullInstalledCopiesWorkWithoutTheCheckout(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 
 	"waldo/internal/servers"
 	"waldo/internal/web"
+	"waldo/workflows"
 )
 
 func (a *app) serveCommand() *cobra.Command {
@@ -45,7 +46,7 @@ It shows names, so anywhere but on loopback each reviewer needs the link that it
 			if err != nil {
 				return err
 			}
-			stopMonitor, err := s.Monitor(ctx, a.monitorAddress)
+			stopMonitor, err := s.Monitor(ctx, a.monitorAddress, workflows.Queues)
 			if err != nil {
 				return err
 			}

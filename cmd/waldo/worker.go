@@ -38,7 +38,7 @@ func (a *app) addWorkerFlags(command *cobra.Command, f *workerFlags) {
 
 // work goes on until the process is told to stop.
 func (a *app) work(ctx context.Context, s *servers.Clients, f workerFlags) error {
-	stopMonitor, err := s.Monitor(ctx, a.monitorAddress)
+	stopMonitor, err := s.Monitor(ctx, a.monitorAddress, workflows.Queues)
 	if err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func (a *app) work(ctx context.Context, s *servers.Clients, f workerFlags) error
 }
 
 func (a *app) addMonitorFlag(flags *pflag.FlagSet) {
-	flags.StringVar(&a.monitorAddress, "monitor", "", "HOST:PORT for /metrics, /healthz and /readyz (default: none)")
+	flags.StringVar(&a.monitorAddress, "monitor", "", "HOST:PORT for /metrics, /queues, /healthz and /readyz")
 }
 
 func (a *app) workerCommand() *cobra.Command {

@@ -1,5 +1,6 @@
 # waldo's own parts, on a Temporal, Postgres and S3 that you run. It needs KEDA, and a Secret named waldo with
 # WALDO_POSTGRES_URL, WALDO_S3_ACCESS_KEY, WALDO_S3_SECRET_KEY and WALDO_REVIEWER.
+# The address that worker/worker.yaml gives KEDA has this namespace in it.
 namespace: waldo
 resources: [migrate.yaml, site.yaml, crawl, annotate, train]
 configMapGenerator:

@@ -28,3 +28,11 @@ metadata: {name: waldo-site}
 spec:
   selector: {app: waldo, role: site}
   ports: [{port: 80, targetPort: 8080}]
+---
+# KEDA reads the queues' task counts here. It needs no login, so give it no Ingress.
+apiVersion: v1
+kind: Service
+metadata: {name: waldo-monitor}
+spec:
+  selector: {app: waldo, role: site}
+  ports: [{port: 9090}]

@@ -171,7 +171,7 @@ func TestAProcessIsReadyWhileItsServersAnswerAndAliveThroughout(t *testing.T) {
 	require.NoError(t, free.Close())
 	running, stopping := context.WithCancel(t.Context())
 	defer stopping()
-	stop, err := s.Monitor(running, free.Addr().String())
+	stop, err := s.Monitor(running, free.Addr().String(), []string{"train"})
 	require.NoError(t, err)
 	defer stop()
 	ask := func(path string) string {
@@ -185,6 +185,7 @@ func TestAProcessIsReadyWhileItsServersAnswerAndAliveThroughout(t *testing.T) {
 		return response.Status[:4] + strings.TrimSpace(string(body))
 	}
 	assert.Equal(t, "200 ready", ask("/readyz"))
+	assert.Equal(t, `200 {"train":0}`, ask("/queues"))
 	s.Catalog.Close()
 	assert.Equal(t, "503 Postgres does not answer", ask("/readyz"))
 	stopping()

@@ -2,6 +2,7 @@ package servers
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"log/slog"
 	"net"
@@ -9,11 +10,13 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"waldo/internal/servers/waits"
 )
 
-// Monitor serves metrics and health checks, if given an address, until stop is called. From the moment that the
-// context ends, the process is alive but not ready.
-func (s *Clients) Monitor(ctx context.Context, address string) (stop func(), err error) {
+// Monitor serves metrics, health checks and the queues' task counts, if given an address, until stop is called. From
+// the moment that the context ends, the process is alive but not ready.
+func (s *Clients) Monitor(ctx context.Context, address string, queues []string) (stop func(), err error) {
 	if address == "" {
 		return func() {}, nil
 	}
@@ -38,6 +41,16 @@ func (s *Clients) Monitor(ctx context.Context, address string) (stop func(), err
 			}
 		}
 		fmt.Fprintln(w, "ready")
+	})
+	routes.HandleFunc("GET /queues", func(w http.ResponseWriter, r *http.Request) {
+		tasks, err := waits.Tasks(r.Context(), s.Temporal, queues)
+		if err != nil {
+			slog.Warn("the queues' tasks could not be counted", "error", err)
+			http.Error(w, "Temporal does not answer", http.StatusServiceUnavailable)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(tasks)
 	})
 	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second}
 	go server.Serve(listener) //nolint:errcheck // It ends only when it is closed.

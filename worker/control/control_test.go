@@ -3,6 +3,7 @@ package control_test
 import (
 	"context"
 	"errors"
+	"maps"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -217,6 +218,10 @@ func TestTrainingShowsItsStepsAndThenThatItIsScoring(t *testing.T) {
 	o.start(control.TrainJob(run, version))
 	w := o.await(func(w state.Workflow) bool { return w.Training != nil })
 	assert.Equal(t, []any{"first", 2.0, 50.0}, []any{w.Model, w.PerSecond, w.SecondsLeft})
+	assert.Eventually(t, func() bool {
+		tasks, err := waits.Tasks(t.Context(), o.Temporal, workflows.Queues)
+		return err == nil && maps.Equal(tasks, map[string]int{"crawl": 0, "annotate": 0, "train": 1})
+	}, time.Minute, 100*time.Millisecond, "a running task counts")
 	next <- nil
 	o.await(func(w state.Workflow) bool { return w.Stage == state.Scoring })
 	next <- permanent("the model is missing")

@@ -9,5 +9,5 @@ patches:
   - target: {kind: ScaledObject}
     patch: |
       - {op: add, path: /spec/maxReplicaCount, value: 16}
-      - {op: add, path: /spec/triggers/0/metadata/taskQueue, value: annotate}
-      - {op: add, path: /spec/triggers/0/metadata/targetQueueSize, value: "4"}
+      - {op: add, path: /spec/triggers/0/metadata/valueLocation, value: annotate}
+      - {op: add, path: /spec/triggers/0/metadata/targetValue, value: "8"}

@@ -9,5 +9,5 @@ patches:
   - target: {kind: ScaledObject}
     patch: |
       - {op: add, path: /spec/maxReplicaCount, value: 3}
-      - {op: add, path: /spec/triggers/0/metadata/taskQueue, value: crawl}
-      - {op: add, path: /spec/triggers/0/metadata/targetQueueSize, value: "20"}
+      - {op: add, path: /spec/triggers/0/metadata/valueLocation, value: crawl}
+      - {op: add, path: /spec/triggers/0/metadata/targetValue, value: "32"}

@@ -39,8 +39,9 @@ kind: ScaledObject
 metadata: {name: waldo}
 spec:
   scaleTargetRef: {name: waldo}
-  # A queue looks empty while its last task is running, so one worker always stays.
+  # The crawl and train workers also run the workflows, whose own tasks are not counted.
   minReplicaCount: 1
   triggers:
-    - type: temporal
-      metadata: {endpointFromEnv: WALDO_TEMPORAL_ADDRESS, namespace: default, queueTypes: activity}
+    # The count has running activities too, which the backlog behind KEDA's Temporal scaler leaves out.
+    - type: metrics-api
+      metadata: {url: "http://waldo-monitor.waldo:9090/queues"}
