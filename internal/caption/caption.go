@@ -2,6 +2,7 @@
 package caption
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -13,21 +14,10 @@ import (
 const Mask = "[NAME]"
 
 // Rules changes whenever the same input could give another Caption.
-const Rules = "rules=1"
+const Rules = "rules=2"
 
 // MaxLength is the longest cleaned caption that is read, in characters.
 const MaxLength = 10_000
-
-// An Entity is a name of any kind, at bytes Start to End of a text.
-type Entity struct {
-	Start, End int
-	Person     bool
-}
-
-// A Tagger finds the entities in each text.
-type Tagger interface {
-	Tag(texts []string) ([][]Entity, error)
-}
 
 // Known is a person whom a caption may name.
 type Known struct {
@@ -41,6 +31,8 @@ type Input struct {
 	Description string // plain text or HTML
 	Artist      string // a credit to this name is removed
 	Known       []Known
+	// KeepMasks takes each Mask in the description for a person who is masked already.
+	KeepMasks bool
 }
 
 // A Span is a half-open range of code points.
@@ -72,8 +64,12 @@ func Read(tagger Tagger, inputs []Input) ([]Caption, error) {
 	texts := make([]string, len(inputs))
 	for i, input := range inputs {
 		texts[i] = Clean(input.Description, input.Artist)
+		if !input.KeepMasks {
+			// Text that looks like a mask would be taken for one.
+			texts[i] = strings.ReplaceAll(texts[i], Mask, "(NAME)")
+		}
 	}
-	entities, err := tag(tagger, texts)
+	entities, err := findEntities(tagger, texts, inputs)
 	if err != nil {
 		return nil, err
 	}
@@ -84,49 +80,16 @@ func Read(tagger Tagger, inputs []Input) ([]Caption, error) {
 	return captions, nil
 }
 
-// tag gives the tagger long captions a few sentences at a time, and capitals as it saw them in training.
-func tag(tagger Tagger, texts []string) ([][]Entity, error) {
-	type origin struct{ text, offset int }
-	var passages []string
-	var origins []origin
-	for i, text := range texts {
-		if tooLong(text) {
-			continue
-		}
-		offset := 0
-		for _, passage := range splitPassages(titleCaseCapitals(text)) {
-			passages, origins = append(passages, passage), append(origins, origin{i, offset})
-			offset += len(passage)
-		}
-	}
-	found, err := tagger.Tag(passages)
-	if err != nil {
-		return nil, err
-	}
-	entities := make([][]Entity, len(texts))
-	for i, from := range origins {
-		for _, e := range found[i] {
-			e.Start, e.End = e.Start+from.offset, e.End+from.offset
-			entities[from.text] = append(entities[from.text], e)
-		}
-	}
-	return entities, nil
-}
-
 func tooLong(text string) bool { return utf8.RuneCountInString(text) > MaxLength }
 
-// Annotate finds the people of a cleaned text, given its entities.
+// Annotate finds the people of a cleaned text, given its entities. Each Mask in the text is one more person.
 func Annotate(text string, entities []Entity, known []Known) Caption {
 	if tooLong(text) {
 		return Caption{People: []Person{}, Dropped: drop.LongCaption}
 	}
-	p := newPhrase(text)
-	identities := newIdentities(known)
-	clusters := p.cluster(p.mentions(entities, identities), identities)
-	p.addRepeats(clusters)
-
-	c := Caption{Text: text, People: []Person{}}
-	for _, cluster := range clusters {
+	c := Caption{Text: text, People: maskedPeople(text)}
+	p := newPhrase(strings.ReplaceAll(text, Mask, strings.Repeat("|", len(Mask))))
+	for _, cluster := range p.people(entities, newIdentities(known)) {
 		c.People = append(c.People, p.person(cluster))
 	}
 	slices.SortFunc(c.People, func(a, b Person) int { return a.Mentions[0][0] - b.Mentions[0][0] })
@@ -137,6 +100,16 @@ func Annotate(text string, entities []Entity, known []Known) Caption {
 	}
 	return c
 }
+
+func maskedPeople(text string) []Person {
+	people := []Person{}
+	for _, mask := range findWords(text, maskPattern) {
+		people = append(people, Person{Name: Mask, Mentions: []Span{{mask.runeStart, mask.runeEnd()}}})
+	}
+	return people
+}
+
+var maskPattern = regexp.MustCompile(regexp.QuoteMeta(Mask))
 
 func dropReason(c Caption) drop.Reason {
 	rest := newPhrase(strings.ReplaceAll(c.Masked, Mask, " "))

@@ -18,7 +18,7 @@ var marks = regexp.MustCompile(`<([^<>]*)>|\{([^{}]*)\}`)
 func annotate(marked string, known ...Known) Caption {
 	var entities []Entity
 	for i, at := range marks.FindAllStringIndex(marked, -1) {
-		entities = append(entities, Entity{at[0] - 2*i, at[1] - 2*i - 2, marked[at[0]] == '<'})
+		entities = append(entities, Entity{Start: at[0] - 2*i, End: at[1] - 2*i - 2, Person: marked[at[0]] == '<'})
 	}
 	return Annotate(marks.ReplaceAllString(marked, "$1$2"), entities, known)
 }
@@ -147,7 +147,11 @@ func TestClean(t *testing.T) {
 		"A photo of Mia Wong at home":  "A photo of Mia Wong at home",
 		"Photo: Ann Lee waves at fans": "Photo: Ann Lee waves at fans",
 		"Ann Lee is taken by surprise": "Ann Lee is taken by surprise",
-		"If x<y &amp; y>z":             "If x<y & y>z", "[NAME] waves": "(NAME) waves",
+		"If x<y &amp; y>z":             "If x<y & y>z",
+		"Lee &amp;amp; Ray":            "Lee & Ray", "&lt;b&gt;Lee&lt;/b&gt; waves": "Lee waves",
+		`Zo\u00eb \"Z\" Lee`:                          `Zoë "Z" Lee`,
+		"[[Ann Lee|Lee]] and '''[[Tom Ray]]'''":       "Lee and Tom Ray",
+		"Lee in a cafÃ© in Oslo":                      "Lee in a cafÃ© in Oslo",
 		"Ann Lee pays a courtesy call (with Tom Ray)": "Ann Lee pays a courtesy call (with Tom Ray)",
 		"Ann Lee leaps. Her shot by the post misses.": "Ann Lee leaps. Her shot by the post misses.",
 	} {
@@ -201,7 +205,8 @@ func FuzzAnnotate(f *testing.F) {
 		text := Clean(description, name)
 		require.True(t, utf8.ValidString(text))
 		LatestYear(description)
-		c := Annotate(text, []Entity{{max(start, 0), min(end, len(text)), true}}, []Known{{Identity: "Q1", Name: name}})
+		c := Annotate(text, []Entity{{max(start, 0), min(end, len(text)), true, 1}},
+			[]Known{{Identity: "Q1", Name: name}})
 		_, masks := Masked(c.Text, c.People)
 		count, hidden := 0, 0
 		for i, person := range c.People {

@@ -7,7 +7,11 @@ import (
 
 // Building blocks of the patterns below. A proper noun may be an initial or a rank, whose stop ends no sentence.
 const (
-	picture    = `(?i:photo(?:graph)?s?|fotos?|images?|pictures?|portrait)`
+	picture = `(?i:photo(?:graph)?s?|fotos?|images?|pictures?|pics?|portrait)`
+	agency  = `(?:(?i:reuters|xinhua|getty(?: images)?|associated press|agence france-presse|bloomberg|shutterstock|` +
+		`anadolu(?: agency)?|wireimage|filmmagic|nurphoto|imagn(?: images)?|usa today(?: sports| network)?|alamy|yonhap|` +
+		`kyodo|sipa(?: usa)?|zuma(?: press)?|dpa|picture alliance|the canadian press|pa (?:wire|images|media))|` +
+		`AP|AFP|EPA(?:-EFE)?|EFE|UPI|AAP|PA|TASS|ANSA|PTI|UN|NASA|POOL)(?: ` + picture + `)?`
 	properNoun = `(?:(?:\p{Lu}\.)+|(?:Sgt|Cpl|Lt|Spc|Pfc|Capt|Maj|Col|Tech|Jr|Sr|Dr|Mr|Mrs|Ms|St)\.|` +
 		`[\p{Lu}\d][\pL\d'’@_-]*)`
 	properName = properNoun + `(?:(?: (?:of|for|the|and|&|de|da|van|von|der|la|via))*[ /]+` + properNoun + `)*`
@@ -32,16 +36,25 @@ var removals = compile(
 		`\b`+picture+` ?[:/]|\bcredits? ?:|\bcourtesy(?: of\b|:)|/ ?released\b|\bgetty images\b|\bcopyright\b)|©|`+
 		`\b(?:Navy|Army|Force|Corps|Guard|DoD|NASA|AP|House|Department) [Pp]hoto\b)(?:[^()\[\]]|\([^()]*\))*[)\]]`,
 	`()\((?i:released|cropped|reuters|nasa/[^()]*)\)`,
+	// Agencies' credits: "REUTERS/Ann Lee", "(Ann Lee/AP)", "Ann Lee for The Daily News", and their notes to editors.
+	`() ?\((?:`+agency+` ?/[^()]*|[^()]*(?:/ ?| via )`+agency+`|[^()]*\bTags: [^()]*)\)`,
+	`(?m)(^|[ ,])`+agency+` ?/ ?(?:Handout|`+properName+`)(?: via `+properName+`)?\.?$`,
+	`(?m)([.!?)"”] +|\n| [–—|-] )`+properName+`(?: ?[/|,] ?| ?[–-] ?| via | for )`+agency+`(?:/`+properName+`)?\.?$`,
+	`(?m)([.!?] +|\n)`+properName+` for The `+properName+`$`,
+	`(?m)([.!?] +)\(`+properName+` ?/ ?`+properName+`\)\.?$`,
+	`(?m)(`+sentence+`)(?:`+agency+` `+picture+`|(?i:editorial use only|no (?:re)?sales|no archives?))(?:\.|$)`,
+	`()\b(?:(?i:`+picture+` date|issue date|(?:mandatory |`+picture+` )*(?:credit|byline) (?:should|must) read) ?:?|`+
+		`See PA story)`+toFullStop,
 	// Labelled credits run to the end of their sentence.
-	`()(?:\b(?i:(?:`+picture+` )?credits?|fotografi[ea]|fotograf|photographer|copyright) ?:|`+
-		`©|\(c\) ?\d{4}|\bCopyright (?:\d{4}|by))`+toFullStop,
+	`()(?:\b(?i:(?:mandatory )?(?:`+picture+` )?credits?|fotografi[ea]|fotograf|photographer|copyright) ?:|`+
+		`Â?©|\(c\) ?\d{4}|\bCopyright (?:\d{4}|by))`+toFullStop,
 	`(?m)([.!?)"”,;–—|-] +|\n)`+picture+` ?:`+toFullStop,
 	`^()`+picture+` ?: *`+properName+`\.?$`,
 	`(?m)(`+sentence+`|[;–—|-] +)(?:(?:`+properName+` |(?i:this|the|a|official) ){0,2}`+
 		picture+`(?: was| is)?(?: taken| made| shot)?|(?i:taken|photographed)) (?i:by|courtesy)\b`+toFullStop,
 	`(?m)(`+sentence+`)Courtesy (?:of )?`+properName+`(?: [–-] `+properName+`)?\.?$`,
 	// A bare "Agency - Photographer" may follow the last sentence.
-	`(\pL{4}[.!?]) +`+properName+`(?: [–-] | ?/ ?)`+properName+`$`,
+	`([\pL\d]{4}[.!?]) +`+properName+`(?: [–-] | ?/ ?)`+properName+`$`,
 	// Inside a sentence, only the name goes with the credit.
 	`(),? \b(?:(?:in|from) an? )?`+
 		`(?i:`+picture+`(?: taken)? (?:by|courtesy of)|photographed by|courtesy of) (?:the )?`+properName,
@@ -59,11 +72,7 @@ var removals = compile(
 	`()(?:\( *\)|\[\d{0,2} *\])`,
 )
 
-var (
-	looseStop = regexp.MustCompile(` +([.,;])( |$)`)
-	// Text that looks like a mask would be taken for one.
-	falseMask = strings.NewReplacer(Mask, "(NAME)")
-)
+var looseStop = regexp.MustCompile(` +([.,;])( |$)`)
 
 // Clean reduces a description to one line about the picture, without credits or boilerplate.
 func Clean(description, artist string) string {
@@ -71,11 +80,14 @@ func Clean(description, artist string) string {
 	if len(text) > 40*MaxLength {
 		return text
 	}
+	// The sign in "cafÃ©" is half of a misread letter, and no copyright.
+	text = strings.ReplaceAll(text, "Ã©", "Ã\x00")
 	for _, pattern := range removals {
 		text = pattern.ReplaceAllString(text, "$1")
 	}
+	text = strings.ReplaceAll(text, "Ã\x00", "Ã©")
 	text = looseStop.ReplaceAllString(oneLine(withoutArtist(text, artist)), "$1$2")
-	return falseMask.Replace(strings.TrimLeft(strings.Trim(text, " ,;:|/–—-"), ". "))
+	return strings.TrimLeft(strings.Trim(text, " ,;:|/–—-"), ". ")
 }
 
 // withoutArtist removes the artist's name where it is a signature. Elsewhere it may be a subject's, as in a selfie.

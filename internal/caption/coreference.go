@@ -3,83 +3,135 @@ package caption
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 // A cluster is the mentions of one person. The first has their fullest name.
 type cluster struct {
 	mentions []mention
 	names    []name
+	seconds  []name
 	identity *identity
-	wife     bool
+	style    style
+	// A wife, such as "Mrs. Lee", is not the known person of that surname.
+	wife bool
 }
 
-// cluster groups mentions by person. A mention that could be either of two people is neither.
-func (p phrase) cluster(mentions []mention, known identities) []*cluster {
+// people finds everyone whom the text names, with all their mentions.
+func (p phrase) people(entities []Entity, known identities) []*cluster {
+	mentions := p.mentions(entities, known)
+	seconds := p.secondNames(mentions)
+	taken := make([]bool, len(p.words))
+	for _, s := range seconds {
+		take(taken, s.second)
+	}
+	var names, addresses []mention
+	for _, m := range mentions {
+		if m.first == m.last && p.inAddress(m.first) {
+			addresses = append(addresses, m)
+		} else if take(taken, m) {
+			names = append(names, m)
+		}
+	}
+	clusters := p.cluster(nil, names, known)
+	owners := map[mention]*cluster{}
+	for _, c := range clusters {
+		for _, m := range c.mentions {
+			owners[m] = c
+		}
+	}
+	for _, s := range seconds {
+		if owner := owners[s.first]; owner != nil {
+			owner.mentions, owner.seconds = append(owner.mentions, s.second), append(owner.seconds, p.nameAt(s.second))
+		}
+	}
+	p.addRepeats(clusters, taken, p.tagsOfWords(entities))
+	clusters = p.addAddresses(clusters, taken, known)
+	// Those that are left name someone new.
+	return p.cluster(clusters, filter(addresses, func(m mention) bool { return take(taken, m) }), known)
+}
+
+// take marks a mention's words, and reports whether it could: none of them may be marked yet.
+func take(taken []bool, m mention) bool {
+	if slices.Contains(taken[m.first:m.last+1], true) {
+		return false
+	}
+	for i := m.first; i <= m.last; i++ {
+		taken[i] = true
+	}
+	return true
+}
+
+// cluster adds mentions to the clusters of their people. A mention that could be either of two people is neither.
+func (p phrase) cluster(clusters []*cluster, mentions []mention, known identities) []*cluster {
+	alone := make([]*cluster, len(mentions))
+	for i, m := range mentions {
+		n, before := p.nameAt(m), p.at(m.first-1).folded
+		alone[i] = &cluster{
+			mentions: []mention{m}, names: []name{n}, identity: known.resolve(before, n), style: p.styleOf(m),
+			wife: !n.full() && wifeTitles[before],
+		}
+	}
 	// Full names go first, so that each short one sees everyone whom it could mean.
-	fullness := func(m mention) int {
-		n := p.nameAt(m)
-		if n.full() {
-			return len(n.words) + 1
+	fullness := func(c *cluster) int {
+		if c.names[0].full() {
+			return len(c.names[0].words) + 1
 		}
 		return 0
 	}
-	slices.SortStableFunc(mentions, func(a, b mention) int { return fullness(b) - fullness(a) })
+	slices.SortStableFunc(alone, func(a, b *cluster) int { return fullness(b) - fullness(a) })
 
-	var clusters []*cluster
-	for _, m := range mentions {
-		n := p.nameAt(m)
-		own := &cluster{
-			identity: known.resolve(p.at(m.first-1).folded, n),
-			wife:     !n.full() && wifeTitles[p.at(m.first-1).folded],
-		}
-		candidates := filter(clusters, func(c *cluster) bool { return c.spells(n, own.wife) })
+	for _, own := range alone {
+		n := own.names[0]
+		candidates := filter(clusters, func(c *cluster) bool { return c.spells(own) })
 		if len(candidates) == 0 {
-			candidates = filter(clusters, func(c *cluster) bool { return p.mayBe(c, m, own) })
+			candidates = filter(clusters, func(c *cluster) bool { return p.mayBe(c, own) })
 		}
 		if len(candidates) == 1 {
-			own = candidates[0]
-		} else {
-			if !n.full() {
-				own.identity = identifyShortName(n, own, clusters, known)
-			}
-			clusters = append(clusters, own)
+			candidates[0].absorb(own)
+			continue
 		}
-		own.mentions, own.names = append(own.mentions, m), append(own.names, n)
+		if !n.full() {
+			own.identity = identifyShortName(n, own, clusters, known)
+		}
+		clusters = append(clusters, own)
 	}
 	return clusters
 }
 
-func (c *cluster) spells(n name, wife bool) bool {
-	return c.wife == wife && slices.ContainsFunc(c.names, n.equal)
+func (c *cluster) absorb(other *cluster) {
+	c.mentions = append(c.mentions, other.mentions...)
+	if !slices.ContainsFunc(c.names, other.names[0].equal) {
+		c.names = append(c.names, other.names[0])
+	}
 }
 
-// mayBe reports whether a mention, which alone would be the person own, can belong to a cluster.
-func (p phrase) mayBe(c *cluster, m mention, own *cluster) bool {
-	n := p.nameAt(m)
+// spells reports whether a cluster has the very name of a lone mention.
+func (c *cluster) spells(own *cluster) bool {
+	n := own.names[0]
+	return slices.ContainsFunc(c.names, n.equal) && (n.full() || c.wife == own.wife && !c.style.clashes(own.style))
+}
+
+// mayBe reports whether a lone mention can belong to a cluster.
+func (p phrase) mayBe(c, own *cluster) bool {
+	m, n := own.mentions[0], own.names[0]
+	sameSentence := p.sentences[m.first] == p.sentences[c.mentions[0].first]
 	if n.full() {
 		if c.identity != nil && own.identity != nil {
 			return c.identity == own.identity
 		}
 		// Side by side, "Ken Griffey" and "Ken Griffey Jr." are father and son.
-		father := n.suffix != c.names[0].suffix && p.sameSentence(m, c.mentions[0])
+		father := n.suffix != c.names[0].suffix && sameSentence
 		return !father && !slices.ContainsFunc(c.names, func(other name) bool { return !n.fits(other) })
 	}
 	// Nobody is introduced after being referred to: "President Nixon and Patricia Nixon" are two people.
-	if own.wife || m.first < c.mentions[0].first && p.sameSentence(m, c.mentions[0]) {
+	if m.first < c.mentions[0].first && sameSentence {
+		return false
+	}
+	if own.wife && c.style.gender != own.style.gender || c.style.clashes(own.style) {
 		return false
 	}
 	return c.names[0].full() && slices.ContainsFunc(c.names, n.shortens) ||
 		c.identity != nil && slices.ContainsFunc(c.identity.forms, n.equal)
-}
-
-func (p phrase) sameSentence(a, b mention) bool {
-	for i := min(a.last, b.last); i < max(a.first, b.first); i++ {
-		if w := p.words[i]; strings.ContainsAny(p.gap(i), ".!?") && !titles[w.folded] && len(w.folded) > 2 {
-			return false
-		}
-	}
-	return true
 }
 
 // identifyShortName resolves a surname or given name that no fuller name in the caption accounts for.
@@ -98,43 +150,78 @@ func identifyShortName(n name, own *cluster, others []*cluster, known identities
 }
 
 // addRepeats masks what is left of each person's names, since any one of them would give the person away.
-func (p phrase) addRepeats(clusters []*cluster) {
-	taken := make([]bool, len(p.words))
-	take := func(m mention) {
-		for i := m.first; i <= m.last; i++ {
-			taken[i] = true
+func (p phrase) addRepeats(clusters []*cluster, taken []bool, tags []Entity) {
+	// The first person to look for some words takes them all.
+	searched := map[string]bool{}
+	add := func(c *cluster, kind string, words []string, accept func(mention) bool) {
+		key := kind + " " + strings.Join(words, " ")
+		if searched[key] {
+			return
 		}
-	}
-	add := func(c *cluster, mentions []mention) {
-		for _, m := range mentions {
-			if !slices.Contains(taken[m.first:m.last+1], true) {
+		searched[key] = true
+		for _, m := range p.occurrences(words) {
+			if accept(m) && take(taken, m) {
 				c.mentions = append(c.mentions, m)
-				take(m)
 			}
 		}
 	}
 	for _, c := range clusters {
-		for _, m := range c.mentions {
-			take(m)
-		}
-	}
-	for _, c := range clusters {
 		for _, n := range c.allNames() {
-			if len(n.words) > 1 || c.identity != nil {
-				add(c, p.occurrences(n.words))
+			if len(n.words) > 1 || c.identity != nil || !hasCase(n.words[0]) {
+				add(c, "whole", n.words, func(m mention) bool {
+					return len(n.words) > 1 && n.words[0] != "the" || p.meansPerson(m, tags)
+				})
 			}
 		}
 	}
 	for _, c := range clusters {
 		for _, n := range c.names {
-			// A surname that begins another name, as in "the Jonas Brothers", is not the person's.
-			add(c, slices.DeleteFunc(p.occurrences([]string{n.surname()}), p.beforeProperNoun))
+			// A surname that begins another name, as in "the Jonas Brothers", is not the person's. Nor is the place of
+			// a peerage, or an epithet.
+			if before := n.words[max(len(n.words)-2, 0)]; before != "of" && before != "the" {
+				add(c, "surname", []string{n.surname()}, func(m mention) bool { return !p.beforeProperNoun(m) })
+			}
 		}
 	}
 }
 
+// addAddresses masks names that are run together in a hashtag, a handle or a web address.
+func (p phrase) addAddresses(clusters []*cluster, taken []bool, known identities) []*cluster {
+	var addresses []int
+	for i := range p.words {
+		if !taken[i] && p.inAddress(i) {
+			addresses = append(addresses, i)
+		}
+	}
+	if len(addresses) == 0 {
+		return clusters
+	}
+	all := slices.Clone(clusters)
+	for _, id := range known {
+		all = append(all, &cluster{names: id.forms[:1], identity: id})
+	}
+	forms := newFormIndex(nil)
+	for person, c := range slices.Backward(all) {
+		for _, n := range c.allNames() {
+			forms.add(n.words, person)
+		}
+	}
+	for _, i := range addresses {
+		found, ok := forms.fullNameAt(p, i, true)
+		if !ok {
+			// Part of a name is enough only for someone whom the caption names.
+			found, ok = forms.partAt(p, i, true)
+			ok = ok && found.person < len(clusters)
+		}
+		if m := (mention{i, found.last}); ok && take(taken, m) {
+			all[found.person].mentions = append(all[found.person].mentions, m)
+		}
+	}
+	return filter(all, func(c *cluster) bool { return len(c.mentions) > 0 })
+}
+
 func (c *cluster) allNames() []name {
-	names := slices.Clone(c.names)
+	names := slices.Concat(c.names, c.seconds)
 	if c.identity != nil {
 		names = append(names, c.identity.forms...)
 	}
@@ -145,19 +232,25 @@ func (c *cluster) allNames() []name {
 func (p phrase) person(c *cluster) Person {
 	var person Person
 	for i, m := range c.mentions {
-		start, end := p.words[m.first].start, p.words[m.last].end
-		// The stop of "Jr." belongs to the name.
-		if last := p.words[m.last].folded; (last == "jr" || last == "sr") && strings.HasPrefix(p.text[end:], ".") {
-			end++
+		first, last := p.words[m.first], p.words[m.last]
+		stop := 0
+		// The stop of "Jr." or of a last initial belongs to the name.
+		abbreviated := last.folded == "jr" || last.folded == "sr" ||
+			last.initial() && (p.gap(m.last-1) == "." || !p.at(m.last+1).capitalised() && p.gap(m.last) == ". ")
+		if abbreviated && strings.HasPrefix(p.text[last.end:], ".") {
+			stop = 1
 		}
 		if i == 0 {
-			person.Name = p.text[start:end]
+			person.Name = p.text[first.start : last.end+stop]
 		}
-		from := utf8.RuneCountInString(p.text[:start])
-		person.Mentions = append(person.Mentions, Span{from, from + utf8.RuneCountInString(p.text[start:end])})
+		person.Mentions = append(person.Mentions, Span{first.runeStart, last.runeEnd() + stop})
 	}
 	slices.SortFunc(person.Mentions, func(a, b Span) int { return a[0] - b[0] })
 	person.Identity = NameIdentity(person.Name)
+	if m := c.mentions[0]; strings.ContainsAny(person.Name, ",(") && p.nameAt(m).suffix == "" ||
+		m.first == m.last && p.inAddress(m.first) {
+		person.Identity = NameIdentity(strings.Join(c.names[0].words, " "))
+	}
 	switch {
 	case c.identity != nil:
 		person.Name, person.Identity = c.identity.Name, c.identity.Identity

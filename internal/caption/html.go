@@ -1,6 +1,7 @@
 package caption
 
 import (
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,6 +16,9 @@ var (
 		`(?i)</?(a|b|i|p|br|div|span|small|big|em|strong|u|ul|ol|li|dl|dd|` +
 			`table|time|bdi|sup|sub|font|img|style|script|h[1-6])(\s[^<>]*)?/?>`,
 	)
+	backslashEscape = regexp.MustCompile(`(?:\\u[0-9a-fA-F]{4})+|\\["']`)
+	// A link gives its label: "[[Ann Lee|Lee]]". Bold gives nothing.
+	wikiMarkup  = regexp.MustCompile(`\[\[(?:[^\[\]|]*\|)?([^\[\]|]*)\]\]|'{3,5}`)
 	hiddenStyle = regexp.MustCompile(`(?i)display\s*:\s*none|visibility\s*:\s*hidden`)
 	blocks      = set("p div br li dd dt tr table ul ol h1 h2 h3 h4 h5 h6 hr")
 )
@@ -23,8 +27,28 @@ var (
 // English.
 func PlainText(field string) string {
 	field = strings.ToValidUTF8(strings.ReplaceAll(field, "\x00", ""), "")
+	// A field that went through several systems may have been escaped by each.
+	const mostEscapes = 4
+	for range mostEscapes {
+		plain := withoutMarkup(field)
+		if plain == field {
+			break
+		}
+		field = plain
+	}
+	return tidyLines(strings.ReplaceAll(wikiMarkup.ReplaceAllString(field, "$1"), "\x00", ""))
+}
+
+// withoutMarkup undoes one layer of tags or escapes.
+func withoutMarkup(field string) string {
 	if !markup.MatchString(field) {
-		return tidyLines(html.UnescapeString(field))
+		return backslashEscape.ReplaceAllStringFunc(html.UnescapeString(field), func(escape string) string {
+			var character string
+			if err := json.Unmarshal([]byte(`"`+escape+`"`), &character); err != nil {
+				return escape[1:]
+			}
+			return character
+		})
 	}
 	root, err := html.Parse(strings.NewReader(field))
 	if err != nil {
@@ -33,7 +57,7 @@ func PlainText(field string) string {
 	}
 	var text strings.Builder
 	render(&text, englishPart(root))
-	return tidyLines(text.String())
+	return text.String()
 }
 
 func englishPart(root *html.Node) *html.Node {

@@ -3,7 +3,6 @@ package caption
 import (
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // A mention is words first to last of a phrase, both included.
@@ -11,42 +10,58 @@ type mention struct{ first, last int }
 
 func (m mention) overlaps(other mention) bool { return m.first <= other.last && other.first <= m.last }
 
-func (p phrase) nameAt(m mention) name {
-	var words []string
-	for _, w := range p.words[m.first : m.last+1] {
-		words = append(words, w.folded)
-	}
-	return nameOf(words)
-}
-
 // mentions joins what the tagger found with the known names, in order and without overlaps.
 func (p phrase) mentions(entities []Entity, known identities) []mention {
-	var tagged, things []mention
+	var tagged []mention
 	for _, entity := range entities {
-		if m, ok := p.covering(entity); ok && entity.Person {
+		if m, ok := p.covering(entity); ok && entity.Person && !p.unlikely(m, entity) {
 			tagged = append(tagged, m)
-		} else if ok {
-			things = append(things, m)
 		}
 	}
-	spelled := p.knownMentions(known, things)
+	tags := p.tagsOfWords(entities)
+	spelled := p.knownMentions(known, tags)
 	found := slices.Clone(spelled)
 	for _, m := range p.join(tagged) {
 		// Where the tagger runs two known names together, their own edges are better.
-		inside := filter(spelled, m.overlaps)
+		inside := overlapping(spelled, m)
 		if len(inside) > 1 && p.nameAt(inside[0]).full() {
 			continue
 		}
 		for _, part := range p.splitAtPunctuation(m) {
-			if part, ok := p.trim(part); ok {
-				found = append(found, part)
+			parts := []mention{part}
+			if !slices.Contains(inside, part) {
+				parts = p.splitFused(part)
+			}
+			for _, part := range parts {
+				if part, ok := p.trim(part); ok {
+					found = append(found, part)
+				}
 			}
 		}
 	}
 	for i, m := range found {
-		found[i] = p.extend(m)
+		found[i] = p.extend(m, tags)
 	}
-	return slices.DeleteFunc(merge(found, mention.overlaps), p.isNamesake)
+	found = slices.DeleteFunc(merge(append(found, p.peerages()...), mention.overlaps), p.isNamesake)
+	return p.joinSurnameFirst(p.joinNicknames(found), tags, known)
+}
+
+// unlikely reports whether the words before a tagged name speak against a person, and the tagger is not sure enough.
+func (p phrase) unlikely(m mention, e Entity) bool {
+	before := p.at(m.first - 1).text
+	if !p.spaced(m.first - 1) {
+		return false
+	}
+	unsure := e.Probability > 0 && e.Probability < 0.9 && m.first == m.last
+	return kindsOfThing[before] && m.first == m.last ||
+		unsure && (before == "the" || before == "at" || before == "in" || before == "to")
+}
+
+// overlapping gives those of some mentions, which are in order and apart, that overlap another.
+func overlapping(mentions []mention, m mention) []mention {
+	first, _ := slices.BinarySearchFunc(mentions, m.first, func(other mention, i int) int { return other.last - i })
+	after, _ := slices.BinarySearchFunc(mentions, m.last+1, func(other mention, i int) int { return other.first - i })
+	return mentions[first:after]
 }
 
 func (p phrase) covering(entity Entity) (mention, bool) {
@@ -56,15 +71,23 @@ func (p phrase) covering(entity Entity) (mention, bool) {
 }
 
 // knownMentions finds known names in full, and known surnames that are no part of something else's name.
-func (p phrase) knownMentions(known identities, things []mention) []mention {
+func (p phrase) knownMentions(known identities, tags []Entity) []mention {
 	var found []mention
+	searched := map[string]bool{}
 	for _, id := range known {
 		for _, form := range id.forms {
-			if form.full() {
-				found = append(found, p.occurrences(form.words)...)
+			stageName := form.words[0] == "the"
+			for _, m := range p.occurrences(form.words) {
+				if form.full() && (!stageName || p.meansPerson(m, tags)) {
+					found = append(found, m)
+				}
 			}
+			if stageName || searched[form.surname()] {
+				continue
+			}
+			searched[form.surname()] = true
 			for _, m := range p.occurrences([]string{form.surname()}) {
-				if p.standsAsName(m) && !slices.ContainsFunc(things, m.overlaps) && !p.nextToProperNoun(m) {
+				if p.meansPerson(m, tags) {
 					found = append(found, m)
 				}
 			}
@@ -73,13 +96,30 @@ func (p phrase) knownMentions(known identities, things []mention) []mention {
 	return merge(found, mention.overlaps)
 }
 
+// meansPerson judges a known person's short name, which may also be a place or an everyday word: "Hope for peace".
+func (p phrase) meansPerson(m mention, tags []Entity) bool {
+	tag := tags[m.last]
+	subject := p.beforeVerb(m.last) || p.beforeCircumstance(m.last) || p.beforePosition(m.last)
+	switch {
+	case p.nextToProperNoun(m) || p.at(m.last+1).text == "of" && !tag.Person:
+		return false
+	case p.startsSentence(m.first):
+		next := p.at(m.last + 1)
+		return subject || tag.Person || p.beforeDate(m.last) || next.text == "and" &&
+			m.last+2 < len(tags) && tags[m.last+2].Person
+	default:
+		return tag.End == 0 && !determiners[p.at(m.first-1).folded] || tag.Person || p.beforePosition(m.last) ||
+			titles[p.at(m.first-1).folded]
+	}
+}
+
 func (p phrase) occurrences(words []string) []mention {
 	var found []mention
 	same := func(w word, folded string) bool { return w.folded == folded }
-	for first := 0; first+len(words) <= len(p.words); first++ {
+	for _, first := range p.index[words[0]] {
 		m := mention{first, first + len(words) - 1}
-		if slices.EqualFunc(p.words[first:m.last+1], words, same) && len(p.splitAtPunctuation(m)) == 1 &&
-			(len(words) > 1 && !stopWords[words[0]] || p.standsAsName(m)) {
+		if m.last < len(p.words) && slices.EqualFunc(p.words[first:m.last+1], words, same) &&
+			len(p.splitAtPunctuation(m)) == 1 && (len(words) > 1 && !stopWords[words[0]] || p.standsAsName(m)) {
 			found = append(found, m)
 		}
 	}
@@ -89,12 +129,11 @@ func (p phrase) occurrences(words []string) []mention {
 // standsAsName rules out the everyday uses of a word that is also a name.
 func (p phrase) standsAsName(m mention) bool {
 	w := p.words[m.last]
-	isNumber := func(w word) bool { return strings.IndexFunc(w.text, unicode.IsDigit) == 0 }
 	before := p.at(m.first - 1)
 	date := months[w.folded] &&
-		(p.gap(m.first-1) == " " && (isNumber(before) || before.folded == "in") ||
-			p.gap(m.last) == " " && isNumber(p.at(m.last+1)))
-	return w.capitalised() && !w.initial() && !date && !stopWords[w.folded]
+		(p.gap(m.first-1) == " " && (before.numeric() || before.folded == "in") ||
+			p.gap(m.last) == " " && p.at(m.last+1).numeric())
+	return (w.capitalised() || !hasCase(w.text)) && !w.initial() && !date && !stopWords[w.folded]
 }
 
 func (p phrase) nextToProperNoun(m mention) bool {
@@ -120,11 +159,24 @@ func (p phrase) join(mentions []mention) []mention {
 			}
 			return p.compound(a.last) || isQuote(gap) || gap == " " && (lone || p.words[a.last].initial())
 		}
+		if p.onlyParticles(a.last, b.first) {
+			return true
+		}
 		between := p.at(a.last + 1)
 		nickname := isQuote(p.gap(a.last)) && isQuote(p.gap(a.last+1))
 		middle := p.gap(a.last) == " " && (particles[between.folded] || between.initial()) && len(p.gap(a.last+1)) <= 2
 		return a.overlaps(b) || b.first == a.last+2 && (nickname || middle)
 	})
+}
+
+// onlyParticles reports whether what lies between two words is as "van der", "v.d." or the Catalan "i".
+func (p phrase) onlyParticles(after, before int) bool {
+	if before <= after+1 || before > after+3 || p.gap(after) != " " {
+		return false
+	}
+	return !slices.ContainsFunc(p.words[after+1:before], func(w word) bool {
+		return !particles[w.text] && w.text != "d" && w.text != "i" && (w.text != "v" || before == after+2)
+	}) && len(p.gap(before-1)) <= 2
 }
 
 // compound reports whether words i and i+1 are parts of one, as in "O'Neill" and "Jean-Luc".
@@ -143,7 +195,8 @@ func (p phrase) splitAtPunctuation(m mention) []mention {
 	for i := m.first; i < m.last; i++ {
 		gap := p.gap(i)
 		abbreviated := len(p.words[i].folded) <= 2 || titles[p.words[i].folded]
-		if strings.ContainsAny(gap, ",;:/&()|") && !suffixes[p.words[i+1].folded] || gap == ". " && !abbreviated {
+		if strings.ContainsAny(gap, ",;:/&()|#@") && !suffixes[p.words[i+1].folded] || gap == ". " && !abbreviated ||
+			p.words[i].latin() != p.words[i+1].latin() {
 			parts[len(parts)-1].last = i
 			parts = append(parts, mention{i + 1, m.last})
 		}
@@ -170,27 +223,54 @@ func (p phrase) trim(m mention) (trimmed mention, ok bool) {
 }
 
 // extend takes in the initials, particles, hyphenated parts and suffix around a name.
-func (p phrase) extend(m mention) mention {
+func (p phrase) extend(m mention, tags []Entity) mention {
 	for {
 		before, gap := p.at(m.first-1), p.gap(m.first-1)
 		particle := particles[before.folded] && !stopWords[before.folded]
-		if p.compound(m.first-1) && (particle || before.initial()) || gap == " " && particle && m.first == m.last ||
+		hyphenated := gap == "-" && before.capitalised() && !before.allCapitals() && !prefixes[before.folded] &&
+			!titles[before.folded] && !tags[m.first-1].Person && p.gap(m.first-2) != "-"
+		if p.compound(m.first-1) && (particle || before.initial()) || hyphenated ||
+			gap == " " && particle && m.first == m.last ||
 			(gap == ". " || gap == ".") && p.isPersonalInitial(m.first-1) {
 			m.first--
 			continue
 		}
 		break
 	}
-	for p.compound(m.last) && p.at(m.last+1).capitalised() && m.first < m.last ||
-		particles[p.words[m.last].folded] && p.beforeProperNoun(m) {
-		m.last++
+	for end := p.restOfName(m, tags); end > m.last; end = p.restOfName(m, tags) {
+		m.last = end
 	}
 	next, gap := p.at(m.last+1), p.gap(m.last)
 	regnal := regnalLetters[next.text] && titles[p.at(m.first-1).folded] && m.first == m.last
-	if suffixes[next.folded] && next.capitalised() && (gap == " " || gap == ", ") || regnal && gap == " " {
+	if suffixes[next.folded] && (next.capitalised() || next.text == "jr" || next.text == "sr") &&
+		(gap == " " || gap == ", ") || regnal && gap == " " {
 		m.last++
 	}
 	return m
+}
+
+// restOfName is the last word of a part that continues a name, or else the name's own last word.
+func (p phrase) restOfName(m mention, tags []Entity) int {
+	next, lone := p.at(m.last+1), m.first == m.last
+	syllable := p.gap(m.last) == "-" && !lone && len(next.text) <= 5 && !next.numeric() && !adjectiveEndings[next.text]
+	if p.compound(m.last) && next.capitalised() && (!lone || !tags[m.last+1].Person && tags[m.last+1].End > 0) ||
+		syllable ||
+		particles[p.words[m.last].folded] && p.beforeProperNoun(m) {
+		return m.last + 1
+	}
+	// "Lula da Silva", "Jan van der Berg" and "Peter the Great".
+	surname := m.last + 1
+	for w := next; p.gap(surname-1) == " " && !w.capitalised(); w = p.at(surname) {
+		epithet := w.text == "the" && epithets[p.at(surname+1).folded]
+		if !epithet && (!particles[w.text] || stopWords[w.text] || w.text == "y") {
+			break
+		}
+		surname++
+	}
+	if surname > m.last+1 && p.gap(surname-1) == " " && p.at(surname).capitalised() {
+		return surname
+	}
+	return m.last
 }
 
 // isPersonalInitial tells the "J." of a name from the last letter of "U.S." or "D.C.".

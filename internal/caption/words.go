@@ -2,7 +2,6 @@ package caption
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -29,16 +28,41 @@ func (w word) initial() bool { return w.capitalised() && utf8.RuneCountInString(
 
 func (w word) allCapitals() bool { return w.capitalised() && w.text == strings.ToUpper(w.text) }
 
-// A phrase is a text and its words.
-type phrase struct {
-	text  string
-	words []word
+func (w word) numeric() bool { return strings.IndexFunc(w.text, unicode.IsDigit) == 0 }
+
+func (w word) latin() bool {
+	return !strings.ContainsFunc(
+		w.text,
+		func(r rune) bool { return isLetter(r) && !unicode.In(r, unicode.Latin, unicode.Common) },
+	)
 }
 
-var wordPattern = regexp.MustCompile(`[\pL\pN][\pL\pM\pN]*`)
+// A phrase is a text and its words.
+type phrase struct {
+	text      string
+	words     []word
+	index     map[string][]int // where each folded word is
+	sentences []int            // the number of each word's sentence
+}
+
+// UTF-8 that was once read as Latin-1 has these pairs for its accented letters: "JosÃ©".
+const misreadLetter = `[ÃÄÅ][\x{80}-\x{9f}\x{a1}-\x{bf}]`
+
+var (
+	mojibake    = regexp.MustCompile(misreadLetter)
+	wordPattern = regexp.MustCompile(`(?:` + misreadLetter + `|[\pL\pN])(?:` + misreadLetter + `|[\pL\pM\pN])*`)
+)
 
 func newPhrase(text string) phrase {
-	return phrase{text: text, words: findWords(text, wordPattern)}
+	p := phrase{text: text, words: findWords(text, wordPattern), index: map[string][]int{}}
+	sentence := 0
+	for i, w := range p.words {
+		p.index[w.folded], p.sentences = append(p.index[w.folded], i), append(p.sentences, sentence)
+		if p.endsSentence(i) {
+			sentence++
+		}
+	}
+	return p
 }
 
 func findWords(text string, pattern *regexp.Regexp) []word {
@@ -58,6 +82,9 @@ func (p phrase) gap(i int) string {
 	}
 	return p.text[p.words[i].end:p.words[i+1].start]
 }
+
+// spaced reports whether only spaces come between word i and the next.
+func (p phrase) spaced(i int) bool { return strings.Trim(p.gap(i), " ") == "" }
 
 // at is word i, or an empty word past either edge.
 func (p phrase) at(i int) word {
@@ -120,6 +147,13 @@ var plainLetters = strings.NewReplacer(
 )
 
 func fold(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return strings.ToLower(text)
+	}
+	text = mojibake.ReplaceAllStringFunc(text, func(pair string) string {
+		bytes := []rune(pair)
+		return string([]byte{byte(bytes[0]), byte(bytes[1])})
+	})
 	unmarked := strings.Map(func(r rune) rune {
 		if unicode.Is(unicode.Mn, r) {
 			return -1
@@ -137,26 +171,6 @@ func Words(text string) []string {
 // NameIdentity is the identity of a person known by name alone.
 func NameIdentity(name string) string { return "name:" + strings.Join(Words(name), " ") }
 
-// titleCaseCapitals turns runs of capitals into title case, leaving every byte offset as it was.
-func titleCaseCapitals(text string) string {
-	p := newPhrase(text)
-	recased := []byte(text)
-	for i, w := range p.words {
-		inRun := p.at(i-1).allCapitals() && len(p.gap(i-1)) <= 2 || p.at(i+1).allCapitals() && len(p.gap(i)) <= 2
-		if !w.allCapitals() || !inRun || suffixes[w.folded] && w.folded != "jr" {
-			continue
-		}
-		_, first := utf8.DecodeRuneInString(w.text)
-		if stopWords[w.folded] && !w.initial() {
-			first = 0
-		}
-		if lower := strings.ToLower(w.text[first:]); len(lower) == len(w.text)-first {
-			copy(recased[w.start+first:], lower)
-		}
-	}
-	return string(recased)
-}
-
 func isLetter(r rune) bool { return unicode.IsLetter(r) }
 
 func set(words string) map[string]bool {
@@ -168,5 +182,11 @@ func set(words string) map[string]bool {
 }
 
 func filter[S ~[]E, E any](all S, keep func(E) bool) S {
-	return slices.DeleteFunc(slices.Clone(all), func(e E) bool { return !keep(e) })
+	var kept S
+	for _, e := range all {
+		if keep(e) {
+			kept = append(kept, e)
+		}
+	}
+	return kept
 }

@@ -36,6 +36,9 @@ func ReadTokenizer(path string) (*Tokenizer, error) {
 	return t, nil
 }
 
+// ID is a whole word's id, or zero if the vocabulary does not have it.
+func (t *Tokenizer) ID(word string) int { return t.ids[word] }
+
 // Words splits text as BERT does.
 func (t *Tokenizer) Words(text string) []Word {
 	var words []Word

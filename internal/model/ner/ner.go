@@ -61,36 +61,63 @@ func Load(ctx context.Context, from hub.Hub) (*Tagger, error) {
 
 // A window is a run of one text's words that fits the model.
 type window struct {
-	text  int
-	words []bert.Word
-	ids   []int
+	prediction
+	text int
+	ids  []int
 }
+
+// Rank is a word's place in the vocabulary, which lists commoner words first, or zero if the word is not in it.
+func (t *Tagger) Rank(word string) int { return t.tokenizer.ID(word) }
 
 // Tag finds the entities of each text.
 func (t *Tagger) Tag(texts []string) ([][]caption.Entity, error) {
+	predictions, err := t.predict(texts)
+	if err != nil {
+		return nil, err
+	}
+	entities := make([][]caption.Entity, len(texts))
+	for i, p := range predictions {
+		entities[i] = p.entities()
+	}
+	return entities, nil
+}
+
+// A prediction is a text's words, and for each in turn the probability of every label.
+type prediction struct {
+	words         []bert.Word
+	probabilities []float32
+}
+
+func (t *Tagger) predict(texts []string) ([]prediction, error) {
 	windows := t.windows(texts)
 	// Neighbours of similar length waste little in attention.
-	slices.SortStableFunc(windows, func(a, b window) int { return len(a.ids) - len(b.ids) })
-	entities := make([][]caption.Entity, len(texts))
-	for len(windows) > 0 {
-		count := 0
-		for tokens := 0; count < len(windows) && tokens < passTokens; count++ {
-			tokens += len(windows[count].ids)
+	byLength := make([]*window, len(windows))
+	for i := range windows {
+		byLength[i] = &windows[i]
+	}
+	slices.SortStableFunc(byLength, func(a, b *window) int { return len(a.ids) - len(b.ids) })
+	for len(byLength) > 0 {
+		var pass []window
+		for tokens := 0; len(pass) < len(byLength) && tokens < passTokens; {
+			tokens += len(byLength[len(pass)].ids)
+			pass = append(pass, *byLength[len(pass)])
 		}
 		var probabilities []float32
-		err := torch.Run(t.options, func(s *torch.Scope) {
-			probabilities = t.logits(s, windows[:count]).Softmax(-1).Values()
-		})
+		err := torch.Run(t.options, func(s *torch.Scope) { probabilities = t.logits(s, pass).Softmax(-1).Values() })
 		if err != nil {
 			return nil, err
 		}
-		for _, w := range windows[:count] {
-			entities[w.text] = append(entities[w.text], group(w.words, probabilities)...)
-			probabilities = probabilities[len(w.words)*labels:]
+		for _, w := range byLength[:len(pass)] {
+			w.probabilities, probabilities = probabilities[:len(w.words)*labels], probabilities[len(w.words)*labels:]
 		}
-		windows = windows[count:]
+		byLength = byLength[len(pass):]
 	}
-	return entities, nil
+	predictions := make([]prediction, len(texts))
+	for _, w := range windows {
+		p := &predictions[w.text]
+		p.words, p.probabilities = append(p.words, w.words...), append(p.probabilities, w.probabilities...)
+	}
+	return predictions, nil
 }
 
 func (t *Tagger) windows(texts []string) []window {
@@ -101,7 +128,7 @@ func (t *Tagger) windows(texts []string) []window {
 			for ; count < len(words) && len(ids)+len(words[count].Pieces) < bert.Positions; count++ {
 				ids = append(ids, words[count].Pieces...)
 			}
-			windows = append(windows, window{i, words[:count], append(ids, bert.Separator)})
+			windows = append(windows, window{prediction{words: words[:count]}, i, append(ids, bert.Separator)})
 			words = words[count:]
 		}
 	}
@@ -125,17 +152,22 @@ func (t *Tagger) logits(s *torch.Scope, windows []window) torch.Tensor {
 	return t.Classifier.Forward(t.Encoder.Forward(t.Embeddings.Forward(s, sequences), lengths, firstPieces))
 }
 
-func group(words []bert.Word, probabilities []float32) []caption.Entity {
+func (p prediction) entities() []caption.Entity {
 	var entities []caption.Entity
 	previous := outside
-	for i, label := range choose(probabilities[:len(words)*labels]) {
+	for i, label := range choose(p.probabilities) {
+		word := p.words[i]
+		person := float64(p.probabilities[i*labels+beginPerson] + p.probabilities[i*labels+insidePerson])
 		continues := label != outside && label%2 == 0 && (previous == label || previous == label-1)
 		switch {
 		case continues:
-			entities[len(entities)-1].End = words[i].End
+			last := &entities[len(entities)-1]
+			last.End, last.Probability = word.End, max(last.Probability, person)
 		case label != outside:
-			person := label == beginPerson || label == insidePerson
-			entities = append(entities, caption.Entity{Start: words[i].Start, End: words[i].End, Person: person})
+			entities = append(entities, caption.Entity{
+				Start: word.Start, End: word.End, Probability: person,
+				Person: label == beginPerson || label == insidePerson,
+			})
 		}
 		previous = label
 	}

@@ -20,14 +20,11 @@ var loaded = sync.OnceValues(func() (*Tagger, error) { return Load(context.Backg
 
 func masked(t *testing.T, descriptions ...string) []string {
 	t.Helper()
-	tagger, err := loaded()
-	require.NoError(t, err)
 	inputs := make([]caption.Input, len(descriptions))
 	for i, description := range descriptions {
 		inputs[i].Description = description
 	}
-	captions, err := caption.Read(tagger, inputs)
-	require.NoError(t, err)
+	captions := read(t, inputs)
 	texts := make([]string, len(captions))
 	for i, c := range captions {
 		texts[i] = c.Masked
