@@ -2,8 +2,6 @@ package activities
 
 import (
 	"context"
-	"errors"
-	"log/slog"
 	"slices"
 
 	"waldo/internal/curate"
@@ -110,7 +108,7 @@ func (c *Crawler) Prune(ctx context.Context, id, after int64) (next int64, err e
 	case err != nil:
 		return 0, err
 	case next == 0:
-		return 0, c.sweep(ctx)
+		return 0, c.curator().SweepOrWarn(ctx)
 	case len(deleted) > 0:
 		return next, c.curator().Remove(ctx, in.Mine.CollectionID, deleted)
 	}
@@ -154,7 +152,7 @@ func (c *Crawler) Finish(ctx context.Context, id int64) (catalog.Funnel, error) 
 	if err != nil {
 		return catalog.Funnel{}, err
 	}
-	if err := c.sweep(ctx); err != nil {
+	if err := c.curator().SweepOrWarn(ctx); err != nil {
 		return catalog.Funnel{}, err
 	}
 	if err := c.Catalog.FinishPass(ctx, mine); err != nil {
@@ -185,16 +183,6 @@ func (c *Crawler) Prepare(ctx context.Context, id int64, name string, request tr
 	}
 	run, err := c.curator().AddRun(ctx, version, name, request)
 	return Plan{run.ID, run.Name}, err
-}
-
-// sweep does not fail a mine over old versions in the bucket, which no retry would delete.
-func (c *Crawler) sweep(ctx context.Context) error {
-	err := c.curator().Sweep(ctx)
-	if errors.Is(err, blob.ErrVersionsKept) {
-		slog.Warn(err.Error())
-		return nil
-	}
-	return err
 }
 
 func (c *Crawler) curator() curate.Curator { return curate.Curator{Catalog: c.Catalog, Blobs: c.Blobs} }

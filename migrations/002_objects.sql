@@ -39,6 +39,15 @@ END $$;
 -- +goose StatementEnd
 CREATE TRIGGER removed AFTER DELETE ON imported_shards FOR EACH ROW EXECUTE FUNCTION schedule_deletions();
 
+-- A cache of the space that each large collection takes, and the state of the rows when that was added up.
+CREATE TABLE usages (
+    collection_id bigint PRIMARY KEY REFERENCES collections ON DELETE CASCADE,
+    usage         jsonb NOT NULL,
+    versions      text NOT NULL,
+    objects       text NOT NULL,
+    good_until    timestamptz NOT NULL
+);
+
 -- The highest number of a removed version. No later version takes it, since exports and models may still carry it.
 ALTER TABLE collections ADD COLUMN removed_version integer NOT NULL DEFAULT 0;
 

@@ -24,7 +24,9 @@ func (a *app) importCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "import NAME DIR",
 		Short: "Copy a dataset in the authors' layout into a new version, with its splits",
-		Args:  cobra.ExactArgs(2),
+		Long: `Import checks each sample as it copies it, and stops at the first that is wrong. Running it
+again goes on from there, as it does after an interruption.`,
+		Args: cobra.ExactArgs(2),
 		RunE: func(command *cobra.Command, arguments []string) error {
 			release, err := a.openRelease(command.Context(), arguments[1])
 			if err != nil {
@@ -33,23 +35,30 @@ func (a *app) importCommand() *cobra.Command {
 			if err := catalog.CheckName(arguments[0]); err != nil {
 				return err
 			}
-			total := 0
-			for _, split := range dataset.Splits {
-				_, samples := release.Size(split)
-				total += samples
-			}
 			return a.withServices(command.Context(), func(ctx context.Context, s *servers.Clients) error {
-				var m meter
-				report := func(done int) { m.show("importing", done, total, "samples") }
-				version, err := s.Import(ctx, arguments[0], release, report)
-				m.close()
-				if err == nil {
-					printVersion(version)
-				}
-				return err
+				return importRelease(ctx, s, arguments[0], release)
 			})
 		},
 	}
+}
+
+func importRelease(ctx context.Context, s *servers.Clients, name string, from *release.Release) error {
+	total := 0
+	for _, split := range dataset.Splits {
+		_, samples := from.Size(split)
+		total += samples
+	}
+	var m meter
+	version, err := s.Import(ctx, name, from, func(done int) error {
+		m.show("importing", done, total, "samples")
+		return s.CheckRoom()
+	})
+	m.close()
+	if err != nil {
+		return fmt.Errorf("%w\nOnce that is put right, the same command goes on from where it stopped", err)
+	}
+	printVersion(version)
+	return nil
 }
 
 // openRelease reads a folder, or an s3:// address on the configured S3.

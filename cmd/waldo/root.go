@@ -71,6 +71,7 @@ With no servers set, Temporal, Postgres and S3 run under --home while a command 
 		a.pauseCommand(), a.resumeCommand(), a.cancelCommand(), a.retryCommand(),
 		a.samplesCommand(), a.buildCommand(), a.exportCommand(), a.importCommand(),
 		a.trainCommand(), a.evalCommand(), a.linkCommand(), a.inspectCommand(), a.forgetCommand(),
+		a.removeCommand(),
 		a.serveCommand(), a.upCommand(), a.workerCommand(), a.sampleCommand(), a.doctorCommand(), a.migrateCommand())
 	return root
 }

@@ -23,6 +23,7 @@ type collectionStatus struct {
 	Funnel   catalog.Funnel    `json:"funnel"`
 	Versions []catalog.Version `json:"versions"`
 	Models   []curate.Run      `json:"models"`
+	Space    *curate.Space     `json:"space"` // null if it could not be measured
 	state.Collection
 	Running []state.Workflow `json:"running"` // those of Workflows that have not ended
 }
@@ -74,6 +75,7 @@ func readStatus(ctx context.Context, s *servers.Clients, of catalog.Collection) 
 	if status.Models, err = s.Runs(ctx, of.ID); err != nil {
 		return status, err
 	}
+	status.Space = readSpace(ctx, s, of)
 	if status.Collection, err = control.Reader(s)(ctx, of); err != nil {
 		return status, err
 	}
@@ -97,5 +99,6 @@ func (c collectionStatus) print(lasting bool) {
 		}
 		fmt.Printf("Model %s: %s\n", run, outcome)
 	}
+	printSpace(c.Name, c.Space)
 	printWork(os.Stdout, c.Name, c.Collection, lasting)
 }

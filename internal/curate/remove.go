@@ -2,9 +2,12 @@ package curate
 
 import (
 	"context"
+	"errors"
+	"log/slog"
 	"slices"
 
 	"waldo/internal/dataset"
+	"waldo/internal/store/blob"
 	"waldo/internal/store/catalog"
 	"waldo/internal/store/objects"
 )
@@ -73,3 +76,13 @@ func (c Curator) takeOut(ctx context.Context, rows *catalog.Catalog, id int64, l
 
 // Sweep is [objects.Sweep].
 func (c Curator) Sweep(ctx context.Context) error { return objects.Sweep(ctx, c.Catalog, c.Blobs) }
+
+// SweepOrWarn is Sweep for work that should not fail over old versions in the bucket, which no retry would delete.
+func (c Curator) SweepOrWarn(ctx context.Context) error {
+	err := c.Sweep(ctx)
+	if errors.Is(err, blob.ErrVersionsKept) {
+		slog.Warn(err.Error())
+		return nil
+	}
+	return err
+}

@@ -134,10 +134,12 @@ func (c *checkup) checkObjects(ctx context.Context, s *servers.Clients) error {
 		return err
 	}
 	if count := len(audit.Missing); count > 0 {
-		err = fmt.Errorf("%d that rows name are missing; check that --s3-url goes with --postgres-url, "+
-			"or restore them from a backup:\n%s", count, strings.Join(audit.Missing[:min(count, mostShown)], "\n"))
+		err = fmt.Errorf("%d that rows name are missing; check that --s3-url goes with --postgres-url, then restore "+
+			"them from a backup, or run `waldo mine NAME` to fetch photos again:\n%s",
+			count, strings.Join(audit.Missing[:min(count, mostShown)], "\n"))
 	}
 	c.report("objects", fmt.Sprintf("%d are stored, and every row has its own", audit.Objects), err)
+	c.checkVersions(ctx, s, audit.Missing)
 	collections, err := s.Catalog.Collections(ctx)
 	unnamed := fmt.Sprintf("%d are over a day old and belong to no collection", len(audit.Unnamed))
 	switch {
@@ -151,4 +153,13 @@ func (c *checkup) checkObjects(ctx context.Context, s *servers.Clients) error {
 		c.report("objects", fmt.Sprintf("%d that belonged to no collection were deleted", deleted), err)
 	}
 	return err
+}
+
+func (c *checkup) checkVersions(ctx context.Context, s *servers.Clients, missing []string) {
+	count, damaged, err := s.CheckVersions(ctx, missing)
+	if len(damaged) > 0 {
+		err = fmt.Errorf("some have lost samples; restore their objects, or remove and build them again:\n%s",
+			strings.Join(damaged, "\n"))
+	}
+	c.report("versions", fmt.Sprintf("%d were read, and every version is whole", count), err)
 }

@@ -7,10 +7,13 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 
 	"waldo/internal/caption"
 	"waldo/internal/dataset"
@@ -26,6 +29,8 @@ func (f files) Get(_ context.Context, path string) ([]byte, error) {
 	}
 	return nil, fs.ErrNotExist
 }
+
+func (files) Stamp(context.Context, string) (string, error) { return "", nil }
 
 // release is in the layout of 2021, with its people out of order and a span that is off.
 func release(t *testing.T, changes files) files {
@@ -77,11 +82,56 @@ func TestFaultsAreNamed(t *testing.T) {
 		"000007/coreferences.json: it has 1 spans": {"000007/coreferences.json": "[[[0, 6]]]"},
 		"links person 0 to box 3":                  {"000007/ground_truth.json": `{"0": 3}`},
 		"000007/detections.json: a box is":         {"000007/detections.json": `[{"bbox": [1]}]`},
-		"is not a sample id":                       {"splits/train.txt": "../secret"},
-		"and again in":                             {"splits/train.txt": "000007"},
+		"000007/detections.json: the box [9 9 90 90] is not within": {
+			"000007/detections.json": `[{"bbox": [9, 9, 90, 90, 1]}]`,
+		},
+		"ends before it begins": {"000007/detections.json": `[{"bbox": [0.6, 0.1, 0.3, 0.5, 1]}]`},
+		"the keypoint [40 50 1]": {
+			"000007/detections.json": `[{"bbox": [0, 0, 1, 1, 1], "keypoints": [[40, 50, 1]]}]`,
+		},
+		"000007/caption.txt: it is not in UTF-8": {"000007/caption.txt": "Zo\xeb [NAME] [NAME]"},
+		"is not a sample id":                     {"splits/train.txt": "../secret"},
+		"and again in":                           {"splits/train.txt": "000007"},
 	} {
 		_, err := read(t, release(t, changes))
 		require.ErrorContains(t, err, cause)
+	}
+}
+
+func TestByteOrderMarksAreRead(t *testing.T) {
+	want, err := read(t, release(t, nil))
+	require.NoError(t, err)
+	for _, marked := range []encoding.Encoding{unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)} {
+		f := release(t, nil)
+		for path, content := range f {
+			if filepath.Ext(path) != ".jpg" {
+				f[path], err = marked.NewEncoder().String(content + "\r\n")
+				require.NoError(t, err)
+			}
+		}
+		samples, err := read(t, f)
+		require.NoError(t, err)
+		assert.Equal(t, want, samples)
+	}
+}
+
+func TestFeaturesMustBeWholeAndFinite(t *testing.T) {
+	whole := strings.Repeat("\x00\x3c", 3*2048)
+	for features, cause := range map[string]string{
+		whole: "", whole[2:]: "it has 12286 bytes", whole[4096:]: "it has 8192 bytes", "": "it has 0 bytes",
+		whole[2:] + "\x00\x7e": "box 2 has a value that is NaN", "\x00\xfc" + whole[2:]: "box 0 has",
+	} {
+		f := release(t, files{"000007/sidecar.json": `{"extractor": "ours"}`, "000007/features.f16": features})
+		r, err := Open(t.Context(), f, "ours")
+		require.NoError(t, err)
+		samples, err := r.Shard(t.Context(), dataset.Test, 0)
+		require.NoError(t, err)
+		_, err = r.Object(t.Context(), samples[0].FeaturesKey)
+		if cause == "" {
+			assert.NoError(t, err)
+		} else {
+			assert.ErrorContains(t, err, "000007/features.f16: "+cause)
+		}
 	}
 }
 

@@ -21,7 +21,7 @@ import (
 func (r *Release) readSample(ctx context.Context, s *dataset.Sample) error {
 	folder := r.prefix + s.ID + "/"
 	decode := func(name string, into any) error {
-		content, err := r.files.Get(ctx, folder+name)
+		content, err := r.readText(ctx, folder+name)
 		if err == nil {
 			err = json.Unmarshal(content, into)
 		}
@@ -32,7 +32,7 @@ func (r *Release) readSample(ctx context.Context, s *dataset.Sample) error {
 	}
 	absent := func(err error) bool { return errors.Is(err, fs.ErrNotExist) }
 
-	text, err := r.files.Get(ctx, folder+captionFile)
+	text, err := r.readText(ctx, folder+captionFile)
 	if err != nil {
 		return fmt.Errorf("%s: %w", captionFile, err)
 	}
@@ -55,6 +55,9 @@ func (r *Release) readSample(ctx context.Context, s *dataset.Sample) error {
 		return err
 	}
 	for _, d := range detections {
+		if err := d.check(); err != nil {
+			return fmt.Errorf("%s: %w", detectionsFile, err)
+		}
 		s.Boxes = append(s.Boxes, d.Box)
 	}
 	if err := alignMasks(s); err != nil {
@@ -73,6 +76,7 @@ func (r *Release) readSample(ctx context.Context, s *dataset.Sample) error {
 	}
 	if extra.Extractor == r.extractor {
 		s.FeaturesKey = folder + featuresFile
+		r.boxCounts.Store(s.FeaturesKey, len(s.Boxes))
 	}
 	return checkIndices(s)
 }
@@ -106,44 +110,32 @@ func alignMasks(s *dataset.Sample) error {
 // measure computes what a sidecar would say, as far as the release allows.
 func (r *Release) measure(ctx context.Context, s *dataset.Sample, detections []detection) error {
 	s.Verbs = caption.Verbs(s.Caption)
-	var m *photo.Image
+	faces, found := make([]*geom.Face, len(detections)), false
 	for i, d := range detections {
-		box, ok := d.faceBox()
-		if !ok {
-			continue
+		if box, ok := d.faceBox(); ok {
+			faces[i], found = &geom.Face{Box: box}, true
 		}
-		if m == nil {
-			file, err := r.files.Get(ctx, s.ImageKey)
-			if err != nil {
-				return err
-			}
-			m, err = photo.Decode(file)
-			if err != nil {
-				return err
-			}
-			s.Faces = make([]*geom.Face, len(detections))
-		}
-		sharpness, err := m.Sharpness(box)
-		if err != nil {
-			return err
-		}
-		s.Faces[i] = &geom.Face{Box: box, Sharpness: sharpness}
 	}
-	s.Background = link.Background(s.Faces, s.Links)
+	if !found {
+		return nil
+	}
+	file, err := r.files.Get(ctx, s.ImageKey)
+	if err != nil {
+		return err
+	}
+	if err := photo.WithinMemory(ctx, file, func() error { return measureSharpness(file, faces) }); err != nil {
+		return err
+	}
+	s.Faces, s.Background = faces, link.Background(faces, s.Links)
 	return nil
 }
 
-func checkIndices(s *dataset.Sample) error {
-	outside := func(count int) func(int) bool { return func(i int) bool { return i < 0 || i >= count } }
-	for person, box := range s.Links {
-		if outside(len(s.People))(person) || outside(len(s.Boxes))(box) {
-			return fmt.Errorf("%s: it links person %d to box %d, but there are %d people and %d boxes",
-				linksFile, person, box, len(s.People), len(s.Boxes))
+func measureSharpness(file []byte, faces []*geom.Face) error {
+	m, err := photo.Decode(file)
+	for _, face := range faces {
+		if face != nil && err == nil {
+			face.Sharpness, err = m.Sharpness(face.Box)
 		}
 	}
-	if slices.ContainsFunc(s.Background, outside(len(s.Boxes))) ||
-		slices.ContainsFunc(s.Absent, outside(len(s.People))) {
-		return fmt.Errorf("%s: it marks a box or a person that the sample lacks", sidecarFile)
-	}
-	return nil
+	return err
 }

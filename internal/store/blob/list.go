@@ -3,6 +3,7 @@ package blob
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"iter"
 	"path"
@@ -63,6 +64,18 @@ func (s *Store) List(ctx context.Context, prefix string, visit func(key string, 
 		}
 	}
 	return nil
+}
+
+// Stamp describes the objects in a folder by their keys and ETags.
+func (s *Store) Stamp(ctx context.Context, folder string) (string, error) {
+	var stamp []byte
+	for object, err := range s.Objects(ctx, folder+"/") {
+		if err != nil {
+			return "", err
+		}
+		stamp = fmt.Appendln(stamp, object.Key, object.ETag)
+	}
+	return string(stamp), nil
 }
 
 // Stat describes an object, or gives fs.ErrNotExist.

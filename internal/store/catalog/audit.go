@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/jackc/pgx/v5"
+
+	"waldo/internal/dataset"
 )
 
 // An Object is a key in storage.
@@ -46,6 +48,19 @@ func (c *Catalog) Audit(ctx context.Context, modelFile string, next func() (Obje
 			modelFile).Scan(&audit.Missing, &audit.Unnamed)
 	})
 	return audit, err
+}
+
+// CountMembers counts the samples that a version's rows have, with the same objects.
+func (c *Catalog) CountMembers(ctx context.Context, version int64, samples []dataset.Sample) (count int, err error) {
+	var ids, images, features []string
+	for _, s := range samples {
+		ids, images, features = append(ids, s.ID), append(images, s.ImageKey), append(features, s.FeaturesKey)
+	}
+	err = c.db.QueryRow(ctx, `
+		SELECT count(*) FROM unnest($2::text[], $3::text[], $4::text[]) AS given (sample, image, features)
+			JOIN members USING (sample, image, features)
+		WHERE version_id = $1 AND sample = ANY($2)`, version, ids, images, features).Scan(&count)
+	return count, err
 }
 
 // ServerVersion gives Postgres's version and the schema's.

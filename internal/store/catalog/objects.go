@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"waldo/internal/servers/heartbeat"
 )
 
 // namedObjects has a row for each time that a row names an object. Objects are shared wherever content is the same.
@@ -13,8 +15,10 @@ const namedObjects = `(
 	UNION ALL SELECT collection_id, NULL, image FROM portraits
 	UNION ALL SELECT collection_id, NULL, unnest(objects) FROM imported_shards
 	UNION ALL SELECT collection_id, id, unnest(ARRAY[image, features]) FROM versions JOIN members ON version_id = id
-	UNION ALL SELECT collection_id, id, jsonb_path_query(manifest, '$.splits.*.shards[*]') #>> '{}' FROM versions
+	UNION ALL SELECT collection_id, id, ` + shardKeys + ` FROM versions
 ) named `
+
+const shardKeys = `jsonb_path_query(manifest, '$.splits.*.shards[*]') #>> '{}'`
 
 // A run names everything under its prefix.
 const outsideRuns = ` regexp_replace(key, '/[^/]*$', '') NOT IN (SELECT prefix FROM runs) `
@@ -33,12 +37,15 @@ func (c *Catalog) ScheduleDeletion(ctx context.Context, keys []string) error {
 type Hold int64
 
 // HoldObject protects an object that is about to be stored, for a time. It waits for a sweep that is deleting it.
-func (c *Catalog) HoldObject(ctx context.Context, key string, size int, length time.Duration) (hold Hold, err error) {
+// Known reports whether the key has been met before, so that the object may be there already.
+func (c *Catalog) HoldObject(
+	ctx context.Context, key string, size int, length time.Duration,
+) (hold Hold, known bool, err error) {
 	err = c.db.QueryRow(ctx, `
 		WITH locked AS (INSERT INTO objects VALUES ($1, $2) ON CONFLICT (key) DO UPDATE SET size = $2 RETURNING key)
-		INSERT INTO pending_deletions (key, due_at) SELECT key, now() + $3::interval FROM locked RETURNING id`,
-		key, size, length).Scan(&hold)
-	return hold, err
+		INSERT INTO pending_deletions (key, due_at) SELECT key, now() + $3::interval FROM locked
+		RETURNING id, EXISTS (SELECT FROM objects WHERE key = $1)`, key, size, length).Scan(&hold, &known)
+	return hold, known, err
 }
 
 // ReleaseHolds lets the next sweep delete whichever of the held objects no row names.
@@ -75,7 +82,10 @@ func (c *Catalog) DeleteUnused(ctx context.Context, remove func(keys []string) e
 func (c *Catalog) deleteSomeUnused(ctx context.Context, remove func(keys []string) error) error {
 	// Each round reads every name, so it takes many entries. Builds get their turn between rounds.
 	const entriesAtOnce, objectsAtOnce = 10_000, 250
-	if err := c.exec(ctx, `SELECT pg_advisory_xact_lock(`+sweepLock+`)`); err != nil {
+	waited := heartbeat.Waiting(ctx)
+	err := c.exec(ctx, `SELECT pg_advisory_xact_lock(`+sweepLock+`)`)
+	waited()
+	if err != nil {
 		return err
 	}
 	keys, err := column[string](ctx, c, `

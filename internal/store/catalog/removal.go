@@ -44,3 +44,42 @@ func (c *Catalog) DiscardFile(ctx context.Context, collection, file int64) error
 		return c.exec(ctx, `UPDATE files SET dropped = 'deleted', generation = generation + 1 WHERE id = $1`, file)
 	})
 }
+
+// Exports lists the places that versions have been exported to.
+func (c *Catalog) Exports(ctx context.Context, versions []Version) ([]string, error) {
+	var ids []int64
+	for _, version := range versions {
+		ids = append(ids, version.ID)
+	}
+	return column[string](ctx, c, `SELECT DISTINCT location FROM exports WHERE version_id = ANY($1) ORDER BY 1`, ids)
+}
+
+// DeleteRun removes a run, and schedules the given objects of it for deletion.
+func (c *Catalog) DeleteRun(ctx context.Context, run int64, keys []string) error {
+	if err := c.ScheduleDeletion(ctx, keys); err != nil {
+		return err
+	}
+	return c.exec(ctx, `DELETE FROM runs WHERE id = $1`, run)
+}
+
+// DeleteVersion removes a version that has no run, and schedules its objects for deletion.
+func (c *Catalog) DeleteVersion(ctx context.Context, version int64) error {
+	return c.exec(ctx, `
+		WITH gone AS (DELETE FROM versions WHERE id = $1 RETURNING collection_id, number, manifest),
+			places AS (DELETE FROM members WHERE version_id = $1),
+			shards AS (INSERT INTO pending_deletions (key) SELECT `+shardKeys+` FROM gone)
+		UPDATE collections SET removed_version = greatest(removed_version, number) FROM gone WHERE id = collection_id`,
+		version)
+}
+
+// DeleteCollection removes a collection that has no version, with every row that belongs to it.
+func (c *Catalog) DeleteCollection(ctx context.Context, collection Collection) error {
+	versions, err := c.Versions(ctx, collection.ID)
+	if err != nil {
+		return err
+	}
+	if len(versions) > 0 {
+		return Conflict("%s was built meanwhile, so nothing was removed; run the command again", versions[0])
+	}
+	return c.exec(ctx, `DELETE FROM collections WHERE id = $1`, collection.ID)
+}

@@ -79,7 +79,8 @@ func (c *Catalog) AddVersion(
 	var id int64
 	err = c.db.QueryRow(ctx, `
 		INSERT INTO versions (collection_id, number, manifest, statistics)
-		SELECT $1, coalesce(max(number), 0) + 1, $2, $3 FROM versions WHERE collection_id = $1 RETURNING id`,
+		SELECT $1, greatest(max(number), (SELECT removed_version FROM collections WHERE id = $1)) + 1, $2, $3
+		FROM versions WHERE collection_id = $1 RETURNING id`,
 		collection, manifest, statistics).Scan(&id)
 	if err != nil {
 		return Version{}, err

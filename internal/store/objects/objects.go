@@ -35,7 +35,7 @@ func NewWriter(rows *catalog.Catalog, blobs *blob.Store) *Writer {
 	return &Writer{rows: rows, blobs: blobs}
 }
 
-// Put stores content under its [blob.Key].
+// Put stores content under its [blob.Key], unless it is there already.
 func (w *Writer) Put(ctx context.Context, kind string, content []byte) (key string, err error) {
 	key = blob.Key(kind, content)
 	return key, w.PutKeyed(ctx, key, content)
@@ -43,13 +43,19 @@ func (w *Writer) Put(ctx context.Context, kind string, content []byte) (key stri
 
 // PutKeyed is Put for content whose key is known.
 func (w *Writer) PutKeyed(ctx context.Context, key string, content []byte) error {
-	hold, err := w.rows.HoldObject(ctx, key, len(content), Grace)
+	hold, known, err := w.rows.HoldObject(ctx, key, len(content), Grace)
 	if err != nil {
 		return err
 	}
 	w.mutex.Lock()
 	w.holds = append(w.holds, hold)
 	w.mutex.Unlock()
+	if known {
+		stored, err := w.blobs.Stat(ctx, key)
+		if err == nil && stored.Size == int64(len(content)) {
+			return nil
+		}
+	}
 	return w.blobs.PutKeyed(ctx, key, content)
 }
 
