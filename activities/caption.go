@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"waldo/internal/caption"
+	"waldo/internal/dataset/drop"
 	"waldo/internal/model/analysis"
 	"waldo/internal/store/catalog"
 )
@@ -40,8 +41,14 @@ func (a *Annotator) Caption(ctx context.Context, work Work) error {
 	results := make([]catalog.CaptionResult, len(files))
 	for i, c := range captions {
 		results[i] = catalog.CaptionResult{
-			FileRef: files[i].FileRef, Dropped: c.Dropped, Text: c.Text, People: c.People, Verbs: c.Verbs,
+			FileRef: files[i].FileRef, Dropped: mine.Spec.Keep.First(c.Dropped),
+			Text: c.Text, People: c.People, Verbs: c.Verbs,
 		}
 	}
-	return a.Catalog.SaveCaptions(ctx, results, analysis.CaptionVersion)
+	return a.Catalog.SaveCaptions(ctx, results, captionVersion(mine))
+}
+
+// captionVersion also changes with the one filter of captions that can be lifted.
+func captionVersion(mine catalog.Mine) string {
+	return analysis.CaptionVersion + mine.Spec.Keep.Suffix(drop.Insubstantial)
 }

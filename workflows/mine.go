@@ -1,8 +1,10 @@
 package workflows
 
 import (
+	"errors"
 	"fmt"
 
+	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"waldo/activities"
@@ -16,6 +18,8 @@ const PauseSignal = "pause"
 type MineInput struct {
 	Collection string
 	Mine       int64
+	// Next are the mines of other sources, which follow this one in the same workflow.
+	Next []int64 `json:",omitzero"`
 	// RetryOnly works on the files that are known already, and lists no more.
 	RetryOnly bool `json:",omitzero"`
 	// State is what a mine hands to its next run. The zero value starts it.
@@ -23,7 +27,12 @@ type MineInput struct {
 }
 
 // Settings tells mines apart.
-func (in MineInput) Settings() string { return fmt.Sprint("mine ", in.Mine) }
+func (in MineInput) Settings() string {
+	if len(in.Next) > 0 {
+		return fmt.Sprint("mine ", in.Mine, " then ", in.Next)
+	}
+	return fmt.Sprint("mine ", in.Mine)
+}
 
 // MineState is all that a mine remembers outside Postgres.
 type MineState struct {
@@ -81,17 +90,28 @@ func Mine(ctx workflow.Context, in MineInput) (funnel catalog.Funnel, err error)
 		m.show(ctx)
 		m.advance(ctx)
 	}
-	if m.err == nil && m.State.Phase < finishing {
+	if m.err == nil && m.State.Phase == finishing {
+		m.do(ctx, CrawlQueue, "Count what was kept", &funnel, crawler.Finish, m.Mine)
+		m.takeNext()
+	}
+	if m.err != nil {
+		return funnel, m.err
+	}
+	if m.State.Phase < finishing {
 		// A signal that has come and not been read would be lost with this run.
 		for pauses.ReceiveAsync(&m.State.Paused) {
 		}
 		return funnel, workflow.NewContinueAsNewError(ctx, Mine, m.MineInput)
 	}
-	m.do(ctx, CrawlQueue, "Count what was kept", &funnel, crawler.Finish, m.Mine)
-	if m.err != nil {
-		return funnel, m.err
-	}
 	return funnel, announce(ctx, doneStage, outcome(funnel))
+}
+
+// takeNext goes on to the next source, if there is one. That nothing has been kept so far is then no failure.
+func (m *miner) takeNext() {
+	_, keptNothing := errors.AsType[*temporal.ApplicationError](m.err)
+	if len(m.Next) > 0 && (m.err == nil || keptNothing) {
+		m.Mine, m.Next, m.State, m.err = m.Next[0], m.Next[1:], MineState{Paused: m.State.Paused}, nil
+	}
 }
 
 func (m *miner) advance(ctx workflow.Context) {

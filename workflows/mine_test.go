@@ -170,6 +170,25 @@ func TestAMineContinuesAsNewFromAnyPhaseAndRepeatsNoFile(t *testing.T) {
 	}
 }
 
+func TestTheNextSourceFollowsEvenIfNothingIsKeptYet(t *testing.T) {
+	s, both := newStages(2), album
+	both.Next = []int64{5}
+	s.before = func(activity string, _ int64) error {
+		if activity == "Finish" {
+			return errPermanent
+		}
+		return nil
+	}
+	first := environment(s)
+	first.ExecuteWorkflow(Mine, both)
+	next := requireContinued(t, first)
+	assert.Equal(t, "mine 5", next.Settings())
+
+	second := environment(newStages(3))
+	second.ExecuteWorkflow(Mine, next)
+	requireKept(t, second, 3)
+}
+
 func TestAPauseOutlastsContinuingAsNew(t *testing.T) {
 	s := newStages(3)
 	first := environment(s)

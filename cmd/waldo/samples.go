@@ -26,6 +26,8 @@ type sampleRow struct {
 	Boxes   []geom.Box     `json:"boxes"`
 	Dropped drop.Reason    `json:"dropped"`
 	Split   *string        `json:"split"`
+	// ID is the file's in the exports of the version.
+	ID *string `json:"id"`
 	// State is "kept", "dropped", "failed" or "waiting".
 	State   string `json:"state"`
 	Failure string `json:"failure,omitempty"`
@@ -46,6 +48,7 @@ func newSampleRow(f catalog.FileSummary) sampleRow {
 		Boxes:   f.Boxes,
 		Dropped: f.Dropped,
 		Split:   f.Split,
+		ID:      f.Sample,
 		Failure: f.Failure,
 	}
 	row.Masked, _ = caption.Masked(f.Text, f.People)

@@ -51,6 +51,8 @@ type FileSummary struct {
 	Dropped drop.Reason
 	Failure string
 	Split   *string // in the version that was asked about
+	// Sample is its id in that version. Only EachFile sets it.
+	Sample *string `db:"-"`
 	Annotation
 }
 
@@ -58,8 +60,16 @@ const summaryFields = `f.id, f.name, f.stage, f.dropped, f.failure, f.image, f.t
 
 // EachFile visits all of a collection's files in the order of their sources, with their split in a version.
 func (c *Catalog) EachFile(ctx context.Context, collection, version int64, visit func(FileSummary) error) error {
-	return each(ctx, c, visit, `
-		SELECT `+summaryFields+`, m.split FROM files f LEFT JOIN members m ON m.file_id = f.id AND m.version_id = $2
+	type row struct {
+		FileSummary
+		SampleID *string
+	}
+	return each(ctx, c, func(r row) error {
+		r.Sample = r.SampleID
+		return visit(r.FileSummary)
+	}, `
+		SELECT `+summaryFields+`, m.split, m.sample AS sample_id
+		FROM files f LEFT JOIN members m ON m.file_id = f.id AND m.version_id = $2
 		WHERE f.collection_id = $1 ORDER BY f.source_id, f.position, f.id`, collection, version)
 }
 

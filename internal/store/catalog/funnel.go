@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"waldo/internal/dataset/drop"
@@ -66,6 +67,9 @@ func (f Funnel) Ahead(until Stage) (count int) {
 func (f Funnel) Losses() string {
 	var parts []string
 	for _, e := range drop.Explanations {
+		if slices.Contains(drop.Optional, e.Reason) {
+			e.Meaning += ", which --keep " + string(e.Reason) + " allows"
+		}
 		if count := f.Dropped[e.Reason]; count > 0 {
 			parts = append(parts, fmt.Sprintf("%s dropped %d (%s: %s)", e.Stage, count, e.Reason, e.Meaning))
 		}
