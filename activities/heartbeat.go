@@ -66,7 +66,12 @@ func (i *Interceptor) beat(ctx context.Context, tracker *heartbeat.Tracker) erro
 		if now := tracker.Steps(); now != steps || tracker.IsWaiting() {
 			steps, advancedAt = now, time.Now()
 		}
-		switch silence, position := time.Since(sentAt), tracker.Position(); {
+		// One checkpoint can fill the disk.
+		if err := i.checkRoom(); err != nil {
+			return err
+		}
+		silence, position := time.Since(sentAt), tracker.Position()
+		switch {
 		case info.HeartbeatTimeout > 0 && silence > info.HeartbeatTimeout:
 			return errSuspended
 		case limit > 0 && time.Since(advancedAt) > limit:

@@ -105,11 +105,27 @@ func TestACallThatCannotBeInterruptedIsReported(t *testing.T) {
 	assert.ErrorContains(t, report, "Work is hung")
 }
 
-func TestNoActivityStartsOnAFullDisk(t *testing.T) {
-	around := &activities.Interceptor{CheckRoom: func() error { return errors.New("the disk is full") }}
-	err := intercepted(around, func(context.Context) error { return errors.New("it ran") })
-	var failure *temporal.ApplicationError
-	require.ErrorAs(t, err, &failure)
-	assert.Equal(t, "the disk is full", failure.Message())
-	assert.True(t, failure.NonRetryable())
+func TestAFullDiskStopsWorkBeforeAndAfterItStarts(t *testing.T) {
+	t.Parallel()
+	var full atomic.Bool
+	around := &activities.Interceptor{CheckRoom: func() error {
+		if full.Load() {
+			return errors.New("the disk is full")
+		}
+		return nil
+	}}
+	starts := 0
+	for range 2 {
+		err := intercepted(around, func(ctx context.Context) error {
+			starts++
+			full.Store(true)
+			<-ctx.Done()
+			return ctx.Err()
+		})
+		var failure *temporal.ApplicationError
+		require.ErrorAs(t, err, &failure)
+		assert.Equal(t, "the disk is full", failure.Message())
+		assert.True(t, failure.NonRetryable())
+	}
+	assert.Equal(t, 1, starts)
 }

@@ -21,7 +21,7 @@ type Interceptor struct {
 	Stall time.Duration
 	// Hung is called if an activity is still running as long again after that. It is needed if Stall is set.
 	Hung func(error)
-	// CheckRoom, if set, is called before each activity. Its error ends the workflow.
+	// CheckRoom, if set, is called before and during each activity. Its error ends the workflow.
 	CheckRoom func() error
 }
 
@@ -31,6 +31,16 @@ func (i *Interceptor) InterceptActivity(
 	next interceptor.ActivityInboundInterceptor,
 ) interceptor.ActivityInboundInterceptor {
 	return &execution{interceptor.ActivityInboundInterceptorBase{Next: next}, i}
+}
+
+func (i *Interceptor) checkRoom() error {
+	if i.CheckRoom == nil {
+		return nil
+	}
+	if err := i.CheckRoom(); err != nil {
+		return temporal.NewNonRetryableApplicationError(err.Error(), Permanent, nil)
+	}
+	return nil
 }
 
 type execution struct {
@@ -43,10 +53,8 @@ func (e *execution) ExecuteActivity(ctx context.Context, input *interceptor.Exec
 	running := metrics.ActivitiesRunning.WithLabelValues(info.TaskQueue)
 	running.Inc()
 	defer running.Dec()
-	if check := e.settings.CheckRoom; check != nil {
-		if err := check(); err != nil {
-			return nil, temporal.NewNonRetryableApplicationError(err.Error(), Permanent, nil)
-		}
+	if err := e.settings.checkRoom(); err != nil {
+		return nil, err
 	}
 	ctx, returned := e.settings.heartbeating(ctx)
 	defer returned()
@@ -56,6 +64,8 @@ func (e *execution) ExecuteActivity(ctx context.Context, input *interceptor.Exec
 	switch {
 	case err == nil:
 		outcome, level = "done", slog.LevelDebug
+	case temporal.IsApplicationError(context.Cause(ctx)):
+		outcome, err = "failed", context.Cause(ctx)
 	case errors.Is(context.Cause(ctx), errStalled):
 		err = context.Cause(ctx)
 	case isPermanent(err):

@@ -82,6 +82,7 @@ func TestFullALongMineContinuesAsNew(t *testing.T) {
 
 	first := testservers.History(t, temporal, options.ID, firstRun)
 	require.True(t, continuesAsNew(first))
+	assert.Less(t, len(first.Events), historyLength+1000)
 	if *recordTo != "" {
 		testservers.Record(t, *recordTo, "continuing", first)
 		testservers.Record(t, *recordTo, "continued", testservers.History(t, temporal, options.ID, ""))

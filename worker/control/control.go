@@ -31,12 +31,17 @@ func Cancel(ctx context.Context, s *servers.Clients, collection catalog.Collecti
 	if err != nil {
 		return false, err
 	}
+	ids, err := refreshes(ctx, s, collection.Name)
+	if err != nil {
+		return false, err
+	}
+	ids = append(ids, workflows.RunID(collection.Name))
 	stoppedAny, err = unschedule(ctx, s, collection.Name)
 	if err != nil {
 		return false, err
 	}
 	// All progress is in Postgres and S3, so there is nothing to wind down, and terminating needs no worker.
-	for _, id := range append([]string{workflows.RunID(collection.Name)}, stageWorkflows(collection.Name, runs)...) {
+	for _, id := range append(ids, stageWorkflows(collection.Name, runs)...) {
 		stopped, err := found(s.Temporal.TerminateWorkflow(ctx, id, "", "waldo cancel"))
 		if err != nil {
 			return false, err
@@ -44,6 +49,18 @@ func Cancel(ctx context.Context, s *servers.Clients, collection catalog.Collecti
 		stoppedAny = stoppedAny || stopped
 	}
 	return stoppedAny, nil
+}
+
+// refreshes lists the workflows that a schedule has started. One that waits for a worker has yet to start its mine.
+func refreshes(ctx context.Context, s *servers.Clients, collection string) (ids []string, err error) {
+	d, err := describeSchedule(ctx, s, collection)
+	if d == nil {
+		return nil, err
+	}
+	for _, running := range d.Info.RunningWorkflows {
+		ids = append(ids, running.WorkflowID)
+	}
+	return ids, nil
 }
 
 // stageWorkflows lists the ids under which a collection may be mining or training.

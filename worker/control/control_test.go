@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/worker"
@@ -241,4 +242,21 @@ func TestAScheduleShowsItsNextStartUntilItIsCancelled(t *testing.T) {
 	o.await(func(w state.Workflow) bool { return w.State == state.Done })
 	assert.True(t, o.cancel())
 	assert.Nil(t, o.state().Schedule)
+}
+
+func TestCancelStopsAScheduledMineThatIsWaitingForAWorker(t *testing.T) {
+	o := newOperator(t)
+	require.NoError(t, control.Schedule(t.Context(), o.Clients, input, time.Hour))
+	var started []client.ScheduleWorkflowExecution
+	require.Eventually(t, func() bool {
+		d, err := o.Temporal.ScheduleClient().GetHandle(t.Context(), workflows.RefreshID("album")).Describe(t.Context())
+		if err == nil {
+			started = d.Info.RunningWorkflows
+		}
+		return len(started) > 0
+	}, time.Minute, 100*time.Millisecond)
+	o.cancel()
+	refresh, err := o.Temporal.DescribeWorkflow(t.Context(), started[0].WorkflowID, "")
+	require.NoError(t, err)
+	assert.Equal(t, "Terminated", refresh.Status.String())
 }

@@ -7,6 +7,7 @@ import (
 	"go.temporal.io/api/common/v1"
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
 
 	"waldo/internal/servers"
@@ -21,6 +22,15 @@ type description = workflowservice.DescribeWorkflowExecutionResponse
 // describe is nil for a workflow that Temporal does not know.
 func describe(ctx context.Context, s *servers.Clients, id string) (*description, error) {
 	d, err := s.Temporal.DescribeWorkflowExecution(ctx, id, "")
+	if exists, err := found(err); !exists {
+		return nil, err
+	}
+	return d, nil
+}
+
+// describeSchedule is nil for a collection that has none.
+func describeSchedule(ctx context.Context, s *servers.Clients, collection string) (*client.ScheduleDescription, error) {
+	d, err := s.Temporal.ScheduleClient().GetHandle(ctx, workflows.RefreshID(collection)).Describe(ctx)
 	if exists, err := found(err); !exists {
 		return nil, err
 	}

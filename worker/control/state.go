@@ -124,8 +124,8 @@ func addRate(ctx context.Context, s *servers.Clients, w *state.Workflow) {
 }
 
 func readSchedule(ctx context.Context, s *servers.Clients, collection string) (*state.Schedule, error) {
-	d, err := s.Temporal.ScheduleClient().GetHandle(ctx, workflows.RefreshID(collection)).Describe(ctx)
-	if exists, err := found(err); !exists {
+	d, err := describeSchedule(ctx, s, collection)
+	if d == nil {
 		return nil, err
 	}
 	var schedule state.Schedule

@@ -4,12 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"waldo/internal/native"
 	"waldo/internal/source"
@@ -44,27 +48,83 @@ func (s *servers) eraseDeleted(ctx context.Context) error {
 		return err
 	}
 
-	// A deletion takes a moment to reach the queue, so the first count comes late. A block that Garage cannot handle
+	erased, err := s.awaitEmptyBlockQueue(ctx)
+	if !erased {
+		return err
+	}
+	if err := s.compactMetadata(ctx); err != nil {
+		return fmt.Errorf("compact Garage's database: %w", err)
+	}
+	return os.Remove(deletionMark(s.home))
+}
+
+// awaitEmptyBlockQueue gives up without an error when the context ends or the mark is removed.
+func (s *servers) awaitEmptyBlockQueue(ctx context.Context) (empty bool, err error) {
+	// A deletion takes a moment to reach the queue, so even the first count waits. A block that Garage cannot handle
 	// stays in the queue for ever, so a queue that stops shrinking ends the wait too.
-	const countEvery, longestStandstill = 20 * time.Second, 15 * time.Minute
-	counted, shrunk, shortest := time.Now(), time.Now(), -1
+	const countEvery, longestStandstill = 5 * time.Second, 15 * time.Minute
+	counted, shrunk, shortest := time.Now(), time.Now(), math.MaxInt
 	for deletionsPending(s.home) && source.Sleep(ctx, 250*time.Millisecond) == nil {
 		if time.Since(counted) < countEvery {
 			continue
 		}
 		counted = time.Now()
 		length, err := s.blockQueueLength(ctx)
-		if err == nil && (shortest < 0 || length < shortest) {
+		if err == nil && length < shortest {
 			shortest, shrunk = length, time.Now()
 		}
 		if shortest == 0 {
-			return os.Remove(deletionMark(s.home))
+			return true, nil
 		}
 		if time.Since(shrunk) > longestStandstill {
-			return errors.Join(fmt.Errorf("%d blocks stay in Garage's queue", shortest), err)
+			return false, errors.Join(errors.New("the queue of Garage's blocks does not shrink"), err)
 		}
 	}
-	return nil
+	return false, nil
+}
+
+// compactMetadata stops Garage, and replaces its database by a snapshot. An object under 3 KB is kept in that database,
+// where a deletion frees its space without overwriting it; a snapshot has only what is in use.
+func (s *servers) compactMetadata(ctx context.Context) error {
+	metadata := s.garageMetadata()
+	fresh, snapshots := metadata+".new", filepath.Join(metadata, "snapshots")
+	if err := errors.Join(os.RemoveAll(fresh), os.RemoveAll(snapshots)); err != nil {
+		return err
+	}
+	if err := s.run(ctx, s.garage("meta", "snapshot")); err != nil {
+		return err
+	}
+	s.stop()
+	taken, err := os.ReadDir(snapshots)
+	if err != nil || len(taken) != 1 {
+		return errors.Join(errors.New("there is not one snapshot"), err)
+	}
+	if err := os.Rename(filepath.Join(snapshots, taken[0].Name()), fresh); err != nil {
+		return err
+	}
+	files, err := os.ReadDir(metadata)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		if file.IsDir() || strings.HasPrefix(file.Name(), "db.sqlite") {
+			continue
+		}
+		if err := os.Link(filepath.Join(metadata, file.Name()), filepath.Join(fresh, file.Name())); err != nil {
+			return err
+		}
+	}
+	if err := errors.Join(flush(filepath.Join(fresh, "db.sqlite")), flush(fresh)); err != nil {
+		return err
+	}
+	// The folders change places in one step, so that no crash leaves one database beside the other's log.
+	if err := unix.Renameat2(unix.AT_FDCWD, fresh, unix.AT_FDCWD, metadata, unix.RENAME_EXCHANGE); err != nil {
+		return err
+	}
+	if err := flush(filepath.Dir(metadata)); err != nil {
+		return err
+	}
+	return os.RemoveAll(fresh)
 }
 
 var blockQueue = regexp.MustCompile(`resync queue length:\s+(\d+)`)

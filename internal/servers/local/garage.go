@@ -18,13 +18,15 @@ const bucket = "waldo"
 
 func (s *servers) garageConfig() string { return filepath.Join(s.data, "garage.toml") }
 
+func (s *servers) garageMetadata() string { return filepath.Join(s.data, "garage", "metadata") }
+
 func (s *servers) garage(arguments ...string) program {
 	arguments = append([]string{"--config", s.garageConfig()}, arguments...)
 	return program{name: "garage", arguments: arguments, grace: briefly}
 }
 
 func (s *servers) startGarage(ctx context.Context, rpcPort, port int) error {
-	metadata := filepath.Join(s.data, "garage", "metadata")
+	metadata := s.garageMetadata()
 	text := fmt.Sprintf("rpc_secret = %q\n", s.secrets.GarageRPC) + strings.NewReplacer(
 		`"/var/lib/garage/metadata"`, strconv.Quote(metadata),
 		`"/var/lib/garage/data"`, strconv.Quote(filepath.Join(s.data, "garage", "data")),

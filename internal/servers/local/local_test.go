@@ -226,6 +226,31 @@ func TestGarageOutlivesTheLastUserAfterADeletion(t *testing.T) {
 	}
 }
 
+func TestASmallDeletedObjectLeavesGaragesDatabase(t *testing.T) {
+	t.Parallel()
+	home := newHome(t, t.TempDir())
+	lease := join(t, home)
+	store := openBucket(t, lease)
+	for _, key := range []string{"kept", "deleted"} {
+		require.NoError(t, store.Write(t.Context(), key, []byte("the bytes that were "+key)))
+	}
+	require.NoError(t, store.Delete(t.Context(), "deleted"))
+	require.NoError(t, lease.Close())
+	await(t, func() bool { return stopped(home) })
+	assert.False(t, deletionsPending(home))
+	garage := filepath.Join(home, "servers", "garage")
+	require.NoError(t, filepath.WalkDir(garage, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			assert.False(t, bytes.Contains(testenv.Read(t, path), []byte("that were deleted")), path)
+		}
+		return err
+	}))
+
+	content, err := openBucket(t, join(t, home)).Get(t.Context(), "kept")
+	require.NoError(t, err)
+	assert.Equal(t, "the bytes that were kept", string(content))
+}
+
 func TestTheServersStartOnAFullDisk(t *testing.T) {
 	t.Parallel()
 	disk := t.TempDir()

@@ -89,11 +89,17 @@ func (s *servers) start(ctx context.Context) error {
 		return err
 	}
 	// If a power cut brought the mark back, the next start would discard real data.
-	folder, err := os.Open(s.data)
+	return flush(s.data)
+}
+
+// flush writes a file, or a folder's list of files, through to the disk.
+func flush(path string) error {
+	opened, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	return errors.Join(folder.Sync(), folder.Close())
+	defer opened.Close()
+	return opened.Sync()
 }
 
 func (s *servers) stop() {
