@@ -7,8 +7,10 @@ PREFIX ?= $(HOME)/.local
 BINARY := bin/waldo
 SKIPPED := $(CURDIR)/bin/skipped-tests.txt
 
-# With CONTACT set, `make run` mines these categories. They are NASA astronauts, whose photos are in the public domain.
-STARTER := Eileen Collins|Peggy Whitson|Sunita Williams|Christina Koch|Jessica Meir|Leland Melvin|Scott Kelly|Mae Jemison
+# With CONTACT set, `make run` mines these NASA astronauts, whose photos are in the public domain: Mae Jemison, Jessica
+# Meir, Kayla Barron, Sandra Magnus, Serena Auñón-Chancellor, Joseph Acaba, Michael Hopkins and Charles Bolden. A
+# Wikidata id cannot lead to a namesake.
+STARTER := Q34091|Q4795114|Q30157819|Q49064|Q3479150|Q318934|Q3030934|Q25011
 
 ifdef WALDO_TESTDATA
 override WALDO_TESTDATA := $(abspath $(WALDO_TESTDATA))

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -14,7 +16,7 @@ import (
 )
 
 func (a *app) dryRun(ctx context.Context, s *servers.Clients, crawl commons.Settings, spec catalog.Spec) error {
-	client, err := a.crawl.Client(s.Catalog, crawl.Site)
+	client, err := a.crawl.Client(s.Catalog, crawl.Site, spec.Keep)
 	if err != nil {
 		return err
 	}
@@ -23,9 +25,14 @@ func (a *app) dryRun(ctx context.Context, s *servers.Clients, crawl commons.Sett
 	if err != nil {
 		return err
 	}
+	var seeds []catalog.ResolvedSeed
+	for _, title := range slices.Sorted(maps.Keys(e.Notes)) {
+		seeds = append(seeds, catalog.ResolvedSeed{Title: title, Note: e.Notes[title]})
+	}
+	printSeedNotes(seeds)
 	count := func(value float64) string { return humanize.Comma(int64(value + 0.5)) }
 	duration := "no limit"
-	if length := e.Time(crawl.Site.Limits); length > 48*time.Hour {
+	if length := e.Time(crawl.Site); length > 48*time.Hour {
 		duration = fmt.Sprintf("%.1f days", length.Hours()/24)
 	} else if length > 0 {
 		duration = length.Round(time.Second).String()

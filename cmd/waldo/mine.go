@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
+
 	"time"
 
 	"github.com/spf13/cobra"
@@ -99,31 +99,14 @@ func (a *app) mine(
 ) error {
 	var funnel catalog.Funnel
 	err := a.launch(ctx, s, control.MineJob(collection, input, until), flags, &funnel)
-	if err != nil {
-		return withUnknownSeeds(ctx, s, input.Mine, err)
+	if flags.detach {
+		return err
 	}
-	if !flags.detach {
-		printFunnel(collection.Name, funnel)
+	if err := reportSeeds(ctx, s.Catalog, input.Mine, err); err != nil {
+		return err
 	}
+	printFunnel(collection.Name, funnel)
 	return nil
-}
-
-// withUnknownSeeds adds the names that a workflow's error must leave out.
-func withUnknownSeeds(ctx context.Context, s *servers.Clients, id int64, failure error) error {
-	const mostShown = 20
-	mine, err := s.Catalog.Mine(ctx, id)
-	if err != nil {
-		return failure
-	}
-	unknown, err := s.Catalog.Categories(ctx, mine, catalog.Unknown, mostShown)
-	if err != nil || len(unknown) == 0 {
-		return failure
-	}
-	titles := make([]string, len(unknown))
-	for i, category := range unknown {
-		titles[i] = fmt.Sprintf("%q", category.Title)
-	}
-	return fmt.Errorf("%w: %s. Check the spelling, or give the Commons category", failure, strings.Join(titles, ", "))
 }
 
 func schedule(ctx context.Context, s *servers.Clients, input workflows.MineInput, every time.Duration) error {

@@ -39,11 +39,11 @@ func (a *app) runCommand() *cobra.Command {
 				var run int64
 				input := workflows.RunInput{Mine: mine, Name: train.name, Request: train.request}
 				err = a.launch(ctx, s, control.RunJob(collection, input), launch, &run)
-				if err != nil {
-					return withUnknownSeeds(ctx, s, mine.Mine, err)
-				}
 				if launch.detach {
-					return nil
+					return err
+				}
+				if err := reportSeeds(ctx, s.Catalog, mine.Mine, err); err != nil {
+					return err
 				}
 				return summarise(ctx, s, collection, run)
 			})

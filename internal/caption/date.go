@@ -13,12 +13,18 @@ var (
 	shortDate   = regexp.MustCompile(`^(\d\d?|\pL{3,9})[./ -]+(\d\d?|\pL{3,9})[./, '-]+(\d\d)(?:$|[ T])`)
 	monthYear   = regexp.MustCompile(`^\pL{3,9}[ '-]+([3-9]\d)$`)
 	plainNumber = regexp.MustCompile(`^-?\d+(\.\d+)?$`)
+	// A camera whose clock was never set gives the start of Unix time, which west of Greenwich is the evening before.
+	unsetClock = regexp.MustCompile(`(?i)^(?:taken on )?(?:1970[-:/.]?01[-:/.]?01|0?1[-/.]0?1[-/.]1970|` +
+		`0?1 jan(?:uary)? 1970|jan(?:uary)? 0?1,? 1970|1969[-:/]12[-:/]31[ T][12]\d:)`)
 )
 
 // LatestYear is the last year that a date field allows, however it is spelt; ok is false where it names none.
 func LatestYear(field string) (year int, ok bool) {
 	text := oneLine(PlainText(field))
 	if lower := strings.ToLower(text); strings.HasPrefix(lower, "after ") || strings.HasPrefix(lower, "since ") {
+		return 0, false
+	}
+	if unsetClock.MatchString(text) {
 		return 0, false
 	}
 	if year := numericYear(text); year != 0 {

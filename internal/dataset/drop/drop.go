@@ -19,6 +19,7 @@ const (
 	Insubstantial  Reason = "insubstantial"
 	MissingImage   Reason = "missing_image"
 	ForbiddenPath  Reason = "forbidden_location"
+	OptedOut       Reason = "opted_out"
 	OversizedImage Reason = "oversized_image"
 	BrokenImage    Reason = "unreadable_image"
 	NoPeople       Reason = "no_people"
@@ -50,6 +51,7 @@ var Explanations = []Explanation{
 	{Insubstantial, "captions", "the caption has only names and stop words"},
 	{MissingImage, "download", "the image is not there"},
 	{ForbiddenPath, "download", "the image is outside the folder or the allowed hosts"},
+	{OptedOut, "download", "the host asks crawlers to leave the image alone"},
 	{OversizedImage, "download", "the image is over 100 MiB or 150 megapixels"},
 	{BrokenImage, "photos", "the image is truncated, corrupt or of another format"},
 	{NoPeople, "photos", "nobody was detected"},

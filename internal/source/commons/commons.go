@@ -6,13 +6,15 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"net/http"
 	"slices"
 	"strconv"
 
 	"waldo/internal/dataset/drop"
-	"waldo/internal/photo"
+
 	"waldo/internal/source"
 	"waldo/internal/source/commons/wikimedia"
+	"waldo/internal/source/fetch/paced"
 	"waldo/internal/store/catalog"
 )
 
@@ -31,16 +33,16 @@ func (s Settings) Origin() string { return s.Site.CommonsURL }
 // Options belong to the process that makes the requests, and are never stored.
 type Options struct {
 	Token string
-	Retry wikimedia.RetryPolicy
+	Retry paced.RetryPolicy
 }
 
 // Client reads a site within the budget that all of a catalog's workers share.
-func (o Options) Client(rows *catalog.Catalog, site wikimedia.Site) (*wikimedia.Client, error) {
+func (o Options) Client(rows *catalog.Catalog, site wikimedia.Site, keep drop.Keep) (*wikimedia.Client, error) {
 	client, err := wikimedia.NewClient(site, o.Token, rows.Budget(site.BudgetName()))
 	if err != nil {
 		return nil, err
 	}
-	client.Retry = o.Retry
+	client.HTTP.Retry, client.Keep = o.Retry, keep
 	return client, nil
 }
 
@@ -55,7 +57,7 @@ func (o Options) Opener(rows *catalog.Catalog) source.Opener {
 		if err != nil {
 			return nil, err
 		}
-		client, err := o.Client(rows, settings.Site)
+		client, err := o.Client(rows, settings.Site, mine.Spec.Keep)
 		return crawl{rows, client, mine, settings.Depth}, err
 	}
 }
@@ -73,42 +75,56 @@ func (crawl) Traits() source.Traits { return source.Traits{BatchSize: 200} }
 // Check takes a site that never answers for a wrong address. One that goes down later is waited for.
 func (c crawl) Check(ctx context.Context) error {
 	err := c.client.Ping(ctx)
-	if errors.Is(err, wikimedia.ErrUnanswered) {
+	if errors.Is(err, paced.ErrUnanswered) {
 		return source.Unreadable("%w; check --commons-url, --wikidata-url and the crawl worker's network", err)
 	}
 	return err
 }
 
+// Open takes only the API's word for it that an image is gone. The media hosts give stray 404s.
 func (c crawl) Open(ctx context.Context, image source.Image) ([]byte, error) {
-	content, err := c.download(ctx, image.Location)
-	if !errors.Is(err, fs.ErrNotExist) || image.Key == "" {
-		return content, err
+	var notFound error
+	if image.Location != "" {
+		content, err := c.client.Download(ctx, image.Location)
+		if !errors.Is(err, paced.StatusError(http.StatusNotFound)) {
+			return content, err
+		}
+		notFound = err
 	}
-	// A renamed file keeps its page id, and loses its address.
-	again, err := c.client.Describe(ctx, []int64{pageID(image.Key)}, image.Group)
-	if err != nil {
+	// A renamed file keeps its page, and loses its address.
+	file, err := c.lookUp(ctx, image)
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	return c.download(ctx, again[0].URL)
-}
-
-func (c crawl) download(ctx context.Context, address string) ([]byte, error) {
-	if address == "" {
+	case file.Failure != nil:
+		return nil, source.ImageError{Err: file.Failure}
+	case file.URL == "":
 		return nil, source.ImageError{Err: fs.ErrNotExist, Dropped: drop.MissingImage}
+	case file.URL == image.Location:
+		return nil, notFound
 	}
-	content, err := c.client.Download(ctx, address)
-	reason := photo.DropReason(err)
-	if errors.Is(err, wikimedia.ErrForeignHost) {
-		reason = drop.ForbiddenPath
-	}
-	if reason != "" || errors.Is(err, wikimedia.ErrUnanswered) {
-		return nil, source.ImageError{Err: err, Dropped: reason}
-	}
-	return content, err
+	return c.client.Download(ctx, file.URL)
 }
 
-func (c crawl) LocatePortraits(ctx context.Context, names []string) ([]string, error) {
-	return c.client.Portraits(ctx, names)
+func (c crawl) lookUp(ctx context.Context, image source.Image) (file wikimedia.File, err error) {
+	var files []wikimedia.File
+	if image.Key == "" {
+		files, err = c.client.Portraits(ctx, []string{image.Name})
+	} else {
+		files, err = c.client.Describe(ctx, []int64{pageID(image.Key)}, image.Group)
+	}
+	if err != nil {
+		return file, err
+	}
+	return files[0], nil
+}
+
+func (c crawl) LocatePortraits(ctx context.Context, names []string) (locations []string, err error) {
+	files, err := c.client.Portraits(ctx, names)
+	for _, file := range files {
+		locations = append(locations, file.URL)
+	}
+	return locations, err
 }
 
 func (c crawl) Deleted(ctx context.Context, keys []string) (deleted []string, err error) {

@@ -20,12 +20,16 @@ func (c crawl) Describe(ctx context.Context, items []source.Item, record source.
 	if err != nil {
 		return err
 	}
-	f := changes{files: items}
-	if err := c.lookUpDepicted(ctx, files, &f); err != nil {
+	step := changes{files: items}
+	if err := c.lookUpDepicted(ctx, files, &step); err != nil {
 		return err
 	}
 	for i, file := range files {
 		item := &items[i]
+		if file.Failure != nil {
+			step.setAside(item.Key, file.Failure)
+			continue
+		}
 		item.Described, item.Dropped, item.Stamp = true, file.Dropped, cmp.Or(file.SHA1, item.Stamp)
 		if file.Dropped != "" {
 			continue
@@ -36,34 +40,34 @@ func (c crawl) Describe(ctx context.Context, items []source.Item, record source.
 			PageURL: c.client.Site.PageURL(file.PageID),
 		}
 		for _, depicted := range file.Depicts {
-			if identity := f.items[depicted]; identity != "" {
+			if identity := step.items[depicted]; identity != "" {
 				item.Candidates = append(item.Candidates, identity)
 			}
 		}
 	}
-	return c.save(ctx, f, record)
+	return c.save(ctx, step, record)
 }
 
 // lookUpDepicted finds which of the items that files depict are people, asking Wikidata about each only once a pass.
-func (c crawl) lookUpDepicted(ctx context.Context, files []wikimedia.File, f *changes) (err error) {
+func (c crawl) lookUpDepicted(ctx context.Context, files []wikimedia.File, step *changes) (err error) {
 	var items []string
 	for _, file := range files {
 		items = append(items, file.Depicts...)
 	}
-	f.items, err = c.catalog.Items(ctx, c.mine.SourceID, items)
+	step.items, err = c.catalog.Items(ctx, c.mine.SourceID, items)
 	if err != nil {
 		return err
 	}
 	items = slices.DeleteFunc(items, func(item string) bool {
-		_, known := f.items[item]
+		_, known := step.items[item]
 		return known
 	})
 	people, err := c.client.People(ctx, items)
 	for _, item := range items {
-		f.items[item] = ""
+		step.items[item] = ""
 		if person := people[item]; person != nil {
-			f.items[item] = person.ID
-			f.people = append(f.people, person)
+			step.items[item] = person.ID
+			step.people = append(step.people, person)
 		}
 	}
 	return err

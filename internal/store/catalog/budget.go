@@ -10,6 +10,7 @@ import (
 
 	"waldo/internal/servers/heartbeat"
 	"waldo/internal/source"
+	"waldo/internal/source/fetch/paced"
 )
 
 // A Budget paces the requests of every worker that shares the database. It keeps time by the database's clock.
@@ -22,38 +23,45 @@ type Budget struct {
 // Budget is the budget of the given name.
 func (c *Catalog) Budget(name string) Budget { return Budget{c.pool, name, c.slotHolders} }
 
-// Only one goroutine a lane asks Postgres for a slot; the process's others queue behind it.
+// Only one goroutine a lane asks Postgres for a slot; the pool's other users queue behind it.
 var queues sync.Map
 
+type queueKey struct {
+	pool *pgxpool.Pool
+	lane string
+}
+
 // Enter waits for a slot, for the lane's next start time, and for the end of any pause.
-func (b Budget) Enter(ctx context.Context, lane string, slots int, spacing time.Duration) (leave func(), err error) {
+func (b Budget) Enter(ctx context.Context, lane paced.Lane) (leave func(), err error) {
 	leave = func() {}
-	if slots > 0 {
-		leave, err = b.takeSlot(ctx, lane, slots)
+	if lane.Slots > 0 {
+		leave, err = b.takeSlot(ctx, lane.Name, lane.Slots)
 		if err != nil {
 			return nil, err
 		}
 	}
-	for {
-		wait, err := b.claimStart(ctx, lane, spacing)
-		if err == nil && wait <= 0 {
-			return leave, nil
-		}
-		if err == nil {
-			err = source.Sleep(ctx, wait)
-		}
-		if err != nil {
-			leave()
-			return nil, err
-		}
+	claim := func() (time.Duration, error) { return b.claimStart(ctx, lane.Name, lane.Spacing) }
+	if err := lane.Await(ctx, claim); err != nil {
+		leave()
+		return nil, err
 	}
+	return leave, nil
+}
+
+// pauseRow names the row that holds the end of a lane's pause. Delays add up, so they have another.
+func pauseRow(lane string) string {
+	if lane == "" {
+		return ""
+	}
+	return lane + " pause"
 }
 
 // claimStart takes the lane's start time if it has come, and otherwise says how far off it is.
 func (b Budget) claimStart(ctx context.Context, lane string, spacing time.Duration) (wait time.Duration, err error) {
 	err = b.pool.QueryRow(ctx, `
-		SELECT coalesce(max(next_at) - clock_timestamp(), '0') FROM budgets WHERE name = $1 AND lane IN ($2, '')`,
-		b.name, lane).Scan(&wait)
+		SELECT coalesce(max(next_at) - clock_timestamp(), '0')
+		FROM budgets WHERE name = $1 AND lane IN ($2, $3, '')`,
+		b.name, lane, pauseRow(lane)).Scan(&wait)
 	if err != nil || wait > 0 || spacing == 0 {
 		return wait, err
 	}
@@ -70,7 +78,7 @@ func (b Budget) claimStart(ctx context.Context, lane string, spacing time.Durati
 // takeSlot holds an advisory lock, which Postgres frees by itself if the worker dies.
 func (b Budget) takeSlot(ctx context.Context, lane string, slots int) (leave func(), err error) {
 	key := b.name + " " + lane
-	stored, _ := queues.LoadOrStore(key, make(chan struct{}, 1))
+	stored, _ := queues.LoadOrStore(queueKey{b.pool, key}, make(chan struct{}, 1))
 	queue := stored.(chan struct{})
 	if err := enter(ctx, queue); err != nil {
 		return nil, err
@@ -110,17 +118,19 @@ func (b Budget) Delay(ctx context.Context, lane string, by time.Duration) (wait 
 	return wait, err
 }
 
-// Pause stops every lane from starting a request for a while.
-func (b Budget) Pause(ctx context.Context, length time.Duration) error {
+// Pause stops a lane from starting a request for a while. The empty name stands for every lane.
+func (b Budget) Pause(ctx context.Context, lane string, length time.Duration) error {
 	_, err := b.pool.Exec(ctx, `
-		INSERT INTO budgets AS b VALUES ($1, '', clock_timestamp() + $2)
-		ON CONFLICT (name, lane) DO UPDATE SET next_at = greatest(b.next_at, excluded.next_at)`, b.name, length)
+		INSERT INTO budgets AS b VALUES ($1, $2, clock_timestamp() + $3)
+		ON CONFLICT (name, lane) DO UPDATE SET next_at = greatest(b.next_at, excluded.next_at)`,
+		b.name, pauseRow(lane), length)
 	return err
 }
 
-// PausedFor is what is left of the longest pause that any site has asked for.
+// PausedFor is what is left of the longest pause that a crawled site has asked for.
 func (c *Catalog) PausedFor(ctx context.Context) (left time.Duration, err error) {
-	err = c.db.QueryRow(ctx, `SELECT greatest(max(next_at) - now(), '0') FROM budgets WHERE lane = ''`).Scan(&left)
+	err = c.db.QueryRow(ctx, `
+		SELECT greatest(max(next_at) - now(), '0') FROM budgets WHERE lane IN ('', $1)`, pauseRow("media")).Scan(&left)
 	return left, err
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"waldo/internal/source/fetch/paced"
 	"waldo/internal/store/catalog"
 	"waldo/internal/testenv"
 	"waldo/internal/testenv/testservers"
@@ -32,7 +33,8 @@ func crowd(t *testing.T, rows *catalog.Catalog) {
 	var calls errgroup.Group
 	for i := range 32 {
 		calls.Go(func() error {
-			leave, err := rows.Budget(t.Name()).Enter(ctx, fmt.Sprint("lane ", i%2), 20, time.Millisecond)
+			lane := paced.Lane{Name: fmt.Sprint("lane ", i%2), Slots: 20, Spacing: time.Millisecond}
+			leave, err := rows.Budget(t.Name()).Enter(ctx, lane)
 			if err == nil {
 				leave()
 			}

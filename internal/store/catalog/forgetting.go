@@ -110,7 +110,7 @@ func (c *Catalog) ErasePeople(ctx context.Context, identities, images []string) 
 func (c *Catalog) EraseSeeds(ctx context.Context, picks func(seed string) bool) error {
 	seeds, err := column[string](ctx, c, `
 		SELECT jsonb_array_elements_text(spec -> 'seeds') FROM mines
-		UNION SELECT title FROM categories WHERE state IN ('seed', 'unknown')`)
+		UNION SELECT title FROM categories WHERE state IN ('seed', 'unknown') UNION SELECT title FROM seeds`)
 	if err != nil {
 		return err
 	}
@@ -119,7 +119,8 @@ func (c *Catalog) EraseSeeds(ctx context.Context, picks func(seed string) bool) 
 		WITH asked AS (
 			UPDATE mines SET spec = spec || jsonb_build_object('seeds', (spec -> 'seeds') - $1::text[], 'edited', id)
 			WHERE spec -> 'seeds' ?| $1
-		), frontier AS (DELETE FROM categories WHERE title = ANY($1))
+		), frontier AS (DELETE FROM categories WHERE title = ANY($1)),
+		resolved AS (DELETE FROM seeds WHERE title = ANY($1))
 		UPDATE sources SET seeds = ARRAY(SELECT seed FROM unnest(seeds) seed WHERE seed <> ALL($1)) WHERE seeds && $1`,
 		slices.DeleteFunc(seeds, func(seed string) bool { return !picks(seed) }))
 }

@@ -71,14 +71,6 @@ func (c *Catalog) SaveListing(ctx context.Context, mine Mine, items []source.Ite
 		mine.CollectionID, mine.SourceID, files, mine.Pass, exhaustive)
 }
 
-// Seen gives the number of a source's files that this pass has met, and which of the given keys are among them.
-func (c *Catalog) Seen(ctx context.Context, mine Mine, keys []string) (count int, seen []string, err error) {
-	err = c.db.QueryRow(ctx, `
-		SELECT count(*), array_agg(key) FILTER (WHERE key = ANY($3)) FROM files WHERE source_id = $1 AND pass = $2`,
-		mine.SourceID, mine.Pass, keys).Scan(&count, &seen)
-	return count, seen, err
-}
-
 // ToDescribe gives undescribed items of one group: the first group with at least so many.
 func (c *Catalog) ToDescribe(ctx context.Context, sourceID int64, least, most int) ([]source.Item, error) {
 	const undescribed = ` FROM files WHERE source_id = $1 AND stage = 'found' AND dropped = '' AND failure = '' `

@@ -36,16 +36,17 @@ type Scope struct {
 type Estimate struct {
 	People, Files, Requests, Downloads, Bytes float64
 	SampledCategories, SampledFiles           int
+	// APISeconds is how long the requests would take within the limits, if answers came as fast as the sample's did.
+	APISeconds float64
+	Notes      map[string]string // by seed
 }
 
-// Time is how long the slower of the two limits would make the crawl, or zero with no limits.
-func (e Estimate) Time(limits wikimedia.Limits) time.Duration {
-	var seconds float64
-	if limits.RequestsPerMinute > 0 {
-		seconds = 60 * e.Requests / float64(limits.RequestsPerMinute)
-	}
-	if limits.MediaMegabits > 0 {
-		seconds = max(seconds, 8*e.Bytes/(limits.MediaMegabits*1e6))
+// Time is how long the slower of the API and the downloads would make the crawl, or zero with no limits.
+func (e Estimate) Time(site wikimedia.Site) time.Duration {
+	media := site.MediaLane(nil)
+	seconds := max(e.APISeconds, e.Downloads*media.Spacing.Seconds())
+	if media.BytesPerSecond > 0 {
+		seconds = max(seconds, e.Bytes/media.BytesPerSecond)
 	}
 	return time.Duration(seconds * float64(time.Second))
 }
@@ -67,15 +68,31 @@ type sampledFile struct {
 
 type sampler struct {
 	Estimate
-	client *wikimedia.Client
-	scope  Scope
-	random *rand.Rand
-	files  []sampledFile
+	client  *wikimedia.Client
+	scope   Scope
+	random  *rand.Rand
+	files   []sampledFile
+	answers []time.Duration // how long each took, since requests were last counted
+}
+
+// count adds requests of the kind that the sampler has just made. Kinds differ in how long they take to answer.
+func (s *sampler) count(requests float64) {
+	lane := s.client.Site.APILane(nil)
+	s.Requests += requests
+	for _, took := range s.answers {
+		if lane.Spacing > 0 {
+			s.APISeconds += requests * lane.Interval(took).Seconds() / float64(len(s.answers))
+		}
+	}
+	s.answers = nil
 }
 
 // Crawl samples a scope's categories level by level, and reads the captions of some of their files.
 func Crawl(ctx context.Context, client *wikimedia.Client, read Reader, scope Scope) (Estimate, error) {
-	s := &sampler{client: client, scope: scope, random: rand.New(rand.NewPCG(0, 0))}
+	timed := *client
+	s := &sampler{client: &timed, scope: scope, random: rand.New(rand.NewPCG(0, 0))}
+	timed.HTTP.Observe = func(took time.Duration) { s.answers = append(s.answers, took) }
+	s.Notes = map[string]string{}
 	seeds, weight := sample(s.random, scope.Seeds, sampleSeeds)
 	starts, err := client.Resolve(ctx, seeds)
 	if err != nil {
@@ -87,8 +104,14 @@ func Crawl(ctx context.Context, client *wikimedia.Client, read Reader, scope Sco
 			const advice = "Check the spelling, or give the Commons category"
 			return Estimate{}, fmt.Errorf("%q is not on the site. %s", seeds[i], advice)
 		}
-		level = append(level, sampledCategory{start, 0, weight})
+		if note := start.Note(seeds[i]); note != "" {
+			s.Notes[seeds[i]] = note
+		}
+		if start.Problem() == "" {
+			level = append(level, sampledCategory{start, 0, weight})
+		}
 	}
+	s.answers = nil
 	for len(level) > 0 {
 		level, weight = sample(s.random, level, max((sampleCategories-s.SampledCategories)/2, 5))
 		var next []sampledCategory
@@ -105,6 +128,7 @@ func Crawl(ctx context.Context, client *wikimedia.Client, read Reader, scope Sco
 	if scope.Limit > 0 && s.Files > float64(scope.Limit) {
 		share := float64(scope.Limit) / s.Files
 		s.People, s.Files, s.Requests = s.People*share, s.Files*share, s.Requests*share
+		s.APISeconds *= share
 	}
 	err = s.judgeFiles(ctx, read)
 	return s.Estimate, err
@@ -126,7 +150,7 @@ func (s *sampler) visit(ctx context.Context, at sampledCategory) ([]sampledCateg
 	}
 	s.SampledCategories++
 	s.Files += at.weight * float64(at.Category.Files)
-	s.Requests += at.weight * float64((at.Category.Files+at.Category.Subcats+pageSize-1)/pageSize)
+	s.count(at.weight * float64((at.Category.Files+at.Category.Subcats+pageSize-1)/pageSize))
 	for _, file := range listing.Files {
 		s.files = append(s.files, sampledFile{file, at.Person})
 	}
@@ -147,9 +171,9 @@ func (s *sampler) visit(ctx context.Context, at sampledCategory) ([]sampledCateg
 		}
 		return below, nil
 	}
-	s.Requests += at.weight * float64(at.Category.Subcats) / wikimedia.BatchSize
 	subcats, share := sample(s.random, subcats, samplePeople)
 	people, err := s.client.Subjects(ctx, subcats)
+	s.count(at.weight * float64(at.Category.Subcats) / wikimedia.BatchSize)
 	for i, person := range people {
 		if person != nil {
 			start := wikimedia.Start{Category: subcats[i], Person: person}
@@ -164,19 +188,19 @@ func (s *sampler) judgeFiles(ctx context.Context, read Reader) error {
 	files, _ := sample(s.random, s.files, sampleFiles)
 	s.SampledFiles = len(files)
 	weight := s.Files / float64(max(len(files), 1))
-	files = slices.DeleteFunc(files, func(f sampledFile) bool { return f.Dropped != "" })
+	files = slices.DeleteFunc(files, func(f sampledFile) bool { return !f.Usable() })
 	ids := make([]int64, len(files))
 	for i, file := range files {
 		ids[i] = file.PageID
 	}
-	described, err := s.client.Describe(ctx, ids, 0)
+	described, err := s.client.Describe(ctx, ids, wikimedia.PhotoWidth)
 	if err != nil {
 		return err
 	}
 	var inputs []caption.Input
 	var sizes []float64
 	for i, file := range described {
-		if file.Dropped != "" {
+		if !file.Usable() {
 			continue
 		}
 		input := caption.Input{Description: file.Description, Artist: file.Artist}
@@ -187,10 +211,10 @@ func (s *sampler) judgeFiles(ctx context.Context, read Reader) error {
 		inputs = append(inputs, input)
 		sizes = append(sizes, bytesPerPixel*width*width*float64(file.Height)/float64(max(file.Width, 1)))
 	}
-	s.Requests += weight * float64(len(files)+len(inputs)) / wikimedia.BatchSize
+	s.count(weight * float64(len(files)+len(inputs)) / wikimedia.BatchSize)
 	captions, err := read(ctx, inputs)
 	for i, c := range captions {
-		if c.Dropped == "" {
+		if s.client.Keep.First(c.Dropped) == "" {
 			s.Downloads, s.Bytes = s.Downloads+weight, s.Bytes+weight*sizes[i]
 		}
 	}

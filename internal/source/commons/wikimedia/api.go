@@ -11,11 +11,9 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
-	"time"
-)
 
-// BatchSize is the most titles or ids that one request may name.
-const BatchSize = 50
+	"waldo/internal/source/fetch/paced"
+)
 
 // An apiError comes with status 200. Its text may hold a title, so it is left out.
 type apiError struct {
@@ -44,6 +42,23 @@ type reply struct {
 	Entities object[entity] `json:"entities"`
 }
 
+// blank reports whether the reply has nothing that any request of the API gets.
+func (r reply) blank() bool {
+	return r.Complete == nil && r.Continue == nil && r.Query.Pages == nil && r.Entities == nil
+}
+
+// cursor is where the reply says to go on, or nil.
+func (r reply) cursor() Cursor {
+	if len(r.Continue) == 0 {
+		return nil
+	}
+	cursor := Cursor{}
+	for name, value := range r.Continue {
+		cursor[name] = string(value)
+	}
+	return cursor
+}
+
 type rename struct {
 	From string `json:"from"`
 	To   string `json:"to"`
@@ -54,6 +69,7 @@ type object[T any] map[string]T
 
 func (o *object[T]) UnmarshalJSON(data []byte) error {
 	if bytes.HasPrefix(data, []byte("[")) {
+		*o = object[T]{}
 		return nil
 	}
 	return json.Unmarshal(data, (*map[string]T)(o))
@@ -72,11 +88,7 @@ func (t *looseText) UnmarshalJSON(data []byte) error {
 
 // call makes one API request.
 func (c *Client) call(ctx context.Context, endpoint string, parameters url.Values) (r reply, err error) {
-	const (
-		longestQuery = 2000
-		// Requests do not arrive as evenly as they leave.
-		headroom = 1.02
-	)
+	const longestQuery = 2000
 	parameters = maps.Clone(parameters)
 	parameters.Set("format", "json")
 	parameters.Set("formatversion", "2")
@@ -84,72 +96,72 @@ func (c *Client) call(ctx context.Context, endpoint string, parameters url.Value
 	if endpoint == c.Site.CommonsURL {
 		parameters.Set("maxlag", "5")
 	}
-	l := lane{name: "api", slots: c.Site.Limits.APIConnections, mostBytes: 64 << 20}
-	if rate := c.Site.Limits.RequestsPerMinute; rate > 0 {
-		l.spacing, l.slowPause = time.Duration(headroom*float64(time.Minute)/float64(rate)), 5*time.Second
-	}
 	query := parameters.Encode()
-	err = c.exchange(ctx, l, func(ctx context.Context) (*http.Request, error) {
-		method, address, body := http.MethodGet, endpoint+"?"+query, ""
-		if len(query) > longestQuery {
-			method, address, body = http.MethodPost, endpoint, query
+	request := paced.Request{URL: endpoint + "?" + query, Header: http.Header{}}
+	if len(query) > longestQuery {
+		request.URL, request.Form = endpoint, query
+	}
+	if c.token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.token)
+	}
+	err = c.HTTP.Do(ctx, c.Site.APILane(c.budget), request, func(answer paced.Answer) (err error) {
+		r, err = decodeReply(answer)
+		// Taken at its word, it would say that every page is missing.
+		if err == nil && r.blank() {
+			return &paced.TransientError{Err: errors.New("the answer is empty")}
 		}
-		request, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(body))
-		if err != nil {
-			return nil, err
-		}
-		if body != "" {
-			request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-		}
-		if c.token != "" {
-			request.Header.Set("Authorization", "Bearer "+c.token)
-		}
-		return request, nil
-	}, func(got answer) (err error) {
-		r, err = decodeReply(got)
 		return err
 	})
+	// One such answer may be a stray, but a site that gives them every time wants the crawl to stop.
+	status, _ := errors.AsType[paced.StatusError](err)
+	if status == http.StatusUnauthorized || status == http.StatusForbidden {
+		return r, fmt.Errorf("%w with %w; check --contact and --token", ErrRefused, status)
+	}
 	return r, err
 }
 
-func decodeReply(got answer) (reply, error) {
-	var r reply
-	switch {
-	case got.status == http.StatusUnauthorized || got.status == http.StatusForbidden:
-		return r, fmt.Errorf("%w with status %d; check --contact and --token", ErrRefused, got.status)
-	case got.status != http.StatusOK:
-		return r, fmt.Errorf("%w with status %d; check that the address is an api.php", ErrRefused, got.status)
+func decodeReply(answer paced.Answer) (r reply, err error) {
+	if err := answer.Failure(); err != nil {
+		return r, err
 	}
-	if err := json.Unmarshal(got.body, &r); err != nil {
-		return r, &transientError{cause: fmt.Errorf("the answer is not the API's JSON: %w", err)}
+	if err := json.Unmarshal(answer.Body, &r); err != nil {
+		return r, &paced.TransientError{Err: fmt.Errorf("the answer is not the API's JSON: %w", err)}
 	}
 	if r.Error == nil {
 		return r, nil
 	}
 	switch cause := fmt.Errorf("the error %q", r.Error.Code); {
 	case r.Error.Code == "maxlag" || r.Error.Code == "ratelimited":
-		return r, &transientError{cause: cause, busy: true, wait: retryAfter(got.header)}
+		return r, &paced.TransientError{Err: cause, Busy: true, Wait: answer.RetryAfter()}
 	case r.Error.Code == "readonly" || strings.HasPrefix(r.Error.Code, "internal_api_error"):
-		return r, &transientError{cause: cause}
+		return r, &paced.TransientError{Err: cause}
 	default:
 		return r, r.Error
 	}
 }
 
-// Ping checks that both addresses are APIs that take this client's requests.
+// Ping checks that both addresses are APIs that take this client's requests. One that asks it to wait passes, since
+// later requests wait as long as they must.
 func (c *Client) Ping(ctx context.Context) error {
-	brief := *c
-	brief.Retry.Attempts = 3
-	_, err := brief.call(ctx, c.Site.CommonsURL, url.Values{"action": {"query"}, "meta": {"siteinfo"}})
-	if err != nil {
-		return fmt.Errorf("%s: %w", c.Site.CommonsURL, err)
-	}
-	oneItem := url.Values{"action": {"wbgetentities"}, "ids": {human}, "props": {"info"}}
-	_, err = brief.call(ctx, c.Site.WikidataURL, oneItem)
-	if err != nil && !hasCode(err, "no-such-entity") {
-		return fmt.Errorf("%s: %w", c.Site.WikidataURL, err)
+	for _, endpoint := range []string{c.Site.CommonsURL, c.Site.WikidataURL} {
+		if err := c.withAttempts(4).probe(ctx, endpoint); err != nil && !paced.IsBusy(err) {
+			return fmt.Errorf("%s: %w", endpoint, err)
+		}
 	}
 	return nil
+}
+
+// probe makes the lightest request that one of the two APIs takes.
+func (c *Client) probe(ctx context.Context, endpoint string) error {
+	parameters := url.Values{"action": {"query"}, "meta": {"siteinfo"}}
+	if endpoint == c.Site.WikidataURL {
+		parameters = url.Values{"action": {"wbgetentities"}, "ids": {human}, "props": {"info"}}
+	}
+	_, err := c.call(ctx, endpoint, parameters)
+	if hasCode(err, "no-such-entity") {
+		return nil
+	}
+	return err
 }
 
 func joinIDs(prefix string, ids []int64) string {

@@ -1,9 +1,11 @@
 package wikimedia
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"net/url"
-	"regexp"
+
 	"slices"
 	"strings"
 )
@@ -23,23 +25,16 @@ type Category struct {
 	Exists         bool
 	Item           string // its Wikidata item, if it has one
 	Files, Subcats int
+	Ambiguous      bool // it only points to the categories of namesakes
 	redirects      bool
 }
 
 // Empty reports whether listing the category would find nothing.
 func (c Category) Empty() bool { return c.Files+c.Subcats == 0 }
 
-var redirectTemplates = []string{
-	"Category redirect", "Categoryredirect", "Cat redirect", "Catredirect", "Seecat", "See cat",
-	"See cat",
-}
-
-var redirectTarget = regexp.MustCompile(`(?i)\{\{\s*(?:category[ _]?redirect|cat[ _]?redirect|see[ _]?cat)\s*\|` +
-	`\s*(?:1\s*=\s*)?:?(?:category\s*:)?\s*([^|{}]+?)\s*[|}]`)
-
 func categoryProperties(more string) url.Values {
 	return url.Values{
-		"prop": {"categoryinfo|pageprops|templates" + more}, "ppprop": {"wikibase_item"},
+		"prop": {"categoryinfo|pageprops|templates" + more}, "ppprop": {"wikibase_item|disambiguation"},
 		"tltemplates": {"Template:" + strings.Join(redirectTemplates, "|Template:")}, "tllimit": {"max"},
 	}
 }
@@ -49,6 +44,7 @@ func (p *page) category() Category {
 	if p.Category != nil {
 		c.Files, c.Subcats = p.Category.Files, p.Category.Subcats
 	}
+	_, c.Ambiguous = p.Properties["disambiguation"]
 	// A category can have members and no page.
 	c.Exists, c.redirects = !bool(p.Invalid) && (!bool(p.Missing) || !c.Empty()), len(p.Templates) > 0
 	return c
@@ -90,9 +86,7 @@ func (c *Client) followRedirects(ctx context.Context, categories []Category) err
 		}
 		for i, p := range pages {
 			for _, revision := range p.Revisions {
-				if match := redirectTarget.FindStringSubmatch(revision.Slots["main"].Content); match != nil {
-					titles[i] = match[1]
-				}
+				titles[i] = cmp.Or(redirectTarget(revision.Slots["main"].Content), titles[i])
 			}
 		}
 		targets, err := c.lookUp(ctx, titles)
@@ -108,20 +102,14 @@ func (c *Client) followRedirects(ctx context.Context, categories []Category) err
 
 // A Listing is one batch of a category's members.
 type Listing struct {
-	Files   []File // without their descriptions
+	Files   []File // without their descriptions, in the order of their ids
 	Subcats []Category
 	Next    Cursor
 }
 
 // Members lists a category from a cursor on.
 func (c *Client) Members(ctx context.Context, title string, from Cursor) (Listing, error) {
-	parameters := categoryProperties("|info|imageinfo")
-	parameters.Set("generator", "categorymembers")
-	parameters.Set("gcmtitle", categoryPrefix+title)
-	parameters.Set("gcmtype", "file|subcat")
-	parameters.Set("gcmlimit", "500")
-	parameters.Set("iiprop", "size|sha1|mime|mediatype")
-	found, err := c.query(ctx, parameters, from)
+	found, err := c.members(ctx, title, from)
 	if err != nil {
 		return Listing{}, err
 	}
@@ -130,12 +118,44 @@ func (c *Client) Members(ctx context.Context, title string, from Cursor) (Listin
 	for _, p := range found.pages {
 		switch p.Namespace {
 		case fileNamespace:
-			listing.Files = append(listing.Files, p.file())
+			listing.Files = append(listing.Files, p.file(c.Keep))
 		case categoryNamespace:
 			listing.Subcats = append(listing.Subcats, p.category())
 		}
 	}
+	slices.SortFunc(listing.Files, func(a, b File) int { return cmp.Compare(a.PageID, b.PageID) })
 	return listing, c.followRedirects(ctx, listing.Subcats)
+}
+
+func (c *Client) members(ctx context.Context, title string, from Cursor) (result, error) {
+	generator := url.Values{
+		"generator": {"categorymembers"}, "gcmtitle": {categoryPrefix + title}, "gcmtype": {"file|subcat"},
+		"gcmlimit": {"500"},
+	}
+	properties := categoryProperties("|info|imageinfo")
+	properties.Set("iiprop", "size|sha1|mime|mediatype")
+	both := maps.Clone(generator)
+	maps.Copy(both, properties)
+	found, err := c.query(ctx, both, from)
+	if err == nil || !c.blamesPages(ctx, c.Site.CommonsURL, err) {
+		return found, err
+	}
+
+	// One member can fail the whole listing, so they are listed bare, and then asked about in batches.
+	found, err = c.query(ctx, generator, from)
+	if err != nil {
+		return result{}, err
+	}
+	ids := make([]int64, len(found.pages))
+	for i, p := range found.pages {
+		ids[i] = p.ID
+	}
+	pages, err := c.byIDs(ctx, ids, properties)
+	for i, p := range pages {
+		p.Title, p.Namespace = found.pages[i].Title, found.pages[i].Namespace
+	}
+	found.pages = pages
+	return found, err
 }
 
 func prefixed(prefix string, titles []string) []string {

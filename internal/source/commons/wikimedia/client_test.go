@@ -13,12 +13,13 @@ import (
 
 	"waldo/internal/photo"
 	"waldo/internal/source/commons/wikisim"
+	"waldo/internal/source/fetch/paced"
 )
 
 func onePhoto() (*wikisim.Wiki, int64) {
 	w := wikisim.NewWiki()
 	w.Person("Q100", "Grace Hopper")
-	return w, w.Photo("Grace Hopper.jpg", "Grace Hopper waves.", text("pixels"), "Grace Hopper").ID
+	return w, w.Photo("Grace Hopper.jpg", "Grace Hopper waves.", text(pixels), "Grace Hopper").ID
 }
 
 func fetch(t *testing.T, client *Client, id int64) ([]byte, error) {
@@ -54,7 +55,7 @@ func TestEveryFaultIsOutlasted(t *testing.T) {
 			wiki, id := onePhoto()
 			client, server, budget := simulate(t, wiki)
 			if fault == wikisim.Stall {
-				client.Retry.Stall = 300 * time.Millisecond
+				client.HTTP.Retry.Stall = 300 * time.Millisecond
 			}
 			count := 0
 			const wait = 1500 * time.Millisecond
@@ -64,7 +65,7 @@ func TestEveryFaultIsOutlasted(t *testing.T) {
 			}})
 			image, err := fetch(t, client, id)
 			require.NoError(t, err)
-			assert.Equal(t, "pixels", string(image))
+			assert.Equal(t, pixels, string(image))
 			if fault.Pauses() {
 				assert.Equal(t, []time.Duration{wait, wait, wait}, budget.pauses)
 			} else {
@@ -81,7 +82,7 @@ func TestRetriesAreCappedAndBackOff(t *testing.T) {
 		return map[bool]wikisim.Fault{true: wikisim.TooMany}[r.IsMedia()]
 	}})
 	_, err := fetch(t, client, id)
-	require.ErrorIs(t, err, ErrUnanswered)
+	require.ErrorIs(t, err, paced.ErrUnanswered)
 	assert.NotContains(t, err.Error(), "Hopper")
 	assert.Equal(t, []time.Duration{10e6, 20e6, 40e6, 80e6}, budget.pauses)
 }
@@ -90,7 +91,7 @@ func TestErrorsHoldNoNames(t *testing.T) {
 	client, server, _ := simulate(t, wikisim.NewWiki())
 	server.Close()
 	_, err := client.Categories(t.Context(), []string{"Grace Hopper"})
-	require.ErrorIs(t, err, ErrUnanswered)
+	require.ErrorIs(t, err, paced.ErrUnanswered)
 	assert.NotContains(t, err.Error(), "Hopper")
 }
 
@@ -100,7 +101,8 @@ func TestSlowAnswersAndBytesAreCharged(t *testing.T) {
 	client, server, budget := simulate(t, wiki)
 	_, err := fetch(t, client, id)
 	require.NoError(t, err)
-	assert.InDelta(t, time.Second, budget.delays["media"], 1e3, "22.5 Mbit at nine tenths of 25 Mbit/s")
+	spacing := client.Site.MediaLane(nil).Spacing
+	assert.InDelta(t, time.Second, spacing+budget.delays["media"], 1e3, "22.5 Mbit at nine tenths of 25 Mbit/s")
 
 	before := budget.delays["api"]
 	server.Behave(wikisim.Behaviour{Latency: 1100 * time.Millisecond})
@@ -126,15 +128,15 @@ func TestMediaStaysOnItsHostAndUnderItsCap(t *testing.T) {
 		case "/api.php":
 			w.WriteHeader(http.StatusForbidden)
 		default:
-			fmt.Fprint(w, "pixels")
+			fmt.Fprint(w, pixels)
 		}
 	}))
 	defer site.Close()
 	client, _ := clientFor(t, site.URL+"/api.php", site.URL+"/api.php")
 
 	for address, want := range map[string]error{
-		elsewhere.URL: ErrForeignHost, "/away": ErrForeignHost, "file:///image": ErrForeignHost,
-		"/loop": ErrUnanswered, "/huge": photo.ErrTooLarge, "/near": nil,
+		elsewhere.URL: paced.ErrForbidden, "/away": paced.ErrForbidden, "file:///image": paced.ErrForbidden,
+		"/loop": paced.ErrUnanswered, "/huge": paced.ErrTooLong, "/near": nil,
 	} {
 		_, err := client.Download(t.Context(), address)
 		require.ErrorIs(t, err, want, address)
@@ -143,14 +145,37 @@ func TestMediaStaysOnItsHostAndUnderItsCap(t *testing.T) {
 	assert.ErrorContains(t, client.Ping(t.Context()), "check --contact")
 }
 
-func TestRetryAfter(t *testing.T) {
-	for value, want := range map[string]time.Duration{
-		"5": 5 * time.Second, "0.25": time.Second / 4, "": 0, "-1": 0, "soon": 0, "1e99": 24 * time.Hour,
+func TestMediaPausesOnlyMediaAndOneBadImagePausesNothing(t *testing.T) {
+	wiki, id := onePhoto()
+	client, server, budget := simulate(t, wiki)
+	files, err := client.Describe(t.Context(), []int64{id}, PhotoWidth)
+	require.NoError(t, err)
+	for fault, want := range map[wikisim.Fault][]string{
+		wikisim.TooMany: {"media", "media", "media", "media"}, wikisim.Unrendered: nil,
 	} {
-		assert.Equal(t, want, retryAfter(http.Header{"Retry-After": {value}}), value)
+		budget.paused = nil
+		server.Behave(wikisim.Behaviour{Fault: func(wikisim.Request) wikisim.Fault { return fault }})
+		_, err := client.Download(t.Context(), files[0].URL)
+		require.ErrorIs(t, err, paced.ErrUnanswered)
+		assert.Equal(t, want, budget.paused, fault)
 	}
-	date := time.Now().Add(time.Hour).UTC().Format(http.TimeFormat)
-	assert.InDelta(t, time.Hour, retryAfter(http.Header{"Retry-After": {date}}), float64(time.Minute))
+}
+
+func TestMediaRequestsAreSpacedEvenWithAToken(t *testing.T) {
+	for _, limits := range []Limits{Published, withToken} {
+		assert.Equal(t, 306*time.Millisecond, Site{CommonsURL: CommonsURL, Limits: limits}.MediaLane(nil).Spacing)
+	}
+}
+
+func TestPingTellsABusySiteFromAWrongAddress(t *testing.T) {
+	client, server, _ := simulate(t, wikisim.NewWiki())
+	for fault, want := range map[wikisim.Fault]error{
+		wikisim.Lag: nil, wikisim.TooMany: nil, wikisim.Forbidden: ErrRefused,
+		wikisim.NotFound: paced.ErrUnanswered, wikisim.WebPage: paced.ErrUnanswered,
+	} {
+		server.Behave(wikisim.Behaviour{Fault: func(wikisim.Request) wikisim.Fault { return fault }})
+		require.ErrorIs(t, client.Ping(t.Context()), want, fault)
+	}
 }
 
 func TestSiteCheck(t *testing.T) {

@@ -2,8 +2,9 @@ package wikimedia
 
 import (
 	"fmt"
-	"io/fs"
+	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 
 	"waldo/internal/dataset/drop"
 	"waldo/internal/source/commons/wikisim"
+	"waldo/internal/source/fetch/paced"
 	"waldo/internal/testenv"
 )
 
@@ -45,6 +47,7 @@ func conformanceWiki() *wikisim.Wiki {
 	photo(awkwardName, languages, "Grace Hopper")
 	photo("Old.jpg", "Grace Hopper reads.", "Grace Hopper").Metadata["DateTimeOriginal"] = 1961
 	w.Category("Amazing Grace", "Grace Hopper").Redirect = "Grace Hopper in 1991"
+	w.Category("Amazing Grace").Reason = "a nickname"
 	photo("Replaced.jpg", "Grace Hopper waves.", "Grace Hopper in 1991").Upload = 2
 	for i := range 55 {
 		photo(fmt.Sprintf("Crowd %02d.jpg", i), "A crowd.", "Crowds")
@@ -97,6 +100,7 @@ func conform(t *testing.T, client *Client) {
 	t.Run("files are described and downloaded whatever their names", func(t *testing.T) {
 		listing := list(t, "Grace Hopper")
 		require.Len(t, listing.Files, 2)
+		slices.SortFunc(listing.Files, func(a, b File) int { return strings.Compare(a.Title, b.Title) })
 		assert.Equal(t, "Grace Hopper in 1991", listing.Subcats[0].Title)
 		assert.Equal(t, "File:"+awkwardName, listing.Files[0].Title)
 		assert.Positive(t, listing.Files[0].Revision)
@@ -111,7 +115,7 @@ func conform(t *testing.T, client *Client) {
 		require.NoError(t, err)
 		assert.Equal(t, "\xff\xd8", string(image[:2]))
 		_, err = client.Download(ctx, strings.Replace(files[2].URL, "/thumb/", "/gone/9", 1))
-		assert.ErrorIs(t, err, fs.ErrNotExist)
+		assert.ErrorIs(t, err, paced.StatusError(http.StatusNotFound))
 	})
 
 	t.Run("a thumbnail as wide as its file is the original", func(t *testing.T) {
@@ -157,9 +161,9 @@ func conform(t *testing.T, client *Client) {
 	t.Run("a category leads to its person's portrait", func(t *testing.T) {
 		starts, err := client.Resolve(ctx, []string{"GRACE HOPPER"})
 		require.NoError(t, err)
-		addresses, err := client.Portraits(ctx, append(starts[0].Person.Portraits, "Gone.jpg"))
+		files, err := client.Portraits(ctx, append(starts[0].Person.Portraits, "Gone.jpg"))
 		require.NoError(t, err)
-		assert.Contains(t, addresses[0], "/thumb/")
-		assert.Empty(t, addresses[1])
+		assert.Contains(t, files[0].URL, "/thumb/")
+		assert.Equal(t, File{Dropped: drop.MissingImage}, files[1])
 	})
 }

@@ -24,6 +24,8 @@ type File struct {
 	Width, Height int
 	// Dropped is the verdict of what is known so far.
 	Dropped drop.Reason
+	// Failure is set where the site fails every request about the file. It is no verdict.
+	Failure error
 
 	// These come with a description.
 	URL         string
@@ -35,6 +37,9 @@ type File struct {
 	Depicts     []string
 	english     bool // the description is marked as English
 }
+
+// Usable reports whether nothing that is known so far rules the file out.
+func (f File) Usable() bool { return f.Dropped == "" && f.Failure == nil }
 
 type upload struct {
 	Width        int                   `json:"width"`
@@ -78,8 +83,12 @@ func (f metadataField) text() (text string, english bool) {
 
 var photoTypes = []string{"image/jpeg", "image/png", "image/webp", "image/tiff", "image/gif"}
 
-func (p *page) file() File {
+func (p *page) file(keep drop.Keep) File {
 	f := File{PageID: p.ID, Title: p.Title, Revision: p.Revision}
+	if p.failure != nil && !unrenderable(p.failure) {
+		f.Failure = p.failure
+		return f
+	}
 	if len(p.Uploads) == 0 || bool(p.Uploads[0].Missing || p.Uploads[0].Hidden) {
 		f.Dropped = drop.MissingImage
 		return f
@@ -89,14 +98,14 @@ func (p *page) file() File {
 	if u.MediaType != "BITMAP" || !slices.Contains(photoTypes, u.MIME) {
 		f.Dropped = drop.NotPhoto
 	} else {
-		f.Dropped = caption.Screen(f.Title, "")
+		f.Dropped = keep.First(caption.Screen(f.Title, ""))
 	}
 	return f
 }
 
-func (p *page) describedFile() File {
-	f := p.file()
-	if f.Dropped != "" {
+func (p *page) describedFile(keep drop.Keep) File {
+	f := p.file(keep)
+	if !f.Usable() {
 		return f
 	}
 	field := func(name string) string {
@@ -112,9 +121,9 @@ func (p *page) describedFile() File {
 	case field("DeletionReason") != "":
 		f.Dropped = drop.DeletionTag
 	case slices.Contains(strings.Split(field("Categories"), "|"), "Extracted images"):
-		f.Dropped = drop.Cropped
+		f.Dropped = keep.First(drop.Cropped, caption.Screen("", f.Date))
 	default:
-		f.Dropped = caption.Screen(f.Title, f.Date)
+		f.Dropped = keep.First(caption.Screen("", f.Date))
 	}
 	return f
 }
@@ -125,77 +134,41 @@ const metadataFields = "ImageDescription|DateTimeOriginal|Artist|Attribution|" +
 // Describe reads files' pages and structured data, with the address of a thumbnail of the given width. The files come
 // in the order of the ids.
 func (c *Client) Describe(ctx context.Context, pageIDs []int64, width int) ([]File, error) {
-	var files []File
-	for batch := range slices.Chunk(pageIDs, BatchSize) {
-		pages, err := bisect(batch, func(ids []int64) ([]*page, error) { return c.describe(ctx, ids, width) })
-		if err != nil {
-			return nil, err
-		}
-		for i, p := range pages {
-			p.ID = batch[i]
-			files = append(files, p.describedFile())
-		}
-	}
-	return files, c.addStructuredData(ctx, files)
-}
-
-func (c *Client) describe(ctx context.Context, pageIDs []int64, width int) ([]*page, error) {
 	parameters := url.Values{
-		"pageids":                {joinIDs("", pageIDs)},
-		"prop":                   {"imageinfo"},
-		"iiprop":                 {"url|size|sha1|mime|mediatype|extmetadata"},
-		"iiextmetadatamultilang": {"1"},
-		"iiextmetadatafilter":    {metadataFields},
+		"prop": {"imageinfo"}, "iiprop": {"url|size|sha1|mime|mediatype|extmetadata"},
+		"iiextmetadatamultilang": {"1"}, "iiextmetadatafilter": {metadataFields},
 	}
 	if width > 0 {
 		parameters.Set("iiurlwidth", strconv.Itoa(width))
 	}
-	found, err := c.query(ctx, parameters, nil)
-	pages := make([]*page, len(pageIDs))
-	for i, id := range pageIDs {
-		pages[i] = &page{Missing: true}
-		if at := slices.IndexFunc(found.pages, func(p *page) bool { return p.ID == id }); at >= 0 {
-			pages[i] = found.pages[at]
-		}
-	}
-	return pages, err
-}
-
-// bisect asks about files by halves where one that cannot be rendered fails the whole request. That one gets a page
-// with no upload.
-func bisect[T any](files []T, ask func([]T) ([]*page, error)) ([]*page, error) {
-	pages, err := ask(files)
-	if !hasCode(err, "urlparamnormal") {
-		return pages, err
-	}
-	if len(files) == 1 {
-		return []*page{{}}, nil
-	}
-	first, err := bisect(files[:len(files)/2], ask)
+	pages, err := c.byIDs(ctx, pageIDs, parameters)
 	if err != nil {
 		return nil, err
 	}
-	second, err := bisect(files[len(files)/2:], ask)
-	return append(first, second...), err
+	files := make([]File, len(pages))
+	for i, p := range pages {
+		files[i] = p.describedFile(c.Keep)
+	}
+	return files, c.addStructuredData(ctx, files)
 }
 
 func (c *Client) addStructuredData(ctx context.Context, files []File) error {
 	var ids []string
 	mediaID := func(f File) string { return joinIDs("M", []int64{f.PageID}) }
 	for _, f := range files {
-		if f.Dropped == "" {
+		if f.Usable() {
 			ids = append(ids, mediaID(f))
 		}
 	}
 	wanted := url.Values{"props": {"labels|claims"}, "languages": {"en"}}
 	entities, err := c.entities(ctx, c.Site.CommonsURL, ids, wanted)
-	// A wiki without Wikibase does not know the action.
-	if hasCode(err, "badvalue") || hasCode(err, "unknown_action") {
+	// A wiki without Wikibase has no structured data.
+	if unknownAction(err) {
 		return nil
 	}
 	for i := range files {
 		f, e := &files[i], entities[mediaID(files[i])]
-		f.Depicts = e.values("P180")
+		f.Depicts, f.Failure = e.values("P180"), cmp.Or(f.Failure, e.failure)
 		if label := e.Labels["en"].Value; label != "" && !f.english && !caption.ReadsAsEnglish(f.Description) {
 			f.Description = label
 		}
@@ -203,12 +176,13 @@ func (c *Client) addStructuredData(ctx context.Context, files []File) error {
 	return err
 }
 
-// Portraits finds thumbnails of files by their names. A file that is gone, or is no photo, has an empty address.
-func (c *Client) Portraits(ctx context.Context, names []string) ([]string, error) {
-	addresses := make([]string, len(names))
+// Portraits finds thumbnails of files by their names. Only a usable one has an address; a crop will do.
+func (c *Client) Portraits(ctx context.Context, names []string) ([]File, error) {
+	files := make([]File, len(names))
 	// Most portraits are wider than the widest thumbnail that is wanted; the others need asking again.
 	pending := map[int][]int{}
 	for i := range names {
+		files[i].Dropped = drop.MissingImage
 		pending[PortraitWidth] = append(pending[PortraitWidth], i)
 	}
 	for _, width := range slices.Backward(standardWidths) {
@@ -216,41 +190,34 @@ func (c *Client) Portraits(ctx context.Context, names []string) ([]string, error
 		for _, i := range pending[width] {
 			titles = append(titles, "File:"+names[i])
 		}
-		pages, err := bisect(titles, func(titles []string) ([]*page, error) {
-			return c.byTitles(ctx, titles, url.Values{
-				"prop": {"imageinfo"}, "iiprop": {"url|size|mime|mediatype"}, "iiurlwidth": {strconv.Itoa(width)},
-			})
+		pages, err := c.byTitles(ctx, titles, url.Values{
+			"prop": {"imageinfo"}, "iiprop": {"url|size|mime|mediatype"}, "iiurlwidth": {strconv.Itoa(width)},
 		})
 		if err != nil {
 			return nil, err
 		}
 		for at, p := range pages {
-			i, f := pending[width][at], p.file()
+			i, f := pending[width][at], p.file(drop.Keep{drop.Cropped})
 			switch fitting := ThumbnailWidth(f.Width, PortraitWidth); {
-			case f.Dropped != "" && f.Dropped != drop.Cropped:
+			case !f.Usable():
+				files[i] = File{Dropped: f.Dropped, Failure: f.Failure}
 			case fitting < width:
 				pending[fitting] = append(pending[fitting], i)
 			default:
-				addresses[i] = f.URL
+				files[i] = f
 			}
 		}
 	}
-	return addresses, nil
+	return files, nil
 }
 
 // Deleted picks out the pages that no longer exist. An id outlasts a rename, so a missing one was deleted.
-func (c *Client) Deleted(ctx context.Context, pageIDs []int64) ([]int64, error) {
-	var deleted []int64
-	for batch := range slices.Chunk(pageIDs, BatchSize) {
-		found, err := c.query(ctx, url.Values{"pageids": {joinIDs("", batch)}}, nil)
-		if err != nil {
-			return nil, err
-		}
-		for _, p := range found.pages {
-			if p.Missing {
-				deleted = append(deleted, p.ID)
-			}
+func (c *Client) Deleted(ctx context.Context, pageIDs []int64) (deleted []int64, err error) {
+	pages, err := c.byIDs(ctx, pageIDs, url.Values{})
+	for _, p := range pages {
+		if p.Missing {
+			deleted = append(deleted, p.ID)
 		}
 	}
-	return deleted, nil
+	return deleted, err
 }

@@ -34,6 +34,14 @@ func TestMetadataDecidesBeforeAnyDownload(t *testing.T) {
 		{set("DateTimeOriginal", "circa 1975"), drop.Before1990},
 		{set("DateTimeOriginal", `2001<div style="display: none;">date QS:P1319,P1480</div>`), ""},
 		{set("DateTimeOriginal", ""), ""},
+		{set("DateTimeOriginal", "1970-01-01 00:03:12"), ""},
+		{set("DateTimeOriginal", "1970:01:01 01:00:00"), ""},
+		{set("DateTimeOriginal", "Taken on 1 January 1970"), ""},
+		{set("DateTimeOriginal", "1969-12-31 19:00:00"), ""},
+		{set("DateTimeOriginal", "1970"), drop.Before1990},
+		{set("DateTimeOriginal", "1970-01-11"), drop.Before1990},
+		{set("DateTimeOriginal", "11 January 1970"), drop.Before1990},
+		{set("DateTimeOriginal", "1969-12-31"), drop.Before1990},
 	}
 	wiki := wikisim.NewWiki()
 	var ids []int64
@@ -86,11 +94,11 @@ func TestPortraitsAreNeverOriginals(t *testing.T) {
 	wiki.Photo("Broken.jpg", "", nil).Unrenderable = true
 	client, _, _ := simulate(t, wiki)
 	names := []string{"Wide.jpg", "Narrow_(cropped).jpg", "Signature.svg", "Broken.jpg"}
-	addresses, err := client.Portraits(t.Context(), names)
+	files, err := client.Portraits(t.Context(), names)
 	require.NoError(t, err)
-	assert.Regexp(t, `/thumb/\d+/500/`, addresses[0])
-	assert.Regexp(t, `/thumb/\d+/330/`, addresses[1])
-	assert.Equal(t, []string{"", ""}, addresses[2:])
+	assert.Regexp(t, `/thumb/\d+/500/`, files[0].URL)
+	assert.Regexp(t, `/thumb/\d+/330/`, files[1].URL)
+	assert.Equal(t, []File{{Dropped: drop.NotPhoto}, {Dropped: drop.MissingImage}}, files[2:])
 }
 
 func TestFileStates(t *testing.T) {
@@ -104,7 +112,7 @@ func TestFileStates(t *testing.T) {
 	} {
 		var p page
 		require.NoError(t, json.Unmarshal([]byte("{"+fields+"}"), &p))
-		assert.Equal(t, want, p.file(), fields)
+		assert.Equal(t, want, p.file(nil), fields)
 	}
 	moved := result{
 		pages:   []*page{{Title: "File:New.jpg"}},

@@ -9,16 +9,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"waldo/internal/source/commons/wikisim"
+	"waldo/internal/source/fetch/paced"
 )
 
 // fakeBudget is a Budget that never waits, and remembers what it was told.
 type fakeBudget struct {
 	sync.Mutex
 	pauses []time.Duration
+	paused []string // the lane of each pause
 	delays map[string]time.Duration
 }
 
-func (*fakeBudget) Enter(context.Context, string, int, time.Duration) (func(), error) {
+func (*fakeBudget) Enter(context.Context, paced.Lane) (func(), error) {
 	return func() {}, nil
 }
 
@@ -29,10 +31,10 @@ func (l *fakeBudget) Delay(_ context.Context, lane string, by time.Duration) (ti
 	return 0, nil
 }
 
-func (l *fakeBudget) Pause(_ context.Context, length time.Duration) error {
+func (l *fakeBudget) Pause(_ context.Context, lane string, length time.Duration) error {
 	l.Lock()
 	defer l.Unlock()
-	l.pauses = append(l.pauses, length)
+	l.pauses, l.paused = append(l.pauses, length), append(l.paused, lane)
 	return nil
 }
 
@@ -41,7 +43,7 @@ func clientFor(t *testing.T, commons, wikidata string) (*Client, *fakeBudget) {
 	budget := &fakeBudget{delays: map[string]time.Duration{}}
 	client, err := NewClient(Site{commons, wikidata, "tests@example.org", Published}, "secret-token", budget)
 	require.NoError(t, err)
-	client.Retry = RetryPolicy{Attempts: 4, Backoff: 10 * time.Millisecond, Stall: 30 * time.Second}
+	client.HTTP.Retry = paced.RetryPolicy{Attempts: 4, Backoff: 10 * time.Millisecond, Stall: 30 * time.Second}
 	return client, budget
 }
 
@@ -52,5 +54,7 @@ func simulate(t *testing.T, wiki *wikisim.Wiki) (*Client, *wikisim.Server, *fake
 	client, budget := clientFor(t, server.CommonsURL(), server.WikidataURL())
 	return client, server, budget
 }
+
+const pixels = "\xff\xd8\xff pixels"
 
 func text(content string) func() []byte { return func() []byte { return []byte(content) } }

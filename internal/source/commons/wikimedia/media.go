@@ -2,65 +2,37 @@ package wikimedia
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"net/http"
 	"net/url"
 
-	"waldo/internal/photo"
+	"waldo/internal/dataset/drop"
+	"waldo/internal/source"
+	"waldo/internal/source/fetch/paced"
 )
 
-// ErrForeignHost marks media that is not on an allowed host.
-var ErrForeignHost = errors.New("the media is on a host that is not allowed")
+var errForeignHost = fmt.Errorf("%w: the media is on another host than the site's", paced.ErrForbidden)
 
-// Download fetches an image. It gives fs.ErrNotExist where the site has none at that address.
+// Download fetches an image. What concerns that image alone is a [source.ImageError].
 func (c *Client) Download(ctx context.Context, address string) ([]byte, error) {
-	const (
-		mostRedirects = 5
-		// Answers already on their way when the budget runs out still count, so some of it is left unspent.
-		headroom = 0.9
-	)
-	l := lane{name: "media", slots: c.Site.Limits.MediaConnections, mostBytes: photo.MaxBytes}
-	if megabits := c.Site.Limits.MediaMegabits; megabits > 0 {
-		l.perByte = 8e3 / (megabits * headroom)
-	}
-	// MediaWiki may leave the scheme out.
-	at, err := url.Parse(c.Site.CommonsURL)
+	site, err := url.Parse(c.Site.CommonsURL)
 	if err != nil {
 		return nil, err
 	}
-	for range mostRedirects {
-		at, err = at.Parse(address)
-		if err != nil || !c.Site.servesMedia(at) {
-			return nil, ErrForeignHost
-		}
-		var got answer
-		err := c.exchange(ctx, l, func(ctx context.Context) (*http.Request, error) {
-			request, err := http.NewRequestWithContext(ctx, http.MethodGet, at.String(), nil)
-			if err == nil {
-				request.Header.Set("Accept-Encoding", "identity")
-			}
-			return request, err
-		}, func(a answer) error {
-			got = a
-			return nil
-		})
-		address = got.header.Get("Location")
-		switch {
-		case errors.Is(err, errTooLong):
-			return nil, photo.ErrTooLarge
-		case err != nil:
-			return nil, err
-		case got.status == http.StatusOK:
-			return got.body, nil
-		case got.status == http.StatusNotFound || got.status == http.StatusGone:
-			return nil, fs.ErrNotExist
-		case got.status/100 != 3:
-			return nil, fmt.Errorf("%w with the image: status %d", ErrUnanswered, got.status)
-		}
+	// MediaWiki may leave the scheme out.
+	at, err := site.Parse(address)
+	if err != nil {
+		return nil, source.ImageError{Err: errForeignHost, Dropped: drop.ForbiddenPath}
 	}
-	return nil, fmt.Errorf("%w with the image: over %d redirects", ErrUnanswered, mostRedirects)
+	answer, err := c.HTTP.Image(ctx, at, func(hop *url.URL) (paced.Lane, error) {
+		if !c.Site.servesMedia(hop) {
+			return paced.Lane{}, errForeignHost
+		}
+		return c.Site.MediaLane(c.budget), nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return answer.Body, nil
 }
 
 // Wikimedia renders thumbnails at these widths only.

@@ -23,7 +23,7 @@ func TestSeedsLeadToPeople(t *testing.T) {
 	w.Category("Douglas Adams (writer)").Item = "Q20"
 	w.Items["Q20"] = &wikisim.Item{Claims: map[string][]string{"P31": {"Q4167836"}, "P301": {"Q2"}}}
 	// Only Wikidata knows of this link, and the item has no label.
-	w.Person("Q3", "Grace Hopper").Labels = nil
+	w.Person("Q3", "Grace Hopper", "C.jpg", "Grave.jpg deprecated", "D.jpg").Labels = nil
 	w.Category("Grace Hopper").Item = ""
 	w.Person("Q4", "The Beatles").Claims["P31"] = []string{"Q215380"}
 	w.Items["Q9"] = &wikisim.Item{MergedTo: "Q1"}
@@ -35,15 +35,17 @@ func TestSeedsLeadToPeople(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, &Person{
 		ID: "Q1", Name: "Sally Ride", Aliases: []string{"Sally K. Ride"}, Category: "Sally Ride", Gender: "Q6581072",
-		Occupations: []string{"Q11631", "Q82955"}, Portraits: []string{"A.jpg", "B.jpg"},
+		Occupations: []string{"Q11631", "Q82955"}, Portraits: []string{"A.jpg"},
 	}, starts[0].Person)
 	assert.Equal(t, &Person{
 		ID: "Q2", Name: "Douglas Noël Adams", Aliases: []string{"Douglas Adams"}, Category: "Douglas Adams (writer)",
 	}, starts[1].Person)
 	assert.Equal(t, starts[1], starts[2])
 	assert.Equal(t, "Grace Hopper", starts[3].Person.Name)
+	assert.Equal(t, []string{"C.jpg", "D.jpg"}, starts[3].Person.Portraits, "none is preferred")
 	assert.True(t, starts[4].Category.Exists && starts[4].Person == nil)
-	assert.Equal(t, starts[0], starts[5])
+	assert.Equal(t, starts[0].Category, starts[5].Category)
+	assert.Equal(t, []string{"Q9"}, starts[5].Person.Former)
 	assert.False(t, starts[6].Category.Exists || starts[7].Category.Exists)
 	assert.Equal(t, []string{"politician"}, OccupationGroups(starts[0].Person.Occupations))
 
@@ -56,7 +58,7 @@ func TestParseSeed(t *testing.T) {
 	for typed, want := range map[string]string{
 		" Sally  Ride ": "Sally Ride", "category: Sally_Ride": "Sally Ride", "[[Category:Sally Ride]]": "Sally Ride",
 		"https://commons.wikimedia.org/wiki/Category:Fran%C3%A7ois_Hollande": "François Hollande",
-		"Franc\u0327ois": "François", "q42": "Q42", "http://www.wikidata.org/entity/Q42": "Q42", "Q-Tip": "Q-Tip",
+		"Franc\u0327ois": "François", "q42": "Q42", "http://www.wikidata.org/entity/Q42": "Q42", "Q-Tip": "Q-Tip", "Sally\x00Ride\xff": "Sally Ride",
 	} {
 		assert.Equal(t, want, ParseSeed(typed))
 	}
@@ -74,6 +76,41 @@ func TestPersonCentric(t *testing.T) {
 		"STS-93": false,
 	} {
 		assert.Equal(t, want, PersonCentric(title, names), title)
+	}
+}
+
+func TestLikenessesAreNotPhotos(t *testing.T) {
+	for want, titles := range map[bool][]string{
+		false: {
+			"X in Madame Tussauds", "X at Madame Tussaud's London", "X in the Musée Grévin", "X in comics",
+			"X in American comics", "X on medals", "X on commemorative medals of Russia", "X on T-shirts",
+			"X in stained glass", "X on magazine covers", "X in anime and manga", "X as a puppet", "X on postcards",
+			"X in Lego", "X in AI-generated images", "Medals with X", "Books by and with X",
+		},
+		true: {
+			"X with medals", "X receiving the Medal of Freedom", "X at Comic-Con", "X at a comics festival",
+			"X in a T-shirt", "X on television", "X signing books", "X in a book shop", "X at the Cannes Film Festival",
+			"X at the medal ceremony in 2012", "X in uniform",
+		},
+	} {
+		for _, title := range titles {
+			title = strings.Replace(title, "X", "Sally Ride", 1)
+			assert.Equal(t, want, PersonCentric(title, []string{"Sally Ride"}), title)
+		}
+	}
+}
+
+func TestRedirectTarget(t *testing.T) {
+	for _, text := range []string{
+		"{{Category redirect|Sally Ride}}", "{{category_redirect | :Category: Sally Ride | a typo }}",
+		"{{Category redirect|reason=a typo|Sally Ride}}", "{{Seecat|2=a typo|1=Category:Sally Ride}}",
+		"{{Category redirect\n| reason = see [[COM:CFD|the talk]] {{en|1=here}}\n| 1 = Sally Ride\n}}",
+		"<!-- {{Category redirect|Old}} -->{{Template:Catredirect|[[:Category:Sally Ride]]}} {{Other|B}}",
+	} {
+		assert.Equal(t, "Sally Ride", redirectTarget(text), text)
+	}
+	for _, text := range []string{"", "{{Category redirect}}", "{{Category redirect|reason=unsure}} {{Other|B}}"} {
+		assert.Empty(t, redirectTarget(text), text)
 	}
 }
 

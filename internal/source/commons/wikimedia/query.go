@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"net/url"
 	"slices"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // A page is what a query says of one title.
@@ -30,6 +34,8 @@ type page struct {
 			Content string `json:"content"`
 		}] `json:"slots"`
 	} `json:"revisions"`
+	// failure is set where the site fails every request about the page.
+	failure error
 }
 
 // A flag is true in format version 2, and an empty string in version 1.
@@ -63,9 +69,6 @@ func (p *page) merge(later page) {
 	}
 }
 
-// A Cursor is a place in a listing. Nil is its start, and also its end.
-type Cursor map[string]string
-
 // A result is one whole batch of pages.
 type result struct {
 	pages   []*page
@@ -84,67 +87,100 @@ func (r result) find(title string) *page {
 	return nil
 }
 
-// query follows continuation until a batch of pages is whole.
-func (c *Client) query(ctx context.Context, parameters url.Values, from Cursor) (result, error) {
-	all := result{renamed: map[string]string{}, next: from}
-	type key struct {
-		id    int64
-		title string
+// add takes in one step of a batch.
+func (r *result) add(step reply) {
+	for _, change := range slices.Concat(step.Query.Normalized, step.Query.Redirects) {
+		r.renamed[change.From] = change.To
 	}
-	seen := map[key]*page{}
-	for {
-		request := maps.Clone(parameters)
-		request.Set("action", "query")
-		for name, value := range all.next {
-			request.Set(name, value)
-		}
-		r, err := c.call(ctx, c.Site.CommonsURL, request)
-		if err != nil {
-			return result{}, err
-		}
-		for _, change := range slices.Concat(r.Query.Normalized, r.Query.Redirects) {
-			all.renamed[change.From] = change.To
-		}
-		for _, p := range r.Query.Pages {
-			if earlier := seen[key{p.ID, p.Title}]; earlier != nil {
-				earlier.merge(p)
-			} else {
-				seen[key{p.ID, p.Title}], all.pages = &p, append(all.pages, &p)
-			}
-		}
-		all.next = nil
-		if len(r.Continue) > 0 {
-			all.next = Cursor{}
-		}
-		for name, value := range r.Continue {
-			all.next[name] = string(value)
-		}
-		// Asked about exactly one file, the API goes on through its older uploads. Only a listing must follow it.
-		if _, olderUploads := all.next["iistart"]; olderUploads && !parameters.Has("generator") {
-			all.next = nil
-		}
-		if r.Complete != nil || all.next == nil {
-			return all, nil
+	for _, p := range step.Query.Pages {
+		same := func(earlier *page) bool { return earlier.ID == p.ID && earlier.Title == p.Title }
+		if at := slices.IndexFunc(r.pages, same); at >= 0 {
+			r.pages[at].merge(p)
+		} else {
+			r.pages = append(r.pages, &p)
 		}
 	}
 }
 
+// query follows continuation until a batch of pages is whole. A step that leads back is asked for again.
+func (c *Client) query(ctx context.Context, parameters url.Values, from Cursor) (result, error) {
+	const mostRepeats = 3
+	all := result{renamed: map[string]string{}}
+	at, visited, repeats := from, from.visited(), 0
+	for repeats < mostRepeats {
+		request := at.token()
+		maps.Copy(request, parameters)
+		request.Set("action", "query")
+		step, err := c.call(ctx, c.Site.CommonsURL, request)
+		if err != nil {
+			return result{}, err
+		}
+		next := step.cursor()
+		// Asked about exactly one file, the API goes on through its older uploads. Only a listing must follow it.
+		if _, olderUploads := next["iistart"]; olderUploads && !parameters.Has("generator") {
+			next = nil
+		}
+		if next.among(visited) {
+			repeats++
+			continue
+		}
+		all.add(step)
+		if step.Complete != nil || next == nil {
+			all.next = next.after(from)
+			return all, nil
+		}
+		at, visited, repeats = next, append(visited, next.digest()), 0
+	}
+	return result{}, ErrEndless
+}
+
 // byTitles asks about pages by title, following hard redirects. A title that leads nowhere gets a missing page.
 func (c *Client) byTitles(ctx context.Context, titles []string, parameters url.Values) ([]*page, error) {
-	var pages []*page
-	for batch := range slices.Chunk(titles, BatchSize) {
+	// No title has a bar or a control character, and the API would split a list at one.
+	legal := slices.DeleteFunc(slices.Clone(titles), func(title string) bool {
+		return strings.ContainsFunc(title, func(r rune) bool { return r == '|' || unicode.IsControl(r) })
+	})
+	found := map[string]*page{}
+	failed, err := inBatches(ctx, c, c.Site.CommonsURL, legal, func(c *Client, batch []string) error {
 		request := maps.Clone(parameters)
-		// No title has a bar, which would count as two.
-		legal := slices.DeleteFunc(slices.Clone(batch), func(title string) bool { return strings.Contains(title, "|") })
-		request.Set("titles", strings.Join(legal, "|"))
+		request.Set("titles", norm.NFC.String(strings.Join(batch, "|")))
 		request.Set("redirects", "1")
-		found, err := c.query(ctx, request, nil)
-		if err != nil {
-			return nil, err
-		}
+		answered, err := c.query(ctx, request, nil)
 		for _, title := range batch {
-			pages = append(pages, cmp.Or(found.find(title), &page{Title: title, Missing: true}))
+			found[title] = answered.find(norm.NFC.String(title))
 		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	pages := make([]*page, len(titles))
+	for i, title := range titles {
+		pages[i] = cmp.Or(found[title], &page{Title: title, Missing: true, failure: failed[title]})
 	}
 	return pages, nil
 }
+
+// byIDs asks about pages by id. The site says which are missing, so one that it says nothing of has failed.
+func (c *Client) byIDs(ctx context.Context, ids []int64, parameters url.Values) ([]*page, error) {
+	found := map[int64]*page{}
+	failed, err := inBatches(ctx, c, c.Site.CommonsURL, ids, func(c *Client, batch []int64) error {
+		request := maps.Clone(parameters)
+		request.Set("pageids", joinIDs("", batch))
+		answered, err := c.query(ctx, request, nil)
+		for _, p := range answered.pages {
+			found[p.ID] = p
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	pages := make([]*page, len(ids))
+	for i, id := range ids {
+		pages[i] = cmp.Or(found[id], &page{ID: id, failure: cmp.Or(failed[id], errLeftOut)})
+	}
+	return pages, nil
+}
+
+var errLeftOut = errors.New("the site left the page out of its answer")

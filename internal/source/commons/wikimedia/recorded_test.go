@@ -12,13 +12,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"waldo/internal/dataset/drop"
+	"waldo/internal/source/fetch/paced"
 	"waldo/internal/testenv"
 )
 
 func recorded(t *testing.T, name string) (reply, error) {
 	t.Helper()
 	body := testenv.Read(t, testenv.Shared(t, "data/wikimedia/api/"+name))
-	return decodeReply(answer{http.StatusOK, http.Header{}, body})
+	return decodeReply(paced.Answer{Status: http.StatusOK, Body: body})
 }
 
 func recordedEntity(t *testing.T, name, id string) entity {
@@ -39,7 +40,7 @@ func TestFullEveryRecordedAnswerDecodes(t *testing.T) {
 			require.NotNil(t, r.Error, "%s: %v", path, err)
 		}
 		for _, p := range r.Query.Pages {
-			assert.NotEmpty(t, p.describedFile().Title+p.category().Title, path)
+			assert.NotEmpty(t, p.describedFile(nil).Title+p.category().Title, path)
 		}
 		for _, e := range r.Entities {
 			assert.Equal(t, strings.HasPrefix(e.ID, "Q") && e.first("P31") == human, e.person() != nil, path)
@@ -49,9 +50,9 @@ func TestFullEveryRecordedAnswerDecodes(t *testing.T) {
 
 func TestFullRecordedErrors(t *testing.T) {
 	_, err := recorded(t, "wdtk_error-maxlag-full.json")
-	var failure *transientError
+	var failure *paced.TransientError
 	require.ErrorAs(t, err, &failure)
-	assert.True(t, failure.busy)
+	assert.True(t, failure.Busy)
 	_, err = recorded(t, "wdtk_error.json")
 	require.ErrorIs(t, err, ErrRefused)
 	_, err = recorded(t, "wdtk_warnings.json")
@@ -83,9 +84,9 @@ func TestFullRecordedFile(t *testing.T) {
 	require.Contains(t, r.Continue, "iistart")
 	p := r.Query.Pages[0]
 	p.Uploads[0].MediaType, p.Uploads[0].MIME = "BITMAP", "image/jpeg"
-	assert.Equal(t, drop.Cropped, p.describedFile().Dropped)
+	assert.Equal(t, drop.Cropped, p.describedFile(nil).Dropped)
 	p.Title = "File:Portrait.jpg"
-	assert.Equal(t, "CC BY-SA 2.0", p.describedFile().Licence)
+	assert.Equal(t, "CC BY-SA 2.0", p.describedFile(nil).Licence)
 
 	r, err = recorded(t, "wdtk_query-Not_Found.json")
 	require.NoError(t, err)
@@ -118,9 +119,9 @@ func FuzzReply(f *testing.F) {
 	f.Add(`{"continue":{"a":1},"entities":{"Q1":{"claims":{"P31":[{"rank":"normal",
 		"mainsnak":{"datavalue":{"value":{"numeric-id":5}}}}]},"labels":[]}}}`)
 	f.Fuzz(func(t *testing.T, body string) {
-		r, _ := decodeReply(answer{http.StatusOK, http.Header{}, []byte(body)})
+		r, _ := decodeReply(paced.Answer{Status: http.StatusOK, Body: []byte(body)})
 		for _, p := range r.Query.Pages {
-			assert.Equal(t, p.ID, p.describedFile().PageID)
+			assert.Equal(t, p.ID, p.describedFile(nil).PageID)
 		}
 		for _, e := range r.Entities {
 			if person := e.person(); person != nil {
@@ -135,6 +136,7 @@ func FuzzTitles(f *testing.F) {
 	f.Add("https://a/wiki/%", "(")
 	f.Fuzz(func(t *testing.T, title, name string) {
 		assert.NotContains(t, ParseSeed(title), "_")
+		assert.NotContains(t, redirectTarget("{{Seecat|"+title), "|")
 		if PersonCentric(title, []string{name}) {
 			assert.NotEqual(t, title, name)
 		}

@@ -4,7 +4,9 @@ import (
 	"context"
 	"net/url"
 	"regexp"
+	"strconv"
 	"strings"
+	"unicode"
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/language"
@@ -30,13 +32,46 @@ func ParseSeed(typed string) string {
 		return "Q" + match[1]
 	}
 	title := typedPrefix.ReplaceAllString(strings.ReplaceAll(typed, "_", " "), "")
-	return norm.NFC.String(strings.Join(strings.Fields(title), " "))
+	isGap := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
+	return norm.NFC.String(strings.Join(strings.FieldsFunc(strings.ToValidUTF8(title, " "), isGap), " "))
 }
 
 // A Start is where a seed leads. Without a person, the category is a list of people or of loose files.
 type Start struct {
 	Category Category
 	Person   *Person
+	// namesake means that Wikidata gives the person a category that is about someone else.
+	namesake bool
+}
+
+// Problem says why a category that exists is not worth crawling. It names nobody, and is empty if all is well.
+func (s Start) Problem() string {
+	switch {
+	case s.namesake:
+		return "its category on Commons is a namesake's"
+	case s.Category.Ambiguous:
+		return "several people or things have that name; give the person's Q-id"
+	case s.Category.Empty():
+		return "its category is empty"
+	default:
+		return ""
+	}
+}
+
+// Note tells a user where a seed led, unless it could have led nowhere else: a name may be a namesake's.
+func (s Start) Note(seed string) string {
+	switch {
+	case s.Problem() != "":
+		return "was skipped: " + s.Problem()
+	case entityID.MatchString(seed) || seed == Everyone:
+		return ""
+	case s.Person == nil:
+		return "is no one person's category, so it is read as a list of people"
+	case s.Person.Description == "":
+		return "is " + s.Person.ID
+	default:
+		return "is " + s.Person.ID + ", " + strconv.Quote(s.Person.Description)
+	}
 }
 
 // Resolve finds where seeds from [ParseSeed] lead. One that leads nowhere has no person, and no existing category.
@@ -80,6 +115,7 @@ func (c *Client) Resolve(ctx context.Context, seeds []string) ([]Start, error) {
 		if starts[i].Person == nil {
 			starts[i].Person = subjects[i]
 		}
+		starts[i].namesake = subjects[i] != nil && subjects[i].ID != starts[i].Person.ID
 	}
 	return starts, err
 }

@@ -18,28 +18,6 @@ const (
 	WikidataURL = "https://www.wikidata.org/w/api.php"
 )
 
-// Limits hold for all workers together. Zero means no limit.
-type Limits struct {
-	RequestsPerMinute int     `json:"requests_per_minute"`
-	APIConnections    int     `json:"api_connections"`
-	MediaConnections  int     `json:"media_connections"`
-	MediaMegabits     float64 `json:"media_megabits"` // a second
-}
-
-// Wikimedia's published limits: for any client that says who it is, and the most that an account can have.
-var (
-	Published = Limits{RequestsPerMinute: 200, APIConnections: 1, MediaConnections: 2, MediaMegabits: 25}
-	withToken = Limits{RequestsPerMinute: 600, APIConnections: 3, MediaConnections: 2, MediaMegabits: 25}
-)
-
-func (l Limits) within(most Limits) bool {
-	within := func(value, most float64) bool { return value > 0 && value <= most }
-	return within(float64(l.RequestsPerMinute), float64(most.RequestsPerMinute)) &&
-		within(float64(l.APIConnections), float64(most.APIConnections)) &&
-		within(float64(l.MediaConnections), float64(most.MediaConnections)) &&
-		within(l.MediaMegabits, most.MediaMegabits)
-}
-
 // A Site is a Commons and its Wikidata, and the terms on which they are read.
 type Site struct {
 	CommonsURL  string `json:"commons_url"`
@@ -49,6 +27,15 @@ type Site struct {
 }
 
 var contactPattern = regexp.MustCompile(`^[ -'*-~]*([^ @()]+@[^ @()]+\.\w+|https?://[^ ()]+\.[^ ()]+)[ -'*-~]*$`)
+
+// CheckContact refuses what would not lead to whoever runs a crawl, or could not stand in a header.
+func CheckContact(contact string) error {
+	if !contactPattern.MatchString(contact) || strings.ContainsAny(contact, "\r\n") {
+		return errors.New("--contact must be your own email address or web page, in plain ASCII: " +
+			"Wikimedia requires a way to reach whoever runs a crawl")
+	}
+	return nil
+}
 
 // Check refuses a site that could not be read politely.
 func (s Site) Check(hasToken bool) error {
@@ -62,14 +49,14 @@ func (s Site) Check(hasToken bool) error {
 			return fmt.Errorf("%s must use https", address)
 		}
 	}
+	if err := CheckContact(s.Contact); err != nil {
+		return err
+	}
 	most := Published
 	if hasToken {
 		most = withToken
 	}
 	switch l := s.Limits; {
-	case !contactPattern.MatchString(s.Contact) || strings.ContainsAny(s.Contact, "\r\n"):
-		return errors.New("--contact must be your own email address or web page, in plain ASCII: " +
-			"Wikimedia requires a way to reach whoever runs a crawl")
 	case s.live() != isWikimedia(s.WikidataURL):
 		return errors.New("give both --commons-url and --wikidata-url, or neither: " +
 			"one site's ids mean nothing on Wikimedia's")
@@ -86,7 +73,7 @@ func (s Site) live() bool { return isWikimedia(s.CommonsURL) }
 // BudgetName is shared by all the hosts that count requests together.
 func (s Site) BudgetName() string {
 	if s.live() {
-		return "wikimedia"
+		return SharedBudget
 	}
 	return hostOf(s.CommonsURL)
 }
@@ -98,8 +85,7 @@ func (s Site) PageURL(pageID int64) string {
 
 func (s Site) servesMedia(address *url.URL) bool {
 	if s.live() {
-		return address.Scheme == "https" &&
-			(address.Host == "upload.wikimedia.org" || address.Host == "thumb.wikimedia.org")
+		return address.Scheme == "https" && slices.Contains(mediaHosts, address.Host)
 	}
 	return address.Host == hostOf(s.CommonsURL) && strings.HasPrefix(s.CommonsURL, address.Scheme+":")
 }
@@ -107,7 +93,10 @@ func (s Site) servesMedia(address *url.URL) bool {
 var wikimediaHost = regexp.MustCompile(`(?i)(^|\.)(wiktionary|mediawiki|` +
 	`wiki(media|data|pedia|source|books|quote|news|versity|voyage|functions))\.org\.?(:\d*)?$`)
 
-func isWikimedia(address string) bool { return wikimediaHost.MatchString(hostOf(address)) }
+// IsHost reports whether a host is one of Wikimedia's.
+func IsHost(host string) bool { return wikimediaHost.MatchString(host) }
+
+func isWikimedia(address string) bool { return IsHost(hostOf(address)) }
 
 func hostOf(address string) string {
 	parsed, err := url.Parse(address)

@@ -20,8 +20,23 @@ var (
 	notThePerson = regexp.MustCompile(`\b(?:art|artworks?|paintings?|painted|drawings?|caricatures?|cartoons?|` +
 		`statues?|sculptures?|stamps?|coins?|banknotes|graffiti|murals?|posters?|wax|effigy|effigies|` +
 		`popular culture|fiction|social media|twitter|facebook|instagram|videos?|audio|named|against|` +
-		`protests?|signatures?|impersonators?|supporters|graves?|memorials?|monuments?)\b`)
+		`protests?|signatures?|impersonators?|supporters|graves?|memorials?|monuments?|` +
+		`tussaud\w*|grevin|waxworks?|panoptikum)\b`)
+	// A likeness is "in", "on" or "as" its medium. The same nouns elsewhere are props and occasions: "with medals", "at a
+	// comics festival", "in a book shop".
+	inMedium = regexp.MustCompile(`\b(?:in|on|as) (?:\w+ ){0,2}(?:` + media + `)(?:$| (?:of|by|in|from|and)\b)`)
+	// The same kind before the name: "Medals with Sally Ride".
+	mediumWith = regexp.MustCompile(`(?:^| )(?:` + media + `)(?: (?:of|by|in|from|and)\b.*)? (?:with|and)$`)
 )
+
+// Most are plural, as categories have them: "in a T-shirt" and "on television" do hold photos of the person.
+const media = `comics?|comic (?:books|strips)|manga|anime|animation|illustrations?|engravings?|etchings?|` +
+	`lithographs?|woodcuts?|prints|sketches|silhouettes?|icons|frescos|frescoes|mosaics?|stained glass(?: windows)?|` +
+	`tapestry|tapestries|embroidery|ceramics|porcelain|tiles|busts?|reliefs?|medals|medallions?|plaques?|tokens|` +
+	`money|currency|postcards|cards|covers|books|literature|magazines|newspapers|advertisements|advertising|` +
+	`billboards|banners|signs|flags|logos|heraldry|stickers|badges|buttons|t shirts|mugs|merchandise|souvenirs|` +
+	`toys|dolls|puppets?|masks|figurines?|figures|lego|floats|tattoos|memes|computer games|cosplay|parodies|satire|` +
+	`ai generated (?:images|media)`
 
 // PersonCentric reports whether a subcategory holds photos of a person who goes by the given names. It does where the
 // name stands whole, and what follows says when, where or with whom; a noun after it makes the name a label for
@@ -37,12 +52,16 @@ func PersonCentric(title string, names []string) bool {
 			before, after := strings.Join(words[:at], " "), words[at+len(own):]
 			// The bare name of someone else in the family may be an alias too.
 			if before+strings.Join(after, "") != "" && showing.MatchString(before) && !authored.MatchString(before) &&
-				!notThePerson.MatchString(before+" "+strings.Join(after, " ")) && leadsOn(after) {
+				!isLikeness(before, strings.Join(after, " ")) && leadsOn(after) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+func isLikeness(before, after string) bool {
+	return notThePerson.MatchString(before+" "+after) || inMedium.MatchString(after) || mediumWith.MatchString(before)
 }
 
 // leadsOn reports whether words begin as a circumstance does: with a preposition, a conjunction, a verb or a date.

@@ -18,6 +18,8 @@ const human = "Q5"
 // A Person is a human on Wikidata.
 type Person struct {
 	ID          string
+	Former      []string // ids that were asked for, and have been merged into this one
+	Description string   // what tells the person from namesakes
 	Name        string
 	Aliases     []string
 	Category    string
@@ -31,15 +33,18 @@ type term struct {
 }
 
 type entity struct {
-	ID         string          `json:"id"`
-	Missing    json.RawMessage `json:"missing"`
-	Labels     object[term]    `json:"labels"`
-	Aliases    object[[]term]  `json:"aliases"`
-	Claims     object[[]claim] `json:"claims"`
-	Statements object[[]claim] `json:"statements"` // what Commons calls claims
-	Sitelinks  object[struct {
+	ID           string          `json:"id"`
+	Missing      json.RawMessage `json:"missing"`
+	Labels       object[term]    `json:"labels"`
+	Descriptions object[term]    `json:"descriptions"`
+	Aliases      object[[]term]  `json:"aliases"`
+	Claims       object[[]claim] `json:"claims"`
+	Statements   object[[]claim] `json:"statements"` // what Commons calls claims
+	Sitelinks    object[struct {
 		Title string `json:"title"`
 	}] `json:"sitelinks"`
+	// failure is set where the site fails every request about the entity.
+	failure error
 }
 
 type claim struct {
@@ -69,12 +74,21 @@ func (c claim) value() string {
 
 // values lists a property's values, preferred ones first, and none that is deprecated.
 func (e entity) values(property string) []string {
-	var values []string
-	for _, rank := range []string{"preferred", "normal"} {
-		for _, c := range slices.Concat(e.Claims[property], e.Statements[property]) {
-			if value := c.value(); c.Rank == rank && value != "" {
-				values = append(values, value)
-			}
+	return append(e.ranked(property, "preferred"), e.ranked(property, "normal")...)
+}
+
+// best lists a property's preferred values, and its normal ones only if it has none.
+func (e entity) best(property string) []string {
+	if preferred := e.ranked(property, "preferred"); preferred != nil {
+		return preferred
+	}
+	return e.ranked(property, "normal")
+}
+
+func (e entity) ranked(property, rank string) (values []string) {
+	for _, c := range slices.Concat(e.Claims[property], e.Statements[property]) {
+		if value := c.value(); c.Rank == rank && value != "" {
+			values = append(values, value)
 		}
 	}
 	return values
@@ -96,7 +110,8 @@ func (e entity) person() *Person {
 		return nil
 	}
 	p := &Person{ID: e.ID, Category: e.category(), Gender: e.first("P21"), Occupations: e.values("P106")}
-	p.Portraits = e.values("P18")
+	// Where editors prefer one picture, the others are often of a grave, a group or a child.
+	p.Description, p.Portraits = e.Descriptions["en"].Value, e.best("P18")
 	p.Portraits = p.Portraits[:min(len(p.Portraits), mostPortraits)]
 	names := []string{e.Labels["en"].Value, e.Labels["mul"].Value, brackets.ReplaceAllString(p.Category, "")}
 	for _, alias := range slices.Concat(e.Aliases["en"], e.Aliases["mul"]) {
@@ -122,26 +137,28 @@ func (c *Client) entities(
 	ids = slices.DeleteFunc(ids, func(id string) bool { return !entityID.MatchString(id) })
 	entities := map[string]entity{}
 	parameters.Set("action", "wbgetentities")
-	for batch := range slices.Chunk(ids, BatchSize) {
+	failed, err := inBatches(ctx, c, endpoint, ids, func(c *Client, batch []string) error {
 		for len(batch) > 0 {
 			parameters.Set("ids", strings.Join(batch, "|"))
 			r, err := c.call(ctx, endpoint, parameters)
-			if refusal, ok := errors.AsType[*apiError](err); ok && slices.Contains(batch, refusal.ID) {
-				batch = slices.DeleteFunc(batch, func(id string) bool { return id == refusal.ID })
-				continue
-			} else if err != nil {
-				return nil, err
+			refusal, refused := errors.AsType[*apiError](err)
+			if !refused || !slices.Contains(batch, refusal.ID) {
+				maps.Copy(entities, r.Entities)
+				return err
 			}
-			maps.Copy(entities, r.Entities)
-			break
+			batch = slices.DeleteFunc(slices.Clone(batch), func(id string) bool { return id == refusal.ID })
 		}
+		return nil
+	})
+	for id, failure := range failed {
+		entities[id] = entity{failure: failure}
 	}
-	return entities, nil
+	return entities, err
 }
 
 func personProperties() url.Values {
 	return url.Values{
-		"props":      {"labels|aliases|claims|sitelinks"},
+		"props":      {"labels|descriptions|aliases|claims|sitelinks"},
 		"sitefilter": {"commonswiki"},
 		"languages":  {"en|mul"},
 	}
@@ -156,6 +173,22 @@ func (c *Client) People(ctx context.Context, ids []string) (map[string]*Person, 
 	return c.subjects(ctx, items)
 }
 
+// Merged reads the people into whom any of the items have been merged.
+func (c *Client) Merged(ctx context.Context, ids []string) ([]*Person, error) {
+	items, err := c.entities(ctx, c.Site.WikidataURL, ids, url.Values{"props": {"info"}})
+	if err != nil {
+		return nil, err
+	}
+	var merged []string
+	for id, item := range items {
+		if item.ID != "" && item.ID != id {
+			merged = append(merged, id)
+		}
+	}
+	people, err := c.People(ctx, merged)
+	return slices.Collect(maps.Values(people)), err
+}
+
 // subjects follows category items to their topics, and keeps the humans.
 func (c *Client) subjects(ctx context.Context, items map[string]entity) (map[string]*Person, error) {
 	var topicIDs []string
@@ -165,10 +198,19 @@ func (c *Client) subjects(ctx context.Context, items map[string]entity) (map[str
 	topics, err := c.entities(ctx, c.Site.WikidataURL, topicIDs, personProperties())
 	people := map[string]*Person{}
 	for key, item := range items {
-		if person := cmp.Or(item.person(), topics[item.first("P301")].person()); person != nil {
-			person.Category = cmp.Or(person.Category, item.category())
-			people[key] = person
+		asked, person := key, item.person()
+		if person == nil {
+			asked = item.first("P301")
+			person = topics[asked].person()
 		}
+		if person == nil {
+			continue
+		}
+		if asked != person.ID && entityID.MatchString(asked) {
+			person.Former = []string{asked}
+		}
+		person.Category = cmp.Or(person.Category, item.category())
+		people[key] = person
 	}
 	return people, err
 }
@@ -188,20 +230,21 @@ func (c *Client) Subjects(ctx context.Context, categories []Category) ([]*Person
 		return nil, err
 	}
 	// Commons' copy of the link can lag behind Wikidata's.
-	for batch := range slices.Chunk(unlinked, BatchSize) {
+	_, err = inBatches(ctx, c, c.Site.WikidataURL, unlinked, func(c *Client, batch []string) error {
 		parameters := personProperties()
 		parameters.Set("action", "wbgetentities")
 		parameters.Set("sites", "commonswiki")
 		parameters.Set("titles", strings.Join(batch, "|"))
 		r, err := c.call(ctx, c.Site.WikidataURL, parameters)
-		if err != nil {
-			return nil, err
-		}
 		for _, item := range r.Entities {
 			if item.Missing == nil {
 				items[item.category()] = item
 			}
 		}
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
 	found, err := c.subjects(ctx, items)
 	people := make([]*Person, len(categories))

@@ -21,6 +21,9 @@ func (w *Wiki) entities(form url.Values) object {
 		if !entityID.MatchString(id) {
 			return apiError("no-such-entity", object{"id": id})
 		}
+		if item := w.Items[id]; item != nil && item.Breaks {
+			return apiError(internalError, nil)
+		}
 		found[id] = w.entity(id)
 	}
 	for i, title := range q.values("titles") {
@@ -62,7 +65,8 @@ func (w *Wiki) entity(id string) object {
 	}
 	return object{
 		"id": id, "labels": terms(item.Labels), "aliases": object{"en": aliases}, "claims": claims(item.Claims),
-		"sitelinks": object{"commonswiki": object{"site": "commonswiki", "title": item.Sitelink}},
+		"descriptions": terms(map[string]string{"en": item.Description}),
+		"sitelinks":    object{"commonswiki": object{"site": "commonswiki", "title": item.Sitelink}},
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 const (
 	mostValues     = 50
 	mostThumbnails = 50
+	internalError  = "internal_api_error_Exception"
 )
 
 var standardWidths = []int{20, 40, 60, 120, 250, 330, 500, 960, 1280, 1920, 3840}
@@ -62,6 +63,9 @@ func (q query) answer() object {
 		if p.file == nil || !q.has("prop", "imageinfo") {
 			continue
 		}
+		if q.has("iiprop", p.file.Breaks) {
+			return apiError(internalError, nil)
+		}
 		if p.file.Unrenderable && q.form.Has("iiurlwidth") {
 			return apiError("urlparamnormal", nil)
 		}
@@ -105,7 +109,7 @@ func (q query) answer() object {
 func (q query) pages(result object) (pages []page, next int) {
 	for _, text := range q.values("pageids") {
 		id, _ := strconv.ParseInt(text, 10, 64)
-		pages = append(pages, q.filePage(id))
+		pages = append(pages, q.pageWithID(id))
 	}
 	var normalized []object
 	for _, typed := range q.values("titles") {
@@ -144,6 +148,17 @@ func (q query) pages(result object) (pages []page, next int) {
 	return pages, next
 }
 
+func (q query) pageWithID(id int64) page {
+	if q.wiki.Files[id] == nil {
+		for title, category := range q.wiki.Categories {
+			if category.ID == id {
+				return page{title: "Category:" + title, category: category}
+			}
+		}
+	}
+	return q.filePage(id)
+}
+
 func (q query) filePage(id int64) page {
 	if f := q.wiki.Files[id]; f != nil {
 		return page{title: "File:" + f.Name, file: f}
@@ -169,6 +184,9 @@ func (q query) describe(p page) object {
 		if q.has("prop", "pageprops") && c.Item != "" {
 			d["pageprops"] = object{"wikibase_item": c.Item}
 		}
+		if q.has("ppprop", "disambiguation") && c.Ambiguous {
+			d["pageprops"] = object{"disambiguation": ""}
+		}
 		if q.has("tltemplates", "Template:Category redirect") && c.Redirect != "" {
 			d["templates"] = []object{{"ns": 10, "title": "Template:Category redirect"}}
 		}
@@ -183,6 +201,9 @@ func (q query) describe(p page) object {
 func (c *Category) Wikitext() string {
 	if c.Redirect == "" {
 		return ""
+	}
+	if c.Reason != "" {
+		return "{{Category redirect|reason=" + c.Reason + "|" + c.Redirect + "}}"
 	}
 	return "{{Category redirect|Category:" + c.Redirect + "}}"
 }

@@ -12,23 +12,6 @@ import (
 	"time"
 )
 
-// A Fault is a way for a request to go wrong.
-type Fault string
-
-// The faults. The empty Fault is none.
-const (
-	TooMany     Fault = "429"
-	Unavailable Fault = "503"
-	Broken      Fault = "500"
-	Lag         Fault = "lag"
-	Reset       Fault = "reset"
-	CutBody     Fault = "cut"
-	Stall       Fault = "stall"
-)
-
-// Faults lists the faults.
-var Faults = []Fault{TooMany, Unavailable, Broken, Lag, Reset, CutBody, Stall}
-
 // A Request is one line of the log.
 type Request struct {
 	Start, End time.Time
@@ -127,19 +110,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	s.mutex.Unlock()
 	time.Sleep(behaviour.Latency)
-	switch entry.Fault {
-	case TooMany:
-		answer = response{http.StatusTooManyRequests, []byte("You are making too many requests to the API.")}
-	case Unavailable:
-		answer = response{status: http.StatusServiceUnavailable}
-	case Broken:
-		answer = response{status: http.StatusInternalServerError}
-	case Lag:
-		answer = jsonResponse(apiError("maxlag", nil))
-		if entry.IsMedia() {
-			answer = response{status: http.StatusServiceUnavailable}
-		}
-	case Stall:
+	answer = entry.spoil(answer)
+	if entry.Fault == Stall {
 		<-r.Context().Done()
 	}
 	if entry.Fault.Pauses() {
@@ -163,9 +135,6 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	_, _ = w.Write(answer.body)
 }
-
-// Pauses reports whether the fault comes with a Retry-After.
-func (f Fault) Pauses() bool { return f == TooMany || f == Unavailable || f == Lag }
 
 func (s *Server) answer(r *http.Request, entry *Request) response {
 	if agent := r.UserAgent(); !strings.Contains(agent, "@") && !strings.Contains(agent, "://") {

@@ -5,6 +5,7 @@ package wikisim
 import (
 	"crypto/sha1"
 	"fmt"
+	"slices"
 )
 
 // A Wiki is the content of both sites. Change a served one only inside [Server.Edit].
@@ -28,11 +29,13 @@ func NewWiki() *Wiki {
 
 // A Category lists files and other categories.
 type Category struct {
-	ID       int64
-	Item     string
-	Redirect string // the target of a soft redirect
-	Files    []int64
-	Subcats  []string
+	ID        int64
+	Item      string
+	Redirect  string // the target of a soft redirect
+	Reason    string // for the redirect; it comes first in the template
+	Ambiguous bool
+	Files     []int64
+	Subcats   []string
 }
 
 // A File is a page with its newest upload.
@@ -50,17 +53,21 @@ type File struct {
 	Caption      string         // from structured data
 	Depicts      []string
 	Unrenderable bool
+	// Breaks names a value of iiprop. Any request for it that takes in this file fails.
+	Breaks string
 }
 
 func (f *File) sha1() string { return fmt.Sprintf("%x", sha1.Sum(fmt.Append(nil, f.ID, f.Upload))) }
 
 // An Item is a Wikidata entity.
 type Item struct {
-	Labels   map[string]string
-	Aliases  []string
-	Sitelink string              // its page on Commons, with any prefix
-	Claims   map[string][]string // a value may end in " preferred" or " deprecated"
-	MergedTo string
+	Labels      map[string]string
+	Description string
+	Aliases     []string
+	Sitelink    string              // its page on Commons, with any prefix
+	Claims      map[string][]string // a value may end in " preferred" or " deprecated"
+	MergedTo    string
+	Breaks      bool // any request that takes in the item fails
 }
 
 // Category finds or makes a category, and puts it in its parents.
@@ -108,6 +115,30 @@ func (w *Wiki) Photo(name string, description any, content func() []byte, catego
 		w.Category(title).Files = append(w.Category(title).Files, f.ID)
 	}
 	return f
+}
+
+// Rename moves a category, leaving nothing at its old title.
+func (w *Wiki) Rename(from, to string) {
+	w.Categories[to] = w.Categories[from]
+	delete(w.Categories, from)
+	for _, parent := range w.Categories {
+		if at := slices.Index(parent.Subcats, from); at >= 0 {
+			parent.Subcats[at] = to
+		}
+	}
+	if item := w.Items[w.Categories[to].Item]; item != nil {
+		item.Sitelink = "Category:" + to
+	}
+}
+
+// Merge makes an item redirect to a new one, which takes over its content and its category.
+func (w *Wiki) Merge(from, to string) {
+	w.Items[to], w.Items[from] = w.Items[from], &Item{MergedTo: to}
+	for _, category := range w.Categories {
+		if category.Item == from {
+			category.Item = to
+		}
+	}
 }
 
 // File finds a file by its name, or gives nil.
