@@ -71,7 +71,7 @@ func newFigures(random *rand.Rand, count int) []figure {
 		name := given[0] + " " + surname
 		figures[i] = figure{name, []string{
 			name, name, name, given[1] + " " + surname, given[0] + " " + middle + " " + surname,
-			given[0][:1] + ". " + surname, strings.ReplaceAll(name, "ú", "u"),
+			given[0][:1] + ". " + surname, surname + ", " + given[0], strings.ReplaceAll(name, "ú", "u"),
 			strings.ToUpper(name), surname,
 		}}
 	}

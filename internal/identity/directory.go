@@ -87,11 +87,11 @@ func newNode(person Person, spellings []caption.Spelling, known bool) *node {
 
 // addSpelling gives a reading its node, unless the caption has settled who it is: a known person, or someone's wife.
 func (d *Directory) addSpelling(reading caption.Reading) (n *node, isNew bool) {
-	if d.known[reading.Identity] != nil || d.readings[reading] != nil ||
-		reading.Identity != caption.NameIdentity(reading.Name) {
+	if d.known[reading.Identity] != nil || d.readings[reading] != nil || !ByNameOnly(reading.Identity) ||
+		isWife(reading) {
 		return nil, false
 	}
-	spelling := caption.Spell(reading.Name)
+	spelling := spell(reading)
 	if len(spelling.Words()) == 0 {
 		return nil, false
 	}
@@ -103,6 +103,19 @@ func (d *Directory) addSpelling(reading caption.Reading) (n *node, isNew bool) {
 	}
 	d.readings[reading] = n
 	return n, !seen
+}
+
+// isWife reports whether a reading is "Mrs." and a surname, which is someone else's as well.
+func isWife(reading caption.Reading) bool {
+	return reading.Identity == caption.NameIdentity("Mrs "+reading.Name)
+}
+
+// spell prefers a reading's identity to its name, where the caption has made more of it than its words: "#AnnLee".
+func spell(reading caption.Reading) caption.Spelling {
+	if isWife(reading) || reading.Identity == caption.NameIdentity(reading.Name) {
+		return caption.Spell(reading.Name)
+	}
+	return caption.Spell(ReadingOf(reading.Identity).Name)
 }
 
 // joinKnown joins each person who is known by name only to the one Wikidata person of that name, if there is just one.

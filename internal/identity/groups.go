@@ -83,7 +83,7 @@ func (g *Groups) add(m Mention) {
 	}
 	// A Wikidata id comes from the file's category or its "depicts", which settle it.
 	if ByNameOnly(m.Reading.Identity) {
-		for _, other := range g.directory.related(caption.Spell(m.Reading.Name)) {
+		for _, other := range g.directory.related(spell(m.Reading)) {
 			g.sets.join(own, other.Identity)
 		}
 	}
@@ -115,8 +115,8 @@ func (d *Directory) related(spelling caption.Spelling) []*node {
 	})
 	everyone := persons(slices.Concat(known, strangers))
 	// A spelling that is unsure itself is one of the others, and no further person.
-isPerson := func(n *node) bool { return n.known || !n.hasSpelling(spelling) && !vague(n) && n.candidates == nil }
-if len(filter(everyone, isPerson)) <= MostCandidates {
+	isPerson := func(n *node) bool { return n.known || !n.hasSpelling(spelling) && !vague(n) && len(n.candidates) == 0 }
+	if len(filter(everyone, isPerson)) <= MostCandidates {
 		return everyone
 	}
 	return few(persons(known))

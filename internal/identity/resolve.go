@@ -149,11 +149,7 @@ func (d *Directory) Identities(identity string) []string {
 
 // Surname is the word that a reading shares with all those that bear on who it is. For a Wikidata id it is that id.
 func Surname(reading caption.Reading) string {
-	name := reading.Name
-	if reading.Identity != caption.NameIdentity(name) {
-		name = ReadingOf(reading.Identity).Name
-	}
-	words := caption.Spell(name).Words()
+	words := spell(reading).Words()
 	if len(words) == 0 {
 		return strings.TrimPrefix(reading.Identity, namePrefix)
 	}
