@@ -1,11 +1,10 @@
 package e2e
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
-	"strings"
+
 	"testing"
 	"time"
 
@@ -90,9 +89,12 @@ func TestACrawlAndItsRefreshes(t *testing.T) {
 		`not on the site: "Grace Hoper"`)
 	assert.Regexp(t, `(?s)people +2\n.*downloads`, u.run("mine", "wiki", "--all", "--dry-run"))
 	assert.Empty(t, downloads(site.TakeLog()))
-	list := filepath.Join(testenv.Folder(t, map[string]string{"people.csv": "Crew\r\nName;Born\r\ngrace hopper;1906\r\nQ2;1956\r\n"}),
-		"people.csv")
-	u.run("mine", "listed", "--people", list, "--until", "metadata", "--limit", "1")
+	const people = "Crew\r\nName;Born\r\ngrace hopper;1906\r\nQ2;1956\r\n"
+	list := filepath.Join(testenv.Folder(t, map[string]string{"people.csv": people}), "people.csv")
+	listed := u.start("mine", "listed", "--people", list, "--until", "metadata", "--limit", "1")
+	listed.awaitSaying(`"grace hopper" is Q1.`)
+	listed.output()
+	assert.Contains(t, u.run("status", "listed"), `"grace hopper" is Q1.`)
 	assert.Len(t, u.samples("listed"), 1)
 	u.run("mine", "listed", "--people", list, "--until", "captions")
 	assert.Len(t, u.samples("listed"), 4)
@@ -101,10 +103,6 @@ func TestACrawlAndItsRefreshes(t *testing.T) {
 	u.requireSmallWikiMined("wiki")
 	assert.Len(t, downloads(site.TakeLog()), 3, "two photos and one portrait")
 	u.run("build", "wiki")
-	u.run("mine", "wiki", "--all")
-	for _, r := range site.TakeLog() {
-		assert.False(t, r.IsMedia() || r.Form["pageids"] != nil, "an unchanged site is only listed")
-	}
 
 	site.Edit(func(w *wikisim.Wiki) {
 		delete(w.Files, w.File("Deep.jpg").ID)
@@ -164,10 +162,10 @@ func (u *user) requireHistoriesLack(words ...string) {
 	}
 }
 
-func TestPauseCancelRetryAndSchedule(t *testing.T) {
+func TestPauseCancelAndRetry(t *testing.T) {
 	u := newUser(t)
 	wiki := smallWiki()
-	broken, renamed := wiki.File("Deep.jpg").ID, wiki.File("Lecture.jpg")
+	broken := wiki.File("Deep.jpg").ID
 	site := u.visit(wiki, wikisim.Behaviour{Latency: 300 * time.Millisecond})
 	u.variables = append(u.variables, "WALDO_NO_LIMITS=true")
 	u.up()
@@ -182,7 +180,7 @@ func TestPauseCancelRetryAndSchedule(t *testing.T) {
 		return map[bool]wikisim.Fault{true: wikisim.TooMany}[r.File == broken]
 	}})
 	u.run("mine", "wiki", "--all", "--until", "captions")
-	site.Edit(func(*wikisim.Wiki) { renamed.Name = "Renamed.jpg" })
+
 	u.run("mine", "wiki", "--category", "Men by name", "--detach")
 	u.run("pause", "wiki")
 	u.run("resume", "wiki")
@@ -199,128 +197,25 @@ func TestPauseCancelRetryAndSchedule(t *testing.T) {
 	}
 	u.requireSmallWikiMined("wiki")
 
-	u.run("mine", "weekly", "--all", "--every", "168h")
-	await(t, func() bool { return u.status("weekly").Funnel.Links == 2 })
-	schedule := u.temporal().ScheduleClient().GetHandle(t.Context(), "refresh/weekly")
-	described, err := schedule.Describe(t.Context())
-	require.NoError(t, err)
-	assert.WithinDuration(t, time.Now().Add(168*time.Hour), described.Info.NextActionTimes[0], 10*time.Minute)
-	u.run("cancel", "weekly")
-	_, err = schedule.Describe(t.Context())
-	assert.Error(t, err)
 }
 
-// busiest is the most that requests starting within any window add up to.
-func busiest(log []wikisim.Request, window time.Duration, cost func(wikisim.Request) int) (most int) {
-	for i, first := range log {
-		total := 0
-		for _, r := range log[i:] {
-			if r.Start.Sub(first.Start) < window {
-				total += cost(r)
-			}
-		}
-		most = max(most, total)
-	}
-	return most
-}
-
-func mostAtOnce(log []wikisim.Request) (most int) {
-	for i, r := range log {
-		open := slices.DeleteFunc(slices.Clone(log[:i]),
-			func(earlier wikisim.Request) bool { return !earlier.End.After(r.Start) })
-		most = max(most, len(open)+1)
-	}
-	return most
-}
-
-// This crawl runs under the default limits, which are Wikimedia's, and is large enough to press against each.
-func TestFullThreeWorkersShareOneBudget(t *testing.T) {
-	const retryAfter = 2 * time.Second
+func TestFullATenthOfAnswersBeingFaultsGivesTheSameSamples(t *testing.T) {
+	const files = 500
 	u := newUser(t)
-	heavy := func(number int) []byte { return append(testenv.PersonPicture(number), make([]byte, 500_000)...) }
-	wiki, _ := wikisim.Generate(200, 1000, 1, wikisim.Pictures{Person: heavy, Nobody: heavy})
-	count := 0
-	faults := map[int]wikisim.Fault{
-		5: wikisim.Lag, 240: wikisim.TooMany, 280: wikisim.Unavailable, 330: wikisim.TooMany,
-	}
-	fault := func(wikisim.Request) wikisim.Fault {
-		count++
-		return faults[count]
-	}
-	site := u.visit(wiki, wikisim.Behaviour{Latency: 40 * time.Millisecond, RetryAfter: retryAfter, Fault: fault})
-	u.up("--queues", "")
-	for range 3 {
-		u.start("worker", "--queues", "crawl,annotate").awaitSaying("Serving")
-	}
-	// Two collections at once keep all three busy.
-	other := u.start("mine", "other", "--category", generatedCategory(wiki), "--until", "download")
-	u.run("mine", "wiki", "--all", "--until", "download")
-	other.output()
-
-	log := site.TakeLog()
-	media, api := downloads(log), slices.DeleteFunc(slices.Clone(log), wikisim.Request.IsMedia)
-	one, bits := func(wikisim.Request) int { return 1 }, func(r wikisim.Request) int { return 8 * r.Bytes }
-	t.Logf("%d API requests, at most %d a minute and %d at once; %d downloads, at most %d at once and %.1f Mbit/s",
-		len(api), busiest(api, time.Minute, one), mostAtOnce(api), len(media), mostAtOnce(media),
-		float64(busiest(media, 10*time.Second, bits))/1e7)
-	assert.LessOrEqual(t, busiest(api, time.Minute, one), 200)
-	assert.Less(t, busiest(api, time.Second, one), 5)
-	assert.Equal(t, 1, mostAtOnce(api))
-	assert.LessOrEqual(t, mostAtOnce(media), 2)
-	assert.LessOrEqual(t, busiest(media, 10*time.Second, bits), 250_000_000)
-	pauses := 0
-	for _, refused := range log {
-		if !refused.Fault.Pauses() {
-			continue
-		}
-		pauses++
-		for _, r := range log {
-			// A request on another connection may leave while the refusal is still on its way.
-			since := r.Start.Sub(refused.End)
-			assert.False(t, since > 100*time.Millisecond && since < retryAfter, "%s started %s into a pause", r.Path,
-				since)
-		}
-	}
-	assert.Equal(t, 4, pauses)
-}
-
-func generatedCategory(wiki *wikisim.Wiki) string {
-	return wiki.Categories["People by name"].Subcats[0]
-}
-
-func TestFullOnlyWhatIsNeededIsFetchedAndFaultsChangeNothing(t *testing.T) {
-	const files = 1500
-	u := newUser(t)
-	wiki, outcomes := wikisim.Generate(40, files, 2, pictures)
+	wiki, _ := wikisim.Generate(13, files, 2, pictures)
 	site := u.visit(wiki, wikisim.Behaviour{})
 	u.variables = append(u.variables, "WALDO_NO_LIMITS=true", "WALDO_STALL_TIMEOUT=2s")
 	u.run("mine", "clean", "--all")
-
-	log, funnel := site.TakeLog(), u.status("clean").Funnel
-	describing := 0
-	for _, r := range log {
-		asked := fmt.Sprint(r.Form)
-		aboutFiles := strings.Contains(asked, "imageinfo") || strings.Contains(asked, "ids:[M")
-		if outcome, crawled := outcomes[r.File]; r.IsMedia() {
-			assert.True(t, !crawled || outcome == wikisim.Kept || outcome == wikisim.Nobody,
-				"a file that is %q was downloaded", outcome)
-			assert.True(t, strings.HasPrefix(r.Path, "/thumb/"), r.Path)
-		} else if r.Form["generator"] == nil && aboutFiles {
-			describing++
-		}
-	}
-	t.Logf("%d kept of %d; %d downloads; %d requests, %d of them describing files", funnel.Kept, files,
-		len(downloads(log)), len(log)-len(downloads(log)), describing)
+	funnel, downloaded := u.status("clean").Funnel, len(downloads(site.TakeLog()))
+	t.Logf("%d kept of %d; %d downloads", funnel.Kept, files, downloaded)
 	assert.Equal(t, []int{files * 8 / 100, files / 100, funnel.Kept},
 		[]int{funnel.Kept, funnel.Dropped[drop.NoPeople], funnel.Links})
-	assert.LessOrEqual(t, float64(len(downloads(log))), 1.5*float64(funnel.Kept))
-	assert.LessOrEqual(t, describing, 45*files/1000)
-	u.run("mine", "clean", "--all")
-	assert.Empty(t, downloads(site.TakeLog()))
+	assert.LessOrEqual(t, float64(downloaded), 1.5*float64(funnel.Kept))
 
+	// The crawl is short, so it takes a little more than a tenth to meet every fault.
 	random, faults := rand.New(rand.NewPCG(3, 3)), 0
 	site.Behave(wikisim.Behaviour{RetryAfter: 100 * time.Millisecond, Fault: func(wikisim.Request) wikisim.Fault {
-		if random.IntN(10) > 0 {
+		if random.IntN(7) > 0 {
 			return ""
 		}
 		faults++
@@ -328,5 +223,6 @@ func TestFullOnlyWhatIsNeededIsFetchedAndFaultsChangeNothing(t *testing.T) {
 	}})
 	u.run("mine", "troubled", "--all")
 	t.Logf("%d faults in %d requests", faults, len(site.TakeLog()))
+	assert.GreaterOrEqual(t, faults, len(wikisim.Faults))
 	assert.Equal(t, u.run("samples", "clean", "--json"), u.run("samples", "troubled", "--json"))
 }

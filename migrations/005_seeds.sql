@@ -44,8 +44,12 @@ WHERE state = 'open' AND source_id IN (SELECT source_id FROM seeds WHERE title =
 -- A stray 404, an error page and a camera's unset clock used to give these verdicts. With no revision, the next
 -- listing takes a crawled file for changed.
 UPDATE files SET revision = ''
-WHERE dropped IN ('missing_image', 'unreadable_image', 'before_1990') AND image = ''
+WHERE dropped IN ('missing_image', 'before_1990') AND image = ''
     AND source_id IN (SELECT source_id FROM mines WHERE spec ? 'site');
 UPDATE portraits SET dropped = ''
 WHERE dropped IN ('missing_image', 'unreadable_image') AND image = ''
     AND source_id IN (SELECT source_id FROM mines WHERE spec ? 'site');
+
+-- HEIC, AVIF and a JPEG with no end marker used to be unreadable in any source, and a floating-point TIFF black.
+UPDATE files SET revision = '', photo_version = ''
+WHERE dropped = 'unreadable_image' OR dropped = 'no_people' AND name ~* '\.tiff?$';

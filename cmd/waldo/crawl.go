@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -110,7 +111,7 @@ func reportSeeds(ctx context.Context, rows *catalog.Catalog, id int64, failure e
 		return failure
 	}
 	if seeds, err := rows.SeedNotes(ctx, mine.CollectionID); err == nil {
-		printSeedNotes(seeds)
+		printSeedNotes(os.Stderr, seeds)
 	}
 	unknown, err := rows.Categories(ctx, mine, catalog.Unknown, mostSeedsShown)
 	if failure == nil || err != nil || len(unknown) == 0 {
@@ -123,12 +124,12 @@ func reportSeeds(ctx context.Context, rows *catalog.Catalog, id int64, failure e
 	return fmt.Errorf("%w: %s. Check the spelling, or give the Commons category", failure, strings.Join(titles, ", "))
 }
 
-func printSeedNotes(seeds []catalog.ResolvedSeed) {
+func printSeedNotes(out io.Writer, seeds []catalog.ResolvedSeed) {
 	for i, seed := range seeds {
 		if i == mostSeedsShown {
-			fmt.Fprintf(os.Stderr, "%d more names and categories are not shown.\n", len(seeds)-i)
+			fmt.Fprintf(out, "%d more names and categories are not shown.\n", len(seeds)-i)
 			return
 		}
-		fmt.Fprintf(os.Stderr, "%q %s.\n", seed.Title, seed.Note)
+		fmt.Fprintf(out, "%q %s.\n", seed.Title, seed.Note)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"time"
 
@@ -29,7 +30,7 @@ func (a *app) dryRun(ctx context.Context, s *servers.Clients, crawl commons.Sett
 	for _, title := range slices.Sorted(maps.Keys(e.Notes)) {
 		seeds = append(seeds, catalog.ResolvedSeed{Title: title, Note: e.Notes[title]})
 	}
-	printSeedNotes(seeds)
+	printSeedNotes(os.Stderr, seeds)
 	count := func(value float64) string { return humanize.Comma(int64(value + 0.5)) }
 	duration := "no limit"
 	if length := e.Time(crawl.Site); length > 48*time.Hour {

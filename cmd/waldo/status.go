@@ -19,11 +19,12 @@ import (
 
 // A collectionStatus is all that is known of one collection.
 type collectionStatus struct {
-	Name     string            `json:"name"`
-	Funnel   catalog.Funnel    `json:"funnel"`
-	Versions []catalog.Version `json:"versions"`
-	Models   []curate.Run      `json:"models"`
-	Space    *curate.Space     `json:"space"` // null if it could not be measured
+	Name     string                 `json:"name"`
+	Funnel   catalog.Funnel         `json:"funnel"`
+	Versions []catalog.Version      `json:"versions"`
+	Models   []curate.Run           `json:"models"`
+	Space    *curate.Space          `json:"space"` // null if it could not be measured
+	Seeds    []catalog.ResolvedSeed `json:"seeds"` // those of a crawl that have notes
 	state.Collection
 	Running []state.Workflow `json:"running"` // those of Workflows that have not ended
 }
@@ -75,6 +76,9 @@ func readStatus(ctx context.Context, s *servers.Clients, of catalog.Collection) 
 	if status.Models, err = s.Runs(ctx, of.ID); err != nil {
 		return status, err
 	}
+	if status.Seeds, err = s.Catalog.SeedNotes(ctx, of.ID); err != nil {
+		return status, err
+	}
 	status.Space = readSpace(ctx, s, of)
 	if status.Collection, err = control.Reader(s)(ctx, of); err != nil {
 		return status, err
@@ -87,6 +91,7 @@ func (c collectionStatus) print(lasting bool) {
 	if c.Funnel.Files > 0 || len(c.Versions) == 0 {
 		printFunnel(c.Name, c.Funnel)
 	}
+	printSeedNotes(os.Stdout, c.Seeds)
 	for _, version := range c.Versions {
 		printVersion(version)
 	}

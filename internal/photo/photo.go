@@ -6,10 +6,12 @@ package photo
 import "C"
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"image"
 	"image/color"
+	"slices"
 	"sync"
 	"unsafe"
 )
@@ -25,7 +27,7 @@ const WorkingSide = 2048
 
 // The verdicts on a file that cannot be used. Trying again changes neither.
 var (
-	ErrUnreadable = errors.New("not a whole JPEG, PNG, WebP, TIFF or GIF image")
+	ErrUnreadable = errors.New("not a whole JPEG, PNG, WebP, TIFF, GIF, HEIC or AVIF image")
 	ErrTooLarge   = fmt.Errorf("over the limit of %d MiB or %d megapixels", MaxBytes>>20, MaxPixels/1_000_000)
 )
 
@@ -86,7 +88,15 @@ func decode(file []byte, side int, toSRGB C.int) (*Image, error) {
 	if _, _, err := Size(file); err != nil {
 		return nil, err
 	}
-	decoded := take(C.photo_decode(unsafe.Pointer(&file[0]), C.size_t(len(file)), C.int(side), toSRGB))
+	read := func(file []byte, strict C.int) *Image {
+		return take(C.photo_decode(unsafe.Pointer(&file[0]), C.size_t(len(file)), C.int(side), toSRGB, strict))
+	}
+	decoded := read(file, 0)
+	if decoded == nil && bytes.HasPrefix(file, []byte(jfifHeader[:2])) {
+		// Some writers leave out a JPEG's end marker. If pixels are missing too, the decoder meets the added one early,
+		// and only warns.
+		decoded = read(slices.Concat(file, []byte{0xFF, endOfImage}), 1)
+	}
 	if decoded == nil {
 		return nil, ErrUnreadable
 	}

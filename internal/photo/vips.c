@@ -10,7 +10,7 @@ int photo_start(void) {
   // Files come from strangers, so only the loaders of the documented formats may see them.
   vips_operation_block_set("VipsForeignLoad", TRUE);
   const char *loaders[] = {"VipsForeignLoadJpegBuffer", "VipsForeignLoadPngBuffer", "VipsForeignLoadWebpBuffer",
-                           "VipsForeignLoadTiffBuffer", "VipsForeignLoadNsgifBuffer"};
+                           "VipsForeignLoadTiffBuffer", "VipsForeignLoadNsgifBuffer", "VipsForeignLoadHeifBuffer"};
   for (size_t i = 0; i < G_N_ELEMENTS(loaders); i++) vips_operation_block_set(loaders[i], FALSE);
   g_log_set_handler("VIPS", G_LOG_LEVEL_WARNING, (GLogFunc)vips_error_clear, NULL);
   return 0;
@@ -59,10 +59,46 @@ static photo_result render_as_srgb(VipsImage *image, int grey) {
   return render(image);
 }
 
-photo_result photo_decode(const void *file, size_t size, int longest, int to_srgb) {
+// white_level is the value that stands for white in a floating-point image, which its file does not say. It is usually
+// 1. Highlights may pass that, but a mean that does so shows the scale of 8-bit or 16-bit numbers.
+static double white_level(double mean) { return mean > 255 ? 65535 : mean > 2 ? 255 : 1; }
+
+// shrink_floats reads a floating-point image as if it had been saved in whole numbers. libvips would cut grey values to
+// 0 or 1, and take colours for linear light whatever their profile says.
+static int shrink_floats(const void *file, size_t size, int longest, VipsImage **out) {
+  STEPS(6);
+  // It is read twice, so that it is never all in memory.
+  for (int i = 0; i < 2; i++) {
+    step[i] = vips_image_new_from_buffer(file, size, "access=sequential,fail_on=truncated", NULL);
+    if (!step[i]) return -1;
+  }
+  VipsInterpretation deep = step[0]->Bands < 3 ? VIPS_INTERPRETATION_GREY16 : VIPS_INTERPRETATION_RGB16;
+  double mean;
+  if (vips_avg(step[0], &mean, NULL) || vips_linear1(step[1], &step[2], 65535 / white_level(mean), 0.5, NULL) ||
+      vips_cast_ushort(step[2], &step[3], NULL) || vips_copy(step[3], &step[4], "interpretation", deep, NULL))
+    return -1;
+  // Here a profile is no nicety: it is what tells linear light from the usual encoding.
+  VipsImage *encoded = step[4];
+  if (vips_image_get_typeof(encoded, VIPS_META_ICC_NAME) &&
+      !vips_icc_transform(encoded, &step[5], "srgb", "embedded", TRUE, NULL))
+    encoded = step[5];
+  return vips_thumbnail_image(encoded, out, longest, "height", longest, "size", VIPS_SIZE_DOWN, NULL);
+}
+
+static int shrink(const void *file, size_t size, int longest, int strict, VipsImage **out) {
+  g_autoptr(VipsImage) header = vips_image_new_from_buffer(file, size, "", NULL);
+  if (!header) return -1;
+  if (vips_band_format_isfloat(header->BandFmt) &&
+      (header->Type == VIPS_INTERPRETATION_B_W || header->Type == VIPS_INTERPRETATION_scRGB))
+    return shrink_floats(file, size, longest, out);
+  return vips_thumbnail_buffer((void *)file, size, out, longest, "height", longest, "size", VIPS_SIZE_DOWN,
+                               "option_string", strict ? "fail_on=warning" : "fail_on=truncated", "fail_on",
+                               strict ? VIPS_FAIL_ON_WARNING : VIPS_FAIL_ON_TRUNCATED, NULL);
+}
+
+photo_result photo_decode(const void *file, size_t size, int longest, int to_srgb, int strict) {
   STEPS(4);
-  if (vips_thumbnail_buffer((void *)file, size, &step[0], longest, "height", longest, "size", VIPS_SIZE_DOWN,
-                            "option_string", "fail_on=truncated", "fail_on", VIPS_FAIL_ON_TRUNCATED, NULL) ||
+  if (shrink(file, size, longest, strict, &step[0]) ||
       vips_colourspace(step[0], &step[1], VIPS_INTERPRETATION_sRGB, NULL))
     return failed();
   VipsImage *opaque = step[1];

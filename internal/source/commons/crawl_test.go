@@ -31,6 +31,7 @@ func TestOnlyWhatIsNeededIsFetched(t *testing.T) {
 			describing++
 		}
 	}
+	t.Logf("%d downloads; %d requests that describe files", len(media(log)), describing)
 	assert.LessOrEqual(t, describing, 45*files/1000)
 	photos := 0
 	for _, r := range media(log) {
@@ -148,7 +149,11 @@ func TestALiftedFilterLeavesTheOthers(t *testing.T) {
 	} {
 		require.NoError(t, f.try(catalog.Spec{Seeds: []string{"Q1"}, Keep: step.keep}))
 		got := f.outcomes()
-		assert.Equal(t, step.want, []string{got["A (cropped).jpg"], got["Old (cropped).jpg"], got["Unfree (cropped).jpg"]})
+		assert.Equal(
+			t,
+			step.want,
+			[]string{got["A (cropped).jpg"], got["Old (cropped).jpg"], got["Unfree (cropped).jpg"]},
+		)
 	}
 }
 

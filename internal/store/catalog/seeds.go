@@ -6,19 +6,19 @@ import (
 
 // A ResolvedSeed is a name, category or id that a crawl was given, and where it led.
 type ResolvedSeed struct {
-	Title    string
-	Identity string // empty for a list of people
-	Note     string // what the user should know of it; it reads on from the title
-	Skipped  bool
+	Title    string `json:"title"`
+	Identity string `json:"identity"` // empty for a list of people
+	Note     string `json:"note"`     // what the user should know of it; it reads on from the title
+	Skipped  bool   `json:"skipped"`
 }
 
 // SaveSeeds records where seeds led. Those of forgotten people are left out.
 func (c *Catalog) SaveSeeds(ctx context.Context, mine Mine, seeds []ResolvedSeed) error {
 	return saveAll(ctx, c, seeds, `
 		INSERT INTO seeds (source_id, collection_id, title, identity, note, skipped)
-		SELECT $2, $3, "Title", nullif("Identity", ''), "Note", "Skipped"
-		FROM jsonb_to_recordset($1) AS given ("Title" text, "Identity" text, "Note" text, "Skipped" boolean)
-		WHERE "Identity" = '' OR EXISTS (SELECT FROM people WHERE collection_id = $3 AND identity = "Identity")
+		SELECT $2, $3, title, nullif(identity, ''), note, skipped
+		FROM jsonb_to_recordset($1) AS given (title text, identity text, note text, skipped boolean)
+		WHERE identity = '' OR EXISTS (SELECT FROM people WHERE collection_id = $3 AND identity = given.identity)
 		ON CONFLICT (source_id, title) DO UPDATE
 		SET identity = excluded.identity, note = excluded.note, skipped = excluded.skipped`,
 		mine.SourceID, mine.CollectionID)

@@ -213,7 +213,7 @@ func (q query) imageInfo(f *File) object {
 		const tracking = "utm_source=commons&utm_campaign=imageinfo"
 		return fmt.Sprintf("%s/%s/%d/%d/%s?%s", q.base, kind, f.ID, width, url.PathEscape(f.Name), tracking)
 	}
-	info := object{"width": f.Width, "height": f.Height, "sha1": f.sha1(), "mime": f.MIME, "mediatype": "BITMAP"}
+	info := object{"width": f.Width, "height": f.Height, "sha1": f.SHA1(), "mime": f.MIME, "mediatype": "BITMAP"}
 	if f.MIME == "image/svg+xml" {
 		info["mediatype"] = "DRAWING"
 	}

@@ -57,7 +57,8 @@ type File struct {
 	Breaks string
 }
 
-func (f *File) sha1() string { return fmt.Sprintf("%x", sha1.Sum(fmt.Append(nil, f.ID, f.Upload))) }
+// SHA1 changes with each upload.
+func (f *File) SHA1() string { return fmt.Sprintf("%x", sha1.Sum(fmt.Append(nil, f.ID, f.Upload))) }
 
 // An Item is a Wikidata entity.
 type Item struct {
