@@ -30,7 +30,7 @@ const multiply = `
 			FROM generate_series(1, cardinality(named)) i),
 		verbs, image, width, height, photo_version, boxes, faces, face_count, features,
 		(SELECT substr(string_agg(sha256((n || ' ' || i)::bytea), ''), 1, length(signature))
-			FROM generate_series(0, 10) i), link_version, links
+			FROM generate_series(0, 31) i), link_version, links
 	FROM generate_series(1, $1::integer) n JOIN kept ON place = n % total`
 
 // BenchmarkEveryCommand prints the time and memory of each command and page, on the sample with more and more generated

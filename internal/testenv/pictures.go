@@ -39,6 +39,15 @@ func picture(number int, person image.Image) []byte {
 		shade := image.NewUniform(color.Gray{Y: uint8(40 + random.IntN(180))})
 		draw.Draw(canvas, image.Rect(0, y, 720, y+160), shade, image.Point{}, draw.Src)
 	}
+	// Stripes alone would leave some pictures a cropped and re-toned copy of another.
+	tiles := rand.New(rand.NewPCG(uint64(number), 2))
+	for tile := range 9 * 8 {
+		if tiles.IntN(2) == 0 {
+			shade := image.NewUniform(color.Gray{Y: uint8(20 + tiles.IntN(220))})
+			area := image.Rect(0, 0, 80, 80).Add(image.Pt(tile%9*80, tile/9*80))
+			draw.Draw(canvas, area, shade, image.Point{}, draw.Src)
+		}
+	}
 	if person != nil {
 		draw.Draw(canvas, person.Bounds().Add(image.Pt(random.IntN(200), 40)), person, image.Point{}, draw.Src)
 	}

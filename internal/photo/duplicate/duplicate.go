@@ -1,24 +1,22 @@
-// Package duplicate finds the copies of a photo, resized or recompressed, without comparing all pairs.
+// Package duplicate finds the copies of a photo, resized, recompressed, re-toned or slightly cropped, without
+// comparing all pairs. A sketch of each photo's broad shapes finds a few candidates, and each of those is laid over it
+// and compared closely.
 package duplicate
 
 import (
-	"math"
+	"bytes"
+	"cmp"
+	"slices"
 
 	"waldo/internal/photo"
 )
 
-const (
-	side = 18
-	// A copy's cells differ by little on the whole, and nowhere by much.
-	typicalDifference  = 2.5
-	greatestDifference = 14
-	// The index is over the means of blocks of cells.
-	blockRows, blockColumns = 2, 3
-	blocks                  = blockRows * blockColumns
-	blockDifference         = 2.0
-)
+const side = 32
 
-// Sign reduces a photo to a small grey square, which survives resizing and recompression.
+// SignatureSize is the length of a signature. One of any other length is from an earlier release, and of no use.
+const SignatureSize = side * side
+
+// Sign reduces a photo to a small grey square.
 func Sign(m *photo.Image) ([]byte, error) {
 	grey, err := m.Grey(m.Bounds(), side)
 	signature := make([]byte, len(grey))
@@ -28,9 +26,22 @@ func Sign(m *photo.Image) ([]byte, error) {
 	return signature, err
 }
 
+// These bound the work for one photo, however many others look like it.
+const (
+	mostPerBucket  = 1000
+	mostCandidates = 4
+)
+
+// A copy's sketch differs from its original's in no more bits than this.
+const greatestDistance = sketchBits * 28 / 100
+
 // An Index holds the originals seen so far. The zero value is empty and ready.
 type Index struct {
-	cells map[[blocks]int8][]original
+	originals []original
+	sketches  []sketch
+	// buckets lists, for each band, the originals whose sketches have each value there.
+	buckets  [bands][][]int32
+	comparer comparer
 }
 
 type original struct {
@@ -42,48 +53,56 @@ type original struct {
 // Original gives the id of an earlier photo that this one is a copy of. If there is none, it remembers this one and
 // gives its own id.
 func (x *Index) Original(id int64, signature []byte, width, height int) int64 {
-	this := original{id, signature, float64(width) / float64(height)}
-	means := blockMeans(signature)
-	// A grid cell is twice the allowed difference wide, so a copy is in this cell or the nearer neighbour on each axis.
-	var home [blocks]int8
-	for corner := range 1 << blocks {
-		var cell [blocks]int8
-		for axis, mean := range means {
-			position := mean / (2 * blockDifference)
-			home[axis] = int8(position)
-			cell[axis] = int8(math.Floor(position-0.5)) + int8(corner>>axis&1)
-		}
-		for _, earlier := range x.cells[cell] {
-			if earlier.matches(this) {
-				return earlier.id
-			}
+	this, s := original{id, signature, float64(width) / float64(height)}, newSketch(signature)
+	for _, earlier := range x.candidates(this, &s) {
+		if bytes.Equal(earlier.signature, signature) || x.comparer.samePhoto(earlier, this) {
+			return earlier.id
 		}
 	}
-	if x.cells == nil {
-		x.cells = map[[blocks]int8][]original{}
+	for band := range bands {
+		if x.buckets[band] == nil {
+			x.buckets[band] = make([][]int32, 1<<bandBits)
+		}
+		bucket := &x.buckets[band][s.band(band)]
+		*bucket = append(*bucket, int32(len(x.originals)))
 	}
-	x.cells[home] = append(x.cells[home], this)
+	x.originals, x.sketches = append(x.originals, this), append(x.sketches, s)
 	return id
 }
 
-func blockMeans(signature []byte) (means [blocks]float64) {
-	for i, value := range signature {
-		means[i/side*blockRows/side*blockColumns+i%side*blockColumns/side] += float64(value) * blocks / (side * side)
+// candidates gives the originals whose sketches are nearest, among those that agree with it in a whole band.
+func (x *Index) candidates(this original, s *sketch) []original {
+	if len(x.originals) == 0 {
+		return nil
 	}
-	return means
+	var nearest []neighbour
+	limit := greatestDistance
+	for band := range bands {
+		bucket := x.buckets[band][s.band(band)]
+		for _, index := range bucket[max(len(bucket)-mostPerBucket, 0):] {
+			n := neighbour{int(index), s.distance(&x.sketches[index])}
+			if n.distance > limit || !similarShape(x.originals[index], this) {
+				continue
+			}
+			at, seen := slices.BinarySearchFunc(nearest, n, neighbour.compare)
+			if !seen {
+				nearest = slices.Insert(nearest, at, n)
+			}
+			if len(nearest) > mostCandidates {
+				nearest = nearest[:mostCandidates]
+				limit = nearest[mostCandidates-1].distance
+			}
+		}
+	}
+	candidates := make([]original, len(nearest))
+	for i, n := range nearest {
+		candidates[i] = x.originals[n.index]
+	}
+	return candidates
 }
 
-func (o original) matches(other original) bool {
-	if math.Abs(o.aspect/other.aspect-1) > 0.03 {
-		return false
-	}
-	squares := 0.0
-	for i, value := range o.signature {
-		difference := math.Abs(float64(value) - float64(other.signature[i]))
-		if difference > greatestDifference {
-			return false
-		}
-		squares += difference * difference
-	}
-	return squares <= typicalDifference*typicalDifference*side*side
+type neighbour struct{ index, distance int }
+
+func (n neighbour) compare(other neighbour) int {
+	return cmp.Or(n.distance-other.distance, n.index-other.index)
 }

@@ -13,12 +13,34 @@ type SignedPhoto struct {
 	DuplicateOf   int64 // zero for an original
 }
 
-// EachSignature visits the annotated photos that could be kept, best copy first: the largest, then the fullest caption.
-func (c *Catalog) EachSignature(ctx context.Context, collection int64, visit func(SignedPhoto) error) error {
+const collated = ` stage = 'annotated' AND dropped IN ('', 'duplicate') `
+
+// EachSignature visits the annotated photos that could be kept and have signatures of the given size, best copy first:
+// the largest, then the fullest caption.
+func (c *Catalog) EachSignature(ctx context.Context, collection int64, size int, visit func(SignedPhoto) error) error {
 	return each(ctx, c, visit, `
 		SELECT id, width, height, signature, dropped <> '' AS dropped, coalesce(duplicate_of, 0) AS duplicate_of
-		FROM files WHERE collection_id = $1 AND stage = 'annotated' AND dropped IN ('', 'duplicate')
-		ORDER BY width * height DESC, cardinality(named) DESC, source_id, position`, collection)
+		FROM files WHERE collection_id = $1 AND length(signature) = $2 AND`+collated+`
+		ORDER BY width * height DESC, cardinality(named) DESC, source_id, position`, collection, size)
+}
+
+// An UnsignedPhoto has no signature that can be used.
+type UnsignedPhoto struct {
+	ID    int64
+	Image string
+}
+
+// ToSign gives the annotated photos that could be kept and lack a signature of the given size.
+func (c *Catalog) ToSign(ctx context.Context, collection int64, size int) ([]UnsignedPhoto, error) {
+	return all[UnsignedPhoto](ctx, c, `
+		SELECT id, image FROM files
+		WHERE collection_id = $1 AND length(signature) IS DISTINCT FROM $2 AND`+collated+`ORDER BY id`,
+		collection, size)
+}
+
+// SaveSignature records a photo's signature, unless its image has changed.
+func (c *Catalog) SaveSignature(ctx context.Context, p UnsignedPhoto, signature []byte) error {
+	return c.exec(ctx, `UPDATE files SET signature = $3 WHERE id = $1 AND image = $2`, p.ID, p.Image, signature)
 }
 
 // SaveDuplicates records files' originals, by file id; an original is its own. Each original gains its copies'

@@ -33,7 +33,12 @@ func (c *Catalog) AllSeeds(ctx context.Context, latest Mine) ([]string, error) {
 
 // EachRead visits, in their order, the items that a source last read from the given versions of its files. It leaves
 // out a version of which it has only some.
-func (c *Catalog) EachRead(ctx context.Context, sourceID int64, versions []string, visit func(source.Item) error) error {
+func (c *Catalog) EachRead(
+	ctx context.Context,
+	sourceID int64,
+	versions []string,
+	visit func(source.Item) error,
+) error {
 	const version, number = `(reading ->> 'Version')`, `(reading -> 'Number')::integer`
 	return each(ctx, c, func(row struct{ Item source.Item }) error { return visit(row.Item) }, `
 		SELECT jsonb_build_object('name', name, 'location', location, 'stamp', stamp, 'description', description,
