@@ -39,8 +39,8 @@ test: native
 	$(GO) test -race -skip '^TestFull' $(PURE_GO)
 	$(GO) test -p 1 -timeout 40m -skip '^TestFull' $(filter-out $(PURE_GO),$(shell $(GO) list ./...))
 
-FULL_TEST = WALDO_TEST_FULL=1 WALDO_PYTHON=$(TOOLS)/bin/python $(GO) test
-test-full: native tools
+FULL_TEST = WALDO_TEST_FULL=1 WALDO_IMG2DATASET=$(IMG2DATASET) WALDO_PYTHON=$(TOOLS)/bin/python $(GO) test
+test-full: native tools $(IMG2DATASET)
 	@mkdir -p bin && rm -f $(SKIPPED)
 	WALDO_TEST_SKIPPED=$(SKIPPED) $(FULL_TEST) -count 1 -p 1 -timeout 40m -run '^TestFull' ./...
 	@[ ! -e $(SKIPPED) ] || { echo 'Skipped:'; cat $(SKIPPED); }

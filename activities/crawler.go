@@ -56,7 +56,7 @@ func (c *Crawler) Begin(ctx context.Context, id int64, walk bool) (Outline, erro
 		return Outline{}, err
 	}
 	outline := Outline{Until: in.Mine.Spec.Until, BatchSize: in.Source.Traits().BatchSize}
-	return outline, c.Catalog.Requeue(ctx, in.Mine.SourceID, analysis.CaptionVersion, analysis.PhotoVersion)
+	return outline, c.Catalog.Requeue(ctx, in.Mine.SourceID, captionVersion(in.Mine), analysis.PhotoVersion)
 }
 
 // Discover lists more of a mine's source, and reports whether that was the last of it.

@@ -96,7 +96,7 @@ func TestACrawlAndItsRefreshes(t *testing.T) {
 	listed.output()
 	assert.Contains(t, u.run("status", "listed"), `"grace hopper" is Q1.`)
 	assert.Len(t, u.samples("listed"), 1)
-	u.run("mine", "listed", "--people", list, "--until", "captions")
+	u.run("mine", "listed", "--people", list, "--until", "captions", "--limit", "0")
 	assert.Len(t, u.samples("listed"), 4)
 
 	u.run("mine", "wiki", "--all")

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"cmp"
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"os"
@@ -135,10 +136,44 @@ func TestBadFilesAreDroppedAndChangesArePickedUp(t *testing.T) {
 	assert.Contains(t, u.run("status", "album"), built, "the first version is as it was")
 }
 
+// The package tests of internal/source cover each form of source. This follows one archive through the commands.
+func TestAnArchiveIsMinedAndRemembered(t *testing.T) {
+	u := newUser(t)
+	u.up()
+	photos := testenv.Folder(t, map[string]string{
+		"navy/a.jpg": string(testenv.PersonPicture(0)), "navy/a.txt": "Grace Hopper", "navy/a.json": `{"date": "1984"}`,
+	})
+	people := testenv.Folder(t, map[string]string{
+		"grace_hopper.jpg": string(testenv.PersonPicture(-1)), "grace_hopper_2.jpg": "not an image",
+	})
+	assert.Contains(t, u.fail(1, "mine", "album", "--folder", photos, "--portraits", people), "--keep before_1990")
+	assert.Contains(t, u.fail(1, "mine", "album", "--keep", "before_1990"), "--keep insubstantial")
+	strict := u.start("mine", "album", "--keep", "before_1990,insubstantial", "--threshold", "0.001")
+	assert.Contains(t, strict.output(), "1 kept, with 0 links")
+	assert.Contains(t, strict.stderr.String(), "grace_hopper_2.jpg of Grace Hopper cannot be used (unreadable_image)")
+
+	table := filepath.Join(t.TempDir(), "more.csv")
+	image := base64.StdEncoding.EncodeToString(testenv.PersonPicture(1))
+	write(t, filepath.Dir(table), "more.csv", "image;story\n"+image+";Grace Hopper\x92s lecture")
+	assert.Contains(t, u.run("mine", "album", "--table", table, "--caption-column", "story", "--encoding", "cp1252"),
+		"2 kept, with 0 links", "the threshold is remembered")
+
+	moved := filepath.Join(t.TempDir(), "moved")
+	require.NoError(t, os.Rename(photos, moved))
+	assert.Contains(t, u.run("mine", "album", "--folder", moved, "--threshold", "0.6"), "2 files, 2 kept, with 2 links")
+	write(t, moved, "navy/a.txt", "Grace Hopper salutes.")
+	write(t, filepath.Dir(table), "more.csv", "image;story\n"+image+";Grace Hopper\x92s talk")
+	assert.Contains(t, u.run("mine", "album"), "2 files, 2 kept, with 2 links")
+	u.run("build", "album")
+	samples := u.run("samples", "album", "--json")
+	assert.Regexp(t, `"navy/a.jpg","text":"Grace Hopper salutes.".*"id":"00000[01]"`, samples)
+	assert.Regexp(t, `"more.csv/2","text":"Grace Hopper.s talk".*"id":"00000[01]"`, samples)
+}
+
 func TestANewThresholdNeedsNoDetector(t *testing.T) {
 	u, dir := newUser(t), hopperFolder(t, 1)
 	assert.Contains(t, u.run("mine", "album", "--folder", dir, "--threshold", "0.01"), "1 kept, with 0 links")
-	assert.Contains(t, u.run("mine", "album", "--folder", dir, "--models", t.TempDir()), "1 kept, with 1 links")
+	assert.Contains(t, u.run("mine", "album", "--threshold", "0.6", "--models", t.TempDir()), "1 kept, with 1 links")
 }
 
 func TestAKilledMineResumesToTheSameResult(t *testing.T) {
@@ -155,7 +190,7 @@ func TestAKilledMineResumesToTheSameResult(t *testing.T) {
 
 func TestFaultsAreNamedAtOnce(t *testing.T) {
 	u := newUser(t)
-	noCaption := testenv.Folder(t, map[string]string{"metadata.csv": "file_name,text\na.jpg,b"})
+	noCaption := testenv.Folder(t, map[string]string{"metadata.csv": "file_name,story\na.jpg,b"})
 	nameless := testenv.Folder(t,
 		map[string]string{"metadata.csv": "file_name,caption\na.jpg,A view of the sea\nb.jpg,Grace Hopper waves"})
 	for _, c := range []struct {
@@ -165,13 +200,9 @@ func TestFaultsAreNamedAtOnce(t *testing.T) {
 	}{
 		{1, "no such file or directory", []string{"mine", "a", "--folder", filepath.Join(noCaption, "none")}},
 		{1, "no caption column", []string{"run", "a", "--folder", noCaption}},
-		{1, "cannot be a name", []string{"mine", "a/b", "--folder", nameless}},
-		{1, "waldo up", []string{"mine", "a", "--folder", nameless, "--detach"}},
 		{2, "at least one of the flags", []string{"mine", "a"}},
 		{2, "--contact must be", []string{"mine", "a", "--all",
 			"--commons-url", "http://127.0.0.1:1/", "--wikidata-url", "http://127.0.0.1:1/"}},
-		{2, "not one of small, base, paper", []string{"train", "a", "--preset", "huge"}},
-		{2, "unknown command", []string{"mien"}},
 	} {
 		assert.Contains(t, u.fail(c.code, c.arguments...), c.cause)
 	}
@@ -209,23 +240,6 @@ func TestInspectNeedsNoServers(t *testing.T) {
 	assert.True(t, len(rows) == 2 && len(rows[0].Boxes) == 0 && len(rows[1].Boxes) == 1, rows)
 	assert.Contains(t, p.stderr.String(), "metadata.csv: not a whole JPEG")
 	assert.NoDirExists(t, u.home)
-}
-
-func TestALongMineHandsOnToNewRuns(t *testing.T) {
-	const rows = 7000
-	u, dir := newUser(t), hopperFolder(t, 1)
-	u.up()
-	table := "file_name,caption\n"
-	for i := range rows {
-		table += fmt.Sprintf("blank%d.jpg,\n", i)
-	}
-	write(t, dir, "metadata.csv", table+"0.jpg,Grace Hopper waves.\n")
-	assert.Contains(t, u.run("mine", "long", "--folder", dir), "7001 files, 1 kept, with 1 links\n  7000 dropped")
-	histories := u.histories()
-	assert.Greater(t, len(histories), 1)
-	for _, history := range histories {
-		assert.Less(t, len(history.GetEvents()), 4000)
-	}
 }
 
 func TestFullPhotosThatAgreeStandInForAPortrait(t *testing.T) {

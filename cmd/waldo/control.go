@@ -76,6 +76,15 @@ func (a *app) retryCommand() *cobra.Command {
 				return err
 			}
 			input := workflows.MineInput{Collection: collection.Name, Mine: mine.ID, RetryOnly: true}
+			all, err := s.Catalog.LatestMines(ctx, collection.Name)
+			if err != nil {
+				return err
+			}
+			for _, other := range all {
+				if other.SourceID != mine.SourceID {
+					input.Next = append(input.Next, other.ID)
+				}
+			}
 			return a.mine(ctx, s, collection, input, mine.Spec.Until, launch)
 		}),
 	}

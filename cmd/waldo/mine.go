@@ -5,12 +5,13 @@ import (
 	"context"
 	"fmt"
 
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"waldo/internal/servers"
-	"waldo/internal/source/commons"
+	"waldo/internal/source/plan"
 	"waldo/internal/store/catalog"
 	"waldo/worker/control"
 	"waldo/workflows"
@@ -25,12 +26,14 @@ func (a *app) mineCommand() *cobra.Command {
 		estimate bool
 	)
 	command := &cobra.Command{
-		Use:   "mine NAME (--folder DIR | --category C | --people FILE | --all)",
+		Use:   "mine NAME [--folder DIR | --table FILE | --category C | --people FILE | --all]",
 		Short: "Find people and names in captioned photos, and link them",
 		Long: `Mine lists a source's files, reads their captions, downloads those that name someone,
 finds people and faces, and links names to faces by the people's portraits.
-Every file ends as kept, or as dropped with a reason. Mining again takes only what has changed.`,
-		Example: `  waldo mine album --folder ./photos
+Every file ends as kept, or as dropped with a reason.
+A collection remembers its sources and settings: NAME alone takes what has changed in all of them.`,
+		Example: `  waldo mine album --folder ./photos --portraits ./people
+  waldo mine album
   waldo mine crew --category "Sally Ride" --contact you@example.org`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, arguments []string) error {
@@ -41,26 +44,24 @@ Every file ends as kept, or as dropped with a reason. Mining again takes only wh
 			if !ok {
 				return usage("--until %q is not one of metadata, captions, download, links", until)
 			}
-			spec, err := source.request(a.crawl.Token != "", last)
-			crawl, isCrawl := spec.source.(commons.Settings)
 			switch {
-			case err != nil:
-				return err
 			case every != 0 && every < time.Minute:
 				return usage("--every %s is under a minute", every)
-			case estimate && !isCrawl:
-				return usage("--dry-run estimates a crawl; a folder needs no requests")
+			case every != 0 && source.spec.AllowShrink:
+				return usage("--allow-shrink is for one mine, and cannot be scheduled with --every")
 			}
-			err = cmp.Or(catalog.CheckName(arguments[0]),
+			request, err := source.request(arguments[0], last, a.crawl.Token != "")
+			err = cmp.Or(err, catalog.CheckName(arguments[0]),
 				a.needLasting("--detach", launch.detach), a.needLasting("--every", every > 0))
 			if err != nil {
 				return err
 			}
-			return a.withServices(command.Context(), func(ctx context.Context, s *servers.Clients) error {
+			ctx := command.Context()
+			return a.withPlan(ctx, request, func(ctx context.Context, s *servers.Clients, p plan.Plan) error {
 				if estimate {
-					return a.dryRun(ctx, s, crawl, spec.Spec)
+					return a.estimate(ctx, s, p)
 				}
-				collection, input, err := addMine(ctx, s, arguments[0], spec)
+				collection, input, err := recordPlan(ctx, s, p)
 				if err != nil {
 					return err
 				}
@@ -82,15 +83,31 @@ Every file ends as kept, or as dropped with a reason. Mining again takes only wh
 	return command
 }
 
-func addMine(
-	ctx context.Context, s *servers.Clients, name string, request mineRequest,
-) (catalog.Collection, workflows.MineInput, error) {
-	collection, err := s.Catalog.AddCollection(ctx, name)
+func (a *app) estimate(ctx context.Context, s *servers.Clients, p plan.Plan) error {
+	i := slices.IndexFunc(p.Mines, plan.Settings.IsCrawl)
+	if i < 0 {
+		return usage("--dry-run estimates a crawl; a folder needs no requests")
+	}
+	return a.dryRun(ctx, s, p.Mines[i].Crawl, p.Mines[i].Spec)
+}
+
+func recordPlan(ctx context.Context, s *servers.Clients, p plan.Plan) (catalog.Collection, workflows.MineInput, error) {
+	collection, mines, err := p.Record(ctx, s.Catalog)
 	if err != nil {
 		return collection, workflows.MineInput{}, err
 	}
-	mine, err := s.Catalog.AddMine(ctx, collection.ID, request.source, request.Spec)
-	return collection, workflows.MineInput{Collection: name, Mine: mine.ID}, err
+	return collection, workflows.MineInput{Collection: collection.Name, Mine: mines[0], Next: mines[1:]}, nil
+}
+
+// reportMines says what a workflow must leave out, since it has names. It gives the workflow's failure, if any.
+func reportMines(
+	ctx context.Context, rows *catalog.Catalog, collection int64, input workflows.MineInput, failure error,
+) error {
+	for _, id := range append([]int64{input.Mine}, input.Next...) {
+		failure = reportSeeds(ctx, rows, id, failure)
+	}
+	reportPortraits(ctx, rows, collection)
+	return failure
 }
 
 func (a *app) mine(
@@ -102,7 +119,7 @@ func (a *app) mine(
 	if flags.detach {
 		return err
 	}
-	if err := reportSeeds(ctx, s.Catalog, input.Mine, err); err != nil {
+	if err := reportMines(ctx, s.Catalog, collection.ID, input, err); err != nil {
 		return err
 	}
 	printFunnel(collection.Name, funnel)

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"waldo/internal/servers"
+	"waldo/internal/source/plan"
 	"waldo/internal/store/catalog"
 	"waldo/worker/control"
 	"waldo/workflows"
@@ -21,18 +22,19 @@ func (a *app) runCommand() *cobra.Command {
 		launch launchFlags
 	)
 	command := &cobra.Command{
-		Use:     "run NAME (--folder DIR | --category C | --people FILE | --all)",
+		Use:     "run NAME [--folder DIR | --table FILE | --category C | --people FILE | --all]",
 		Short:   "Mine, build, train and evaluate, as one workflow",
-		Example: "  waldo run album --folder ./photos --preset small",
+		Example: "  waldo run album --folder ./photos --portraits ./people --preset small",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, arguments []string) error {
-			spec, err := source.request(a.crawl.Token != "", catalog.Annotated)
+			request, err := source.request(arguments[0], catalog.Annotated, a.crawl.Token != "")
 			err = cmp.Or(err, train.check(), catalog.CheckName(arguments[0]), a.needLasting("--detach", launch.detach))
 			if err != nil {
 				return err
 			}
-			return a.withServices(command.Context(), func(ctx context.Context, s *servers.Clients) error {
-				collection, mine, err := addMine(ctx, s, arguments[0], spec)
+			ctx := command.Context()
+			return a.withPlan(ctx, request, func(ctx context.Context, s *servers.Clients, p plan.Plan) error {
+				collection, mine, err := recordPlan(ctx, s, p)
 				if err != nil {
 					return err
 				}
@@ -42,7 +44,7 @@ func (a *app) runCommand() *cobra.Command {
 				if launch.detach {
 					return err
 				}
-				if err := reportSeeds(ctx, s.Catalog, mine.Mine, err); err != nil {
+				if err := reportMines(ctx, s.Catalog, collection.ID, mine, err); err != nil {
 					return err
 				}
 				return summarise(ctx, s, collection, run)

@@ -15,7 +15,8 @@ import (
 )
 
 func (a *app) workerConfig(s *servers.Clients, queues []string) worker.Config {
-	return worker.Config{Queues: queues, Models: a.models, Sources: worker.Sources(s.Catalog, a.crawl)}
+	sources := worker.Sources(s.Catalog, a.servers.Buckets(s), a.crawl)
+	return worker.Config{Queues: queues, Models: a.models, Sources: sources}
 }
 
 // workerFlags say what a long-lived process works on.

@@ -1,6 +1,7 @@
 package drop
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -31,4 +32,19 @@ func (k Keep) Suffix(filters ...Reason) string {
 		}
 	}
 	return suffix.String()
+}
+
+// ParseKeep reads the names of filters. "none" lifts nothing.
+func ParseKeep(names []string) (Keep, error) {
+	var keep Keep
+	for _, name := range names {
+		reason := Reason(strings.TrimSpace(name))
+		if slices.Contains(Optional, reason) {
+			keep = append(keep, reason)
+		} else if reason != "none" {
+			return nil, fmt.Errorf("--keep %q is not one of before_1990, cropped, insubstantial, none", name)
+		}
+	}
+	slices.Sort(keep)
+	return slices.Compact(keep), nil
 }

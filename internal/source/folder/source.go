@@ -1,105 +1,115 @@
+// Package folder is the source that reads a user's own photos: a folder or a table, on a disk or in a bucket.
 package folder
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
-	"os"
+	"errors"
 	"slices"
 
-	"waldo/internal/dataset"
-	"waldo/internal/photo"
+	"waldo/internal/dataset/drop"
 	"waldo/internal/source"
+	"waldo/internal/source/fetch"
+	"waldo/internal/source/files"
+	"waldo/internal/source/table"
+	"waldo/internal/store/blob"
+	"waldo/internal/store/catalog"
 )
 
-// Kind is the field that marks a folder's settings.
-const Kind = "folder"
+// The fields that mark the settings of a folder, and of a table.
+const (
+	Kind      = "folder"
+	TableKind = "table"
+)
 
-const pageSize = 1000
+// Settings name a folder or a table, and say how to read it. Their addresses are absolute.
+type Settings struct {
+	Folder string `json:"folder,omitempty"`
+	Table  string `json:"table,omitempty"`
+	// Portraits is a table or a folder. Empty means the portraits table beside the photos, if there is one.
+	Portraits string `json:"portraits,omitempty"`
+	// ImageRoot is a second folder in which a table's images may lie.
+	ImageRoot     string `json:"image_root,omitempty"`
+	CaptionColumn string `json:"caption_column,omitempty"`
+	ImageColumn   string `json:"image_column,omitempty"`
+	Encoding      string `json:"encoding,omitempty"`
+	fetch.Settings
+}
 
-// A Source is a folder that every crawl worker can read. It is its own settings.
+// Origin is the folder or the table.
+func (s Settings) Origin() string { return cmp.Or(s.Folder, s.Table) }
+
+// root is the folder that names are relative to.
+func (s Settings) root() string { return cmp.Or(s.Folder, files.Join(s.Table, "..")) }
+
+func (s *Settings) addresses() []*string {
+	return []*string{&s.Folder, &s.Table, &s.Portraits, &s.ImageRoot}
+}
+
+// InBucket reports whether anything is to be read from S3.
+func (s Settings) InBucket() bool {
+	return slices.ContainsFunc(s.addresses(), func(address *string) bool { return files.InBucket(*address) })
+}
+
+// Resolve checks the settings as a user typed them, and makes their addresses absolute.
+func (s *Settings) Resolve() (err error) {
+	for _, address := range s.addresses() {
+		*address, err = files.Absolute(*address)
+		if err != nil {
+			return err
+		}
+	}
+	return errors.Join(table.CheckEncoding(s.Encoding), s.Check())
+}
+
+// An Opener makes a process's folder sources, which share the images that it has unpacked.
+type Opener struct {
+	files    files.System
+	catalog  *catalog.Catalog
+	unpacker *unpacker
+}
+
+// NewOpener takes a nil catalog where there are no servers.
+func NewOpener(rows *catalog.Catalog, buckets *blob.Buckets) Opener {
+	return Opener{files.System{Buckets: buckets}, rows, &unpacker{}}
+}
+
+// A Source is a folder or a table that every crawl worker can read.
 type Source struct {
-	Path string `json:"folder"`
+	Opener
+	settings Settings
+	keep     drop.Keep
+	fetcher  *fetch.Fetcher
+	// id is the source's in the catalog, or zero if it is not being mined.
+	id int64
 }
 
-// NewSource is a [source.Opener].
-func NewSource(_ context.Context, _ int64, settings json.RawMessage) (source.Source, error) {
-	var s Source
-	err := json.Unmarshal(settings, &s)
-	return s, err
+// Source reads a folder or a table apart from any mine, with no filter on dates or names.
+func (o Opener) Source(settings Settings) *Source {
+	return &Source{Opener: o, settings: settings, keep: drop.Optional, fetcher: fetch.New(o.catalog, settings.Settings)}
 }
 
-// Origin is the absolute path.
-func (s Source) Origin() string { return s.Path }
-
-// Traits has small batches, since most of a folder's files reach the photo models.
-func (Source) Traits() source.Traits { return source.Traits{BatchSize: 24, Exhaustive: true} }
-
-// Check leaves the tables to List, which a retry does without.
-func (Source) Check(context.Context) error { return nil }
-
-// List records all the people, and then all the photos.
-func (s Source) List(_ context.Context, record source.Recorder) (done bool, err error) {
-	f, err := Open(s.Path)
-	if err == nil {
-		err = f.Check()
-	}
+// ForMine is a [source.Opener].
+func (o Opener) ForMine(ctx context.Context, id int64, stored json.RawMessage) (source.Source, error) {
+	mine, err := o.catalog.Mine(ctx, id)
 	if err != nil {
-		return false, source.PermanentError{Err: fmt.Errorf("the source cannot be read on this worker: %w", err)}
-	}
-	people, err := f.People()
-	if err != nil {
-		return false, err
-	}
-	for some := range slices.Chunk(people, pageSize) {
-		if err := record(source.Page{People: some}); err != nil {
-			return false, err
-		}
-	}
-	var items []source.Item
-	var position int64
-	err = f.Photos(people, func(p Photo) error {
-		position++
-		items = append(items, p.item(position))
-		if len(items) < pageSize {
-			return nil
-		}
-		page := source.Page{Items: items}
-		items = nil
-		return record(page)
-	})
-	if err != nil {
-		return false, err
-	}
-	return true, record(source.Page{Items: items})
-}
-
-func (p Photo) item(position int64) source.Item {
-	item := source.Item{
-		Image: p.Image, Position: position, Dropped: p.Dropped, Described: true, Description: p.Caption,
-		Attribution: dataset.Attribution{License: p.Licence, Artist: p.Credit},
-	}
-	for _, person := range p.Candidates {
-		item.Candidates = append(item.Candidates, person.Identity)
-	}
-	content := fmt.Appendf(nil, "%q", []any{p.Caption, p.Dropped, p.Licence, p.Credit, item.Candidates})
-	item.Revision = fmt.Sprintf("%.12x", sha256.Sum256(content))
-	return item
-}
-
-// Describe has nothing to add to the listing.
-func (Source) Describe(context.Context, []source.Item, source.Recorder) error { return nil }
-
-// Open reads an image file.
-func (s Source) Open(_ context.Context, image source.Image) ([]byte, error) {
-	content, err := Read(image.Location)
-	if err == nil {
-		return content, nil
-	}
-	// An unmounted folder would make every file look missing.
-	if _, err := os.Stat(s.Path); err != nil {
 		return nil, err
 	}
-	return nil, source.ImageError{Err: err, Dropped: photo.DropReason(err)}
+	var settings Settings
+	if err := json.Unmarshal(stored, &settings); err != nil {
+		return nil, err
+	}
+	s := o.Source(settings)
+	s.keep, s.id = mine.Spec.Keep, mine.SourceID
+	return s, nil
 }
+
+// Traits has small batches, since most of a folder's files reach the photo models.
+func (*Source) Traits() source.Traits { return source.Traits{BatchSize: 24, Exhaustive: true} }
+
+// Check leaves the tables to List, which a retry does without.
+func (*Source) Check(context.Context) error { return nil }
+
+// Describe has nothing to add to the listing.
+func (*Source) Describe(context.Context, []source.Item, source.Recorder) error { return nil }

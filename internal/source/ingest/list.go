@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"waldo/internal/source"
@@ -43,36 +42,6 @@ func (in Ingester) list(ctx context.Context) (done bool, err error) {
 		return true, in.listAll(ctx)
 	}
 	return in.Source.List(ctx, func(page source.Page) error { return in.record(ctx, page) })
-}
-
-var errLimit = errors.New("the limit is reached")
-
-// listAll reads an exhaustive source up to the mine's limit, and withdraws what it no longer has.
-func (in Ingester) listAll(ctx context.Context) error {
-	var identities []string
-	count, limit := 0, in.Mine.Spec.Limit
-	_, listErr := in.Source.List(ctx, func(page source.Page) error {
-		for _, person := range page.People {
-			identities = append(identities, person.Identity)
-		}
-		overLimit := limit > 0 && count+len(page.Items) > limit
-		if overLimit {
-			page.Items = page.Items[:limit-count]
-		}
-		count += len(page.Items)
-		in.Report(count)
-		if err := in.record(ctx, page); err != nil || !overLimit {
-			return err
-		}
-		return errLimit
-	})
-	if listErr != nil && !errors.Is(listErr, errLimit) {
-		return listErr
-	}
-	if err := in.Catalog.WithdrawPortraits(ctx, in.Mine.SourceID, identities); err != nil || listErr != nil {
-		return err
-	}
-	return in.Catalog.DropUnseen(ctx, in.Mine)
 }
 
 func (in Ingester) record(ctx context.Context, page source.Page) error {
