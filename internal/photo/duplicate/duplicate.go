@@ -53,8 +53,9 @@ type original struct {
 // Original gives the id of an earlier photo that this one is a copy of. If there is none, it remembers this one and
 // gives its own id.
 func (x *Index) Original(id int64, signature []byte, width, height int) int64 {
-	this, s := original{id, signature, float64(width) / float64(height)}, newSketch(signature)
-	for _, earlier := range x.candidates(this, &s) {
+	this := original{id, signature, float64(width) / float64(height)}
+	s, weakest := newSketch(signature)
+	for _, earlier := range x.candidates(this, &s, weakest) {
 		if bytes.Equal(earlier.signature, signature) || x.comparer.samePhoto(earlier, this) {
 			return earlier.id
 		}
@@ -70,15 +71,19 @@ func (x *Index) Original(id int64, signature []byte, width, height int) int64 {
 	return id
 }
 
-// candidates gives the originals whose sketches are nearest, among those that agree with it in a whole band.
-func (x *Index) candidates(this original, s *sketch) []original {
+// candidates gives the originals whose sketches are nearest, among those that agree with it in a whole band, or
+// in all of one but its weakest bit.
+func (x *Index) candidates(this original, s *sketch, weakest [bands]uint64) []original {
 	if len(x.originals) == 0 {
 		return nil
 	}
 	var nearest []neighbour
 	limit := greatestDistance
+	var buckets [][]int32
 	for band := range bands {
-		bucket := x.buckets[band][s.band(band)]
+		buckets = append(buckets, x.buckets[band][s.band(band)], x.buckets[band][s.band(band)^weakest[band]])
+	}
+	for _, bucket := range buckets {
 		for _, index := range bucket[max(len(bucket)-mostPerBucket, 0):] {
 			n := neighbour{int(index), s.distance(&x.sketches[index])}
 			if n.distance > limit || !similarShape(x.originals[index], this) {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 	"math/rand/v2"
+	"slices"
 )
 
 const (
@@ -43,7 +44,8 @@ var planes = func() (normals [sketchBits]coefficients) {
 	return normals
 }()
 
-func newSketch(signature []byte) sketch {
+// newSketch also gives, for each band, a mask of the bit that a copy is likeliest to have the other way.
+func newSketch(signature []byte) (s sketch, weakest [bands]uint64) {
 	ranks := ranksOfShades(signature)
 	var c coefficients
 	for y := range side {
@@ -57,15 +59,18 @@ func newSketch(signature []byte) sketch {
 			}
 		}
 	}
-	var s sketch
+	least := slices.Repeat([]float32{math.MaxFloat32}, bands)
 	for i := range planes {
 		var product float32
 		for j := range c {
 			product += c[j] * planes[i][j]
 		}
 		s[i/64] |= uint64(math.Float32bits(product)>>31) << (i % 64)
+		if band, bit := i/16, i%16; bit < bandBits && product*product < least[band] {
+			least[band], weakest[band] = product*product, 1<<bit
+		}
 	}
-	return s
+	return s, weakest
 }
 
 // ranksOfShades ranks each shade among the cells, counting from the median. No change of tone alters that.
