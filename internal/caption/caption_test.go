@@ -190,10 +190,10 @@ func TestScreenAndRedact(t *testing.T) {
 
 func TestPassagesAddUpToTheText(t *testing.T) {
 	text := strings.Repeat("Gen. Ann Lee of the U.S. Army waves to the crowd. ", 40)
-	passages := splitPassages(text)
+	passages := newPhrase(text).passages()
 	assert.Greater(t, len(passages), 2)
 	assert.Equal(t, text, strings.Join(passages, ""))
-	assert.True(t, strings.HasSuffix(passages[0], "crowd."))
+	assert.True(t, strings.HasSuffix(passages[0], "crowd. "))
 	assert.Equal(t, "Émile Zola and NASA staff", titleCaseCapitals("ÉMILE ZOLA and NASA staff"))
 }
 

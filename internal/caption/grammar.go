@@ -11,17 +11,22 @@ import (
 )
 
 // prose decodes its model for every document that is not given one.
-var proseModel = sync.OnceValue(func() *prose.Model { return parse("", prose.WithSegmentation(false)).Model })
+var proseModel = sync.OnceValue(func() *prose.Model { return parse("").Model })
 
 func parse(text string, options ...prose.DocOpt) *prose.Document {
 	// NewDocument's error is always nil.
-	document, _ := prose.NewDocument(text, append(options, prose.WithExtraction(false))...)
+	document, _ := prose.NewDocument(
+		text,
+		append(options, prose.WithExtraction(false), prose.WithSegmentation(false))...)
 	return document
 }
 
+// prose takes time in the square of a token's length, and no word is this long.
+var overlongToken = regexp.MustCompile(`\S{40}`)
+
 // PartsOfSpeech gives a text's tokens their Penn Treebank tags.
 func PartsOfSpeech(text string) []prose.Token {
-	return parse(text, prose.UsingModel(proseModel()), prose.WithSegmentation(false)).Tokens()
+	return parse(overlongToken.ReplaceAllString(text, "$0 "), prose.UsingModel(proseModel())).Tokens()
 }
 
 // Verbs lists a masked caption's verbs, in lower case.
@@ -34,44 +39,6 @@ func Verbs(masked string) []string {
 		}
 	}
 	return verbs
-}
-
-// The tagger learnt on single sentences, and misses names in much longer texts.
-const passageBytes = 600
-
-// No name has a comma or a long lower-case word in it.
-var safeCut = regexp.MustCompile(`(?:, | \p{Ll}{4,} )`)
-
-// splitPassages cuts a long text between sentences, and a long sentence between clauses.
-// The passages add up to the text.
-func splitPassages(text string) []string {
-	if len(text) <= passageBytes {
-		return []string{text}
-	}
-	var cuts []int
-	end := 0
-	options := []prose.DocOpt{prose.UsingModel(&prose.Model{}), prose.WithTagging(false), prose.WithTokenization(false)}
-	for _, sentence := range parse(text, options...).Sentences() {
-		at := strings.Index(text[end:], sentence.Text)
-		if at < 0 {
-			continue
-		}
-		if len(sentence.Text) > passageBytes {
-			for _, clause := range safeCut.FindAllStringIndex(sentence.Text, -1) {
-				cuts = append(cuts, end+at+clause[1])
-			}
-		}
-		end += at + len(sentence.Text)
-		cuts = append(cuts, end)
-	}
-	var passages []string
-	start := 0
-	for i, cut := range cuts {
-		if i+1 < len(cuts) && cuts[i+1]-start > passageBytes {
-			passages, start = append(passages, text[start:cut]), cut
-		}
-	}
-	return append(passages, text[start:])
 }
 
 // These English words are rare in other languages.

@@ -50,7 +50,7 @@ func tagPassages(tagger Tagger, phrases []phrase) ([][]Entity, error) {
 	var origins []origin
 	for i, p := range phrases {
 		offset := 0
-		for _, passage := range splitPassages(p.text) {
+		for _, passage := range p.passages() {
 			passages, origins = append(passages, passage), append(origins, origin{i, offset})
 			offset += len(passage)
 		}
@@ -67,6 +67,38 @@ func tagPassages(tagger Tagger, phrases []phrase) ([][]Entity, error) {
 		}
 	}
 	return entities, nil
+}
+
+// The tagger learnt on single sentences, and misses names in much longer texts.
+const passageBytes = 600
+
+// passages cuts a long text where a name is least likely to be cut. The passages add up to the text.
+func (p phrase) passages() []string {
+	var passages []string
+	start, cut, best := 0, 0, 0
+	for i, w := range p.words {
+		if w.end-start > passageBytes && cut > start {
+			passages, start, best = append(passages, p.text[start:cut]), cut, 0
+		}
+		if safety := p.safetyOfCut(i); safety >= best && i+1 < len(p.words) {
+			cut, best = p.words[i+1].start, safety
+		}
+	}
+	return append(passages, p.text[start:])
+}
+
+// safetyOfCut ranks a cut after word i: between sentences, between clauses, after a word that no name has, anywhere.
+func (p phrase) safetyOfCut(i int) int {
+	switch w := p.words[i]; {
+	case p.endsSentence(i):
+		return 3
+	case strings.ContainsAny(p.gap(i), ",;"):
+		return 2
+	case !w.capitalised() && len(w.text) > 3:
+		return 1
+	default:
+		return 0
+	}
 }
 
 // normalize makes a text like the news that the tagger learnt from: capitals on names only, no emoji, and no letters
