@@ -152,6 +152,13 @@ func (c *Crawler) Finish(ctx context.Context, id int64) (catalog.Funnel, error) 
 	if err != nil {
 		return catalog.Funnel{}, err
 	}
+	if err := c.curator().RemoveHeldBack(ctx, mine.CollectionID); err != nil {
+		return catalog.Funnel{}, err
+	}
+	// A mine that stops before the photos has not resolved its names yet.
+	if err := c.curator().Resolve(ctx, mine.CollectionID); err != nil {
+		return catalog.Funnel{}, err
+	}
 	if err := c.curator().SweepOrWarn(ctx); err != nil {
 		return catalog.Funnel{}, err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"waldo/activities"
 	"waldo/internal/dataset"
+	"waldo/internal/identity/forget"
 	"waldo/internal/store/blob"
 	"waldo/internal/store/catalog"
 	"waldo/internal/testenv"
@@ -39,10 +40,9 @@ func TestAFileThatChangesToAForgottenImageLeavesItsVersionWhole(t *testing.T) {
 	members := []catalog.Member{{Sample: "0", FileID: new(firstFile.First), Image: earlier}}
 	_, err = c.Catalog.AddVersion(ctx, c.mine.CollectionID, dataset.NewManifest(), dataset.NewStatistics(), members)
 	require.NoError(t, err)
-	forgotten, err := c.Catalog.Forgotten(ctx)
-	require.NoError(t, err)
+
 	now := blob.Key("images", testenv.EmptyPicture(1))
-	require.NoError(t, c.Catalog.AddForgotten(ctx, [][]byte{forgotten.Image(now)}))
+	require.NoError(t, c.Catalog.AddForgotten(ctx, []forget.Term{forget.Image(now)}))
 
 	c.downloadFirst()
 	require.ErrorContains(t, c.run(c.Finish, c.mine.ID), "nothing was kept")

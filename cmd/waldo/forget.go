@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,61 +16,95 @@ import (
 	"waldo/internal/curate"
 	"waldo/internal/servers"
 	"waldo/internal/source/commons/wikimedia"
+	"waldo/internal/store/catalog"
 )
 
 func (a *app) forgetCommand() *cobra.Command {
-	var person, file string
-	var yes bool
+	var request curate.Request
+	var unmined, lift, yes bool
 	command := &cobra.Command{
 		Use:   "forget (--person NAME | --file FILE)",
 		Short: "Remove a person or a file from every collection and version, for good",
-		Long: `Forget deletes the rows, images and embeddings of a file, or of every file that names a person,
-and keeps later mines from bringing them back. It shows first what will go.`,
+		Long: `Forget deletes the rows, images and embeddings of a file, or of every file that is about a person,
+and keeps later mines from bringing them back. It shows first what will go, and apart from that,
+the files that only may be about the person.`,
 		Args: cobra.NoArgs,
-		RunE: a.connected(func(ctx context.Context, s *servers.Clients, _ []string) (err error) {
-			var erasure curate.Erasure
-			if person != "" {
-				erasure, err = s.FindPerson(ctx, wikimedia.ParseSeed(person))
-			} else {
-				erasure, err = s.FindFile(ctx, file)
+		PreRunE: func(*cobra.Command, []string) error {
+			if lift && !unmined {
+				return errors.New("--lift undoes only a block made with --unmined; give both")
 			}
+			request.Person = wikimedia.ParseSeed(request.Person)
+			return nil
+		},
+		RunE: a.connected(func(ctx context.Context, s *servers.Clients, _ []string) error {
+			switch {
+			case lift:
+				return sayIfDone(s.Lift(ctx, request.Person), "Lifted. The next mine takes their files.")
+			case unmined:
+				return sayIfDone(
+					s.Block(ctx, request.Person),
+					"Blocked. Later mines hold back the files that name them.",
+				)
+			}
+			erasure, err := s.PlanErasure(ctx, request)
 			if err != nil {
 				return err
 			}
-			printErasure(erasure)
+			printErasure(erasure, request.Possible)
 			if !yes && !confirmed() {
 				return errors.New("nothing was removed; add --yes to remove it")
 			}
-			if err := s.Erase(ctx, erasure); err != nil {
-				return err
-			}
-			fmt.Println("Forgotten.")
-			return nil
+			return sayIfDone(s.Erase(ctx, erasure), "Forgotten.")
 		}),
 	}
-	command.Flags().StringVar(&person, "person", "", "a full name, an alias or a Q-id")
-	command.Flags().StringVar(&file, "file", "", "a file_name, a Commons title or a page id")
-	command.Flags().BoolVar(&yes, "yes", false, "do not ask")
+	flags := command.Flags()
+	flags.StringVar(&request.Person, "person", "", "a full name, an alias or a Q-id")
+	flags.StringVar(&request.File, "file", "", "a file_name, a Commons title or a page id")
+	flags.StringVar(&request.Collection, "collection", "", "the collection whose person or file is meant")
+	flags.BoolVar(&request.Possible, "possible", false, "also take the files that only may be about the person")
+	flags.BoolVar(&unmined, "unmined", false, "keep out a person who has not been mined yet")
+	flags.BoolVar(&lift, "lift", false, "with --unmined, undo such a block")
+	flags.BoolVar(&yes, "yes", false, "do not ask")
 	command.MarkFlagsOneRequired("person", "file")
 	command.MarkFlagsMutuallyExclusive("person", "file")
+	command.MarkFlagsMutuallyExclusive("unmined", "file")
+	command.MarkFlagsMutuallyExclusive("unmined", "collection")
 	return command
 }
 
-func printErasure(e curate.Erasure) {
-	var names, files []string
-	for _, person := range e.People {
-		names = append(names, person.Name)
+func sayIfDone(err error, message string) error {
+	if err == nil {
+		fmt.Println(message)
 	}
-	for _, f := range e.Files {
-		files = append(files, f.Collection+": "+f.Name)
+	return err
+}
+
+func printErasure(e curate.Erasure, withPossible bool) {
+	var names, portraits []string
+	for _, known := range e.Person {
+		names = append(names, cmp.Or(known.Name, known.Identity))
+	}
+	for _, p := range e.Portraits {
+		portraits = append(portraits, p.Collection+": "+p.Name)
+	}
+	list := func(files []catalog.Trace) (lines []string) {
+		for _, f := range files {
+			lines = append(lines, f.Collection+": "+f.Name)
+		}
+		return lines
+	}
+	possible := "Files that are only possible, and stay unless you add --possible"
+	if withPossible {
+		possible = "Files that are only possible, to remove too"
 	}
 	for _, part := range []struct {
 		heading string
 		items   []string
 	}{
-		{"People to forget", slices.Compact(slices.Sorted(slices.Values(names)))},
-		{"Files to remove", files},
-		{"Portraits to remove", e.Portraits},
+		{"Names of the person to forget", slices.Compact(slices.Sorted(slices.Values(names)))},
+		{"Files to remove, for certain", list(e.Files)},
+		{"Portraits to remove", portraits},
+		{possible, list(e.Possible)},
 		{"Versions that lose samples", e.Versions},
 		{"Exports that still hold them, for you to delete", e.Exports},
 		{"Models made from those versions, for you to train again", e.Models},

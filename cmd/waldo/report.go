@@ -71,6 +71,12 @@ func printFunnel(name string, f catalog.Funnel) {
 			rows = append(rows, []string{fmt.Sprint(count, " waiting"), next.stage})
 		}
 	}
+	if f.HeldBack > 0 {
+		rows = append(
+			rows,
+			[]string{fmt.Sprint(f.HeldBack, " held back"), "", "", "forgotten, or about someone who is"},
+		)
+	}
 	if f.Failed > 0 {
 		advice := "`waldo retry " + name + "` tries them again"
 		rows = append(rows, []string{fmt.Sprint(f.Failed, " failed"), "", "", advice})

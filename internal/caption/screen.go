@@ -4,7 +4,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strings"
 
 	"waldo/internal/dataset/drop"
 )
@@ -29,17 +28,4 @@ func Screen(fileName, date string) drop.Reason {
 func ReadsAsEnglish(description string) bool {
 	p := newPhrase(Clean(description, ""))
 	return slices.ContainsFunc(p.words, func(w word) bool { return stopWords[w.text] }) && !foreign(p)
-}
-
-// FullNames gives a person's main name, and those of their aliases that are more than one word, as folded words.
-func FullNames(person Known) []string {
-	var names []string
-	for _, id := range newIdentities([]Known{person}) {
-		for i, form := range id.forms {
-			if i == 0 || form.full() {
-				names = append(names, strings.TrimSpace(strings.Join(form.words, " ")+" "+form.suffix))
-			}
-		}
-	}
-	return names
 }

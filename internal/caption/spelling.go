@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // A Reading is a person as one caption gives them, before they are compared with the people of other captions.
@@ -20,16 +21,25 @@ func (p Person) Reading() Reading {
 	return Reading{p.Name, p.Identity}
 }
 
-// Written is the longest of a person's mentions, as the text has it.
-func (p Person) Written(text string) string {
+// AllWritten gives a person's mentions as the text has them.
+func (p Person) AllWritten(text string) (written []string) {
 	runes := []rune(text)
-	var longest Span
 	for _, span := range p.Mentions {
-		if span[1]-span[0] > longest[1]-longest[0] && span[1] <= len(runes) {
-			longest = span
+		if span[1] <= len(runes) {
+			written = append(written, string(runes[span[0]:span[1]]))
 		}
 	}
-	return string(runes[longest[0]:longest[1]])
+	return written
+}
+
+// Written is the longest of those.
+func (p Person) Written(text string) (longest string) {
+	for _, written := range p.AllWritten(text) {
+		if utf8.RuneCountInString(written) > utf8.RuneCountInString(longest) {
+			longest = written
+		}
+	}
+	return longest
 }
 
 // A Spelling is one way to write a name, in the form in which names are compared: given name first, with no case,

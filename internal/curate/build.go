@@ -141,7 +141,7 @@ func anonymise(file catalog.SampleInput, known map[string]catalog.Person) datase
 		s.Occupations = append(s.Occupations, wikimedia.OccupationGroups(known[identity].Occupations))
 		names[i] = caption.Known{
 			Name:    cmp.Or(known[identity].Name, person.Name),
-			Aliases: slices.Concat([]string{person.Written(file.Text)}, known[identity].Aliases),
+			Aliases: slices.Concat(person.AllWritten(file.Text), known[identity].Aliases),
 		}
 		// Where it is unsure who is meant, any candidate's name could give it away.
 		if identity == person.Identity {

@@ -3,160 +3,239 @@ package curate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+
+	"regexp"
 	"slices"
+	"strings"
 
 	"waldo/internal/caption"
+	"waldo/internal/identity"
 	"waldo/internal/identity/forget"
 	"waldo/internal/store/catalog"
 )
 
-// An Erasure is what forgetting someone or something would take away, in every collection.
-type Erasure struct {
-	People    []caption.Known
-	Files     []catalog.Trace
-	Portraits []string
-	// The versions lose the files. Exports and models made from them are beyond reach.
-	Versions, Exports, Models []string
+// A Request says whom or what to forget.
+type Request struct {
+	Person string // a name, an alias or a Wikidata id
+	File   string // a file_name, a title or a page id
+	// Collection settles which of several is meant. Empty is any.
+	Collection string
+	// Possible also takes the files that only may be about the person.
+	Possible bool
 }
 
-// FindPerson plans the erasure of a person, given by name, alias or Wikidata id. It takes every file that names them.
-func (c Curator) FindPerson(ctx context.Context, who string) (Erasure, error) {
-	people := map[string]caption.Known{}
-	wanted := caption.NameIdentity(who)
-	err := c.Catalog.EachPerson(ctx, func(p caption.Known) error {
-		called := func(name string) bool { return caption.NameIdentity(name) == wanted }
-		if p.Identity == who || called(p.Name) || slices.ContainsFunc(p.Aliases, called) {
-			people[p.Identity] = p
+// ErrNobody marks a request whose person no collection has.
+var ErrNobody = errors.New("matches nobody")
+
+// PlanErasure finds what a request takes. It refuses one that matches nothing, or several things.
+func (c Curator) PlanErasure(ctx context.Context, request Request) (Erasure, error) {
+	if request.Collection != "" {
+		if _, err := c.Catalog.Collection(ctx, request.Collection); err != nil {
+			return Erasure{}, err
 		}
-		return nil
-	})
+	}
+	if request.File != "" {
+		return c.planFile(ctx, request)
+	}
+	return c.planPerson(ctx, request)
+}
+
+func (r Request) covers(collection string) bool {
+	return r.Collection == "" || r.Collection == collection
+}
+
+func (c Curator) planFile(ctx context.Context, request Request) (Erasure, error) {
+	files, err := c.Catalog.Traces(ctx)
 	if err != nil {
 		return Erasure{}, err
 	}
-	// Someone who has not been mined yet can be kept out too.
-	if len(people) == 0 {
-		if len(caption.Words(who)) < 2 {
-			return Erasure{}, fmt.Errorf(
-				"nobody is known as %q; give a full name, since every file that has it will go", who)
-		}
-		people[wanted] = caption.Known{Identity: wanted, Name: who}
+	portraits, err := c.Catalog.PortraitTraces(ctx)
+	if err != nil {
+		return Erasure{}, err
 	}
-	for _, person := range slices.Collect(maps.Values(people)) {
-		if byName := caption.NameIdentity(person.Name); people[byName].Identity == "" {
-			people[byName] = caption.Known{Identity: byName, Name: person.Name}
+	// Files of one name are one choice if they have the same image, or the same source.
+	var choices []string
+	seen := map[string]bool{}
+	matches := func(collection, origin, name, image string, otherNames ...string) bool {
+		place := origin + "/" + name
+		if !request.covers(collection) ||
+			!slices.Contains(append(otherNames, name, "File:"+name, place), request.File) {
+			return false
+		}
+		if !seen[place] && (image == "" || !seen[image]) {
+			choices = append(choices, place+", in "+collection)
+		}
+		seen[place], seen[image] = true, true
+		return true
+	}
+	e, certainty := Erasure{request: request}, map[int64]forget.Certainty{}
+	for _, f := range files {
+		if matches(f.Collection, f.Origin, strings.TrimPrefix(f.Name, "File:"), f.Image, f.Key) {
+			certainty[f.ID] = forget.Certain
 		}
 	}
+	for _, p := range portraits {
+		if matches(p.Collection, p.Origin, strings.TrimPrefix(p.Name, "File:"), p.Image) {
+			e.Portraits = append(e.Portraits, p)
+		}
+	}
+	switch {
+	case len(choices) == 0:
+		return e, fmt.Errorf("the file %q is not in %s; give its source as `waldo samples` shows it",
+			request.File, cmp.Or(request.Collection, "any collection"))
+	case len(choices) > 1:
+		return e, ambiguous(request.File, choices, "Add --collection, or give the whole path")
+	}
+	return c.complete(ctx, e, files, certainty)
+}
 
-	var e Erasure
-	var digests [][]byte
-	for _, identity := range slices.Sorted(maps.Keys(people)) {
-		e.People = append(e.People, people[identity])
-		digests = append(digests, forget.List{}.Person(people[identity])...)
+func ambiguous(asked string, choices []string, advice string) error {
+	const most = 20
+	if len(choices) > most {
+		choices = append(choices[:most], fmt.Sprintf("and %d more", len(choices)-most))
 	}
-	e.Portraits, err = c.Catalog.PortraitImages(ctx, e.identities(), "")
+	return fmt.Errorf("%q is ambiguous, so nothing was removed. It could mean:\n  %s\n%s",
+		asked, strings.Join(choices, "\n  "), advice)
+}
+
+// A census is the people and names of the collections that a request covers.
+type census struct {
+	*identity.Directory
+	collections []catalog.Collection
+	foundIn     map[string][]string // collections' names, by identity
+}
+
+func (c Curator) takeCensus(ctx context.Context, request Request) (census, error) {
+	collections, err := c.Catalog.Collections(ctx)
+	if err != nil {
+		return census{}, err
+	}
+	people, foundIn := map[string]identity.Person{}, map[string][]string{}
+	var readings []caption.Reading
+	for _, collection := range collections {
+		if !request.covers(collection.Name) {
+			continue
+		}
+		known, err := c.Catalog.KnownPeople(ctx, collection.ID)
+		if err != nil {
+			return census{}, err
+		}
+		for _, person := range known {
+			if earlier, seen := people[person.Identity]; seen {
+				person.Aliases = slices.Concat(person.Aliases, earlier.Aliases, []string{earlier.Name})
+			}
+			people[person.Identity] = person
+			foundIn[person.Identity] = append(foundIn[person.Identity], collection.Name)
+		}
+		named, err := c.Catalog.EveryReading(ctx, collection.ID)
+		if err != nil {
+			return census{}, err
+		}
+		readings = append(readings, named...)
+	}
+	return census{identity.NewDirectory(slices.Collect(maps.Values(people)), readings), collections, foundIn}, nil
+}
+
+// choose finds the one person whom a name means. It gives nobody if no source or caption has the name.
+func (c census) choose(who string) ([]caption.Known, error) {
+	matches, sure := c.Lookup(who)
+	if sure {
+		return matches[0], nil
+	}
+	var choices []string
+	for _, person := range matches {
+		choice := fmt.Sprintf("%s (%s)", person[0].Name, person[0].Identity)
+		if collections := c.foundIn[person[0].Identity]; len(collections) > 0 {
+			choice += ", in " + strings.Join(collections, ", ")
+		}
+		choices = append(choices, choice)
+	}
+	if len(choices) > 0 {
+		return nil, ambiguous(who, choices, "Add --collection, or give the full name or the identity in brackets")
+	}
+	return nil, nil
+}
+
+var wikidataID = regexp.MustCompile(`^Q[1-9][0-9]*$`)
+
+// asTyped is someone of whom only the request knows.
+func asTyped(who string) caption.Known {
+	if wikidataID.MatchString(who) {
+		return caption.Known{Identity: who}
+	}
+	return caption.Known{Identity: caption.NameIdentity(caption.Spell(who).String()), Name: who}
+}
+
+func (c Curator) planPerson(ctx context.Context, request Request) (Erasure, error) {
+	e := Erasure{request: request, subjects: map[int64]forget.Subject{}}
+	who, err := c.Catalog.MergedInto(ctx, strings.TrimSpace(request.Person))
 	if err != nil {
 		return e, err
 	}
-	them := forget.NewList(nil, digests)
-	return c.findFiles(ctx, e, func(f catalog.Trace) bool {
-		return slices.ContainsFunc(f.Named, them.HasIdentity) || them.Mentions(f.Name) || them.Mentions(f.Description)
-	})
-}
-
-// FindFile plans the erasure of a file, given by its file_name, title or page id.
-func (c Curator) FindFile(ctx context.Context, name string) (e Erasure, err error) {
-	e.Portraits, err = c.Catalog.PortraitImages(ctx, nil, name)
+	if len(caption.Words(who)) == 0 {
+		return e, errors.New("--person needs a name, an alias or a Q-id")
+	}
+	census, err := c.takeCensus(ctx, request)
 	if err != nil {
 		return e, err
 	}
-	e, err = c.findFiles(ctx, e, func(f catalog.Trace) bool {
-		return name == f.Key || name == f.Name || "File:"+name == f.Name
-	})
-	if err == nil && len(e.Files)+len(e.Portraits) == 0 {
-		err = fmt.Errorf("no collection has the file %q; give its source as `waldo samples` shows it", name)
-	}
-	return e, err
-}
-
-// findFiles adds the files that a test picks, and all their copies.
-func (c Curator) findFiles(ctx context.Context, e Erasure, picks func(catalog.Trace) bool) (Erasure, error) {
-	originals, images := map[int64]bool{}, map[string]bool{}
-	original := func(f catalog.Trace) int64 { return *cmp.Or(f.DuplicateOf, &f.ID) }
-	for _, image := range e.Portraits {
-		images[image] = true
-	}
-	err := c.Catalog.EachTrace(ctx, func(f catalog.Trace) error {
-		if picks(f) {
-			originals[original(f)], images[f.Image] = true, f.Image != ""
-		}
-		return nil
-	})
+	e.Person, err = census.choose(who)
 	if err != nil {
 		return e, err
 	}
-	var ids []int64
-	err = c.Catalog.EachTrace(ctx, func(f catalog.Trace) error {
-		if originals[original(f)] || images[f.Image] {
-			e.Files, ids = append(e.Files, f), append(ids, f.ID)
+	// They may still be in a credit or a title.
+	unheardOf := e.Person == nil
+	if unheardOf {
+		e.Person = []caption.Known{asTyped(who)}
+	}
+	subject := forget.NewSubject(e.Person)
+	for _, collection := range census.collections {
+		e.subjects[collection.ID] = subject
+		if !request.covers(collection.Name) {
+			e.subjects[collection.ID] = subject.Elsewhere()
 		}
-		return nil
-	})
-	if err != nil {
+	}
+	e, err = c.findTraces(ctx, e)
+	if err != nil || !unheardOf || len(e.Files)+len(e.Portraits) > 0 {
 		return e, err
 	}
-	e.Versions, e.Exports, e.Models, err = c.Catalog.Holders(ctx, ids)
-	return e, err
-}
 
-func (e Erasure) identities() []string {
-	identities := make([]string, len(e.People))
-	for i, person := range e.People {
-		identities[i] = person.Identity
+	// Asking again finishes an erasure that was interrupted, or takes what was only possible.
+	forgotten, err := c.Catalog.ForgottenForGood(ctx)
+	if err != nil || forgotten.HasID(who) || forgotten.HasName(who) {
+		return e, err
 	}
-	return identities
+	advice := "To keep out someone who has not been mined yet, add --unmined"
+	if near := census.Near(who); len(near) > 0 {
+		advice = "Did you mean " + strings.Join(near, ", or ") + "? " + advice
+	}
+	return e, fmt.Errorf("%q %w in %s. %s", who, ErrNobody, cmp.Or(request.Collection, "any collection"), advice)
 }
 
-// Erase carries out a plan. The hashes go in first and the people last, so an interrupted erasure can be planned again.
-func (c Curator) Erase(ctx context.Context, e Erasure) error {
-	list, err := c.Catalog.Forgotten(ctx)
+// Block keeps someone who has not been mined out of later mines, until [Curator.Lift].
+func (c Curator) Block(ctx context.Context, who string) error {
+	e, err := c.planPerson(ctx, Request{Person: who})
+	if err == nil {
+		return fmt.Errorf("%q has been mined, or forgotten already; leave out --unmined to forget them for good", who)
+	}
+	if !errors.Is(err, ErrNobody) {
+		return err
+	}
+	terms, err := c.termsOf(ctx, e, nil)
 	if err != nil {
 		return err
 	}
-	var digests [][]byte
-	images, byCollection := slices.Clone(e.Portraits), map[int64][]int64{}
-	for _, person := range e.People {
-		digests = append(digests, list.Person(person)...)
+	return c.Catalog.Block(ctx, forget.Request(asTyped(who).Identity), terms)
+}
+
+// Lift undoes a [Curator.Block].
+func (c Curator) Lift(ctx context.Context, who string) error {
+	lifted, err := c.Catalog.Lift(ctx, forget.Request(asTyped(who).Identity))
+	if err == nil && !lifted {
+		err = fmt.Errorf("%q was not blocked with --unmined, and only such a block can be lifted", who)
 	}
-	for _, f := range e.Files {
-		digests = append(digests, list.File(f.Origin, f.Key))
-		byCollection[f.CollectionID] = append(byCollection[f.CollectionID], f.ID)
-		if f.Image != "" {
-			images = append(images, f.Image)
-		}
-	}
-	for _, image := range images {
-		digests = append(digests, list.Image(image))
-	}
-	if err := c.Catalog.AddForgotten(ctx, digests); err != nil {
-		return err
-	}
-	for collection, files := range byCollection {
-		if err := c.Remove(ctx, collection, files); err != nil {
-			return err
-		}
-	}
-	list, err = c.Catalog.Forgotten(ctx)
-	if err != nil {
-		return err
-	}
-	isForgotten := func(seed string) bool { return list.HasIdentity(seed) || list.Mentions(seed) }
-	if err := c.Catalog.EraseSeeds(ctx, isForgotten); err != nil {
-		return err
-	}
-	if err := c.Catalog.ErasePeople(ctx, e.identities(), images); err != nil {
-		return err
-	}
-	return c.Sweep(ctx)
+	return err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"waldo/internal/dataset"
+	"waldo/internal/identity/forget"
 	"waldo/internal/store/blob"
 	"waldo/internal/store/catalog"
 	"waldo/trainer"
@@ -70,7 +71,7 @@ func TestRemovingACollectionKeepsWhatAnotherUsesAndWhatIsForgotten(t *testing.T)
 	version := f.build(dataset.Selection{})
 	f.addModel(version, "first")
 	require.NoError(t, f.Catalog.AddExport(ctx, version.ID, "coco", "/exports/album"))
-	require.NoError(t, f.Catalog.AddForgotten(ctx, [][]byte{[]byte("someone")}))
+	require.NoError(t, f.Catalog.AddForgotten(ctx, []forget.Term{"someone"}))
 
 	r := f.apply(f.PlanCollectionRemoval(ctx, f.collection))
 	assert.Equal(t, []string{"/exports/album"}, r.Exports)

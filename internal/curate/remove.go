@@ -53,7 +53,7 @@ func (c Curator) takeOut(ctx context.Context, rows *catalog.Catalog, id int64, l
 		leaves[m.Sample] = true
 	}
 	isLeaving := func(s dataset.Sample) bool { return leaves[s.ID] }
-	sameShard := func(a, b catalog.Member) bool { return a.Split == b.Split && a.Shard == b.Shard }
+
 	var replaced []string
 	for _, m := range slices.CompactFunc(leaving, sameShard) {
 		replaced = append(replaced, version.Manifest.Splits[m.Split].Shards[m.Shard])

@@ -98,9 +98,15 @@ func (d *Directory) addSpelling(reading caption.Reading) (n *node, isNew bool) {
 	identity := namePrefix + spelling.String()
 	n, seen := d.spelled[identity]
 	if !seen {
-		n = newNode(Person{Known: caption.Known{Identity: identity}}, []caption.Spelling{spelling}, false)
+		n = newNode(
+			Person{Known: caption.Known{Identity: identity, Name: reading.Name}},
+			[]caption.Spelling{spelling},
+			false,
+		)
 		d.spelled[identity] = n
 	}
+	// Of the ways to write one spelling, any will do that does not depend on their order.
+	n.Name = min(n.Name, reading.Name)
 	d.readings[reading] = n
 	return n, !seen
 }

@@ -103,14 +103,22 @@ func TestAFoldersPersonIsTheWikidataPersonOfThatName(t *testing.T) {
 	people := []Person{known("Q1", "Ana Lima"), inFolder}
 	d := NewDirectory(people, readAll("A. Lima"))
 	assert.Equal(t, "Q1", d.Resolve(read("Ana Lima")).Identity)
-	assert.Equal(t, [][]string{{"Q1", "name:a lima", "name:ana lima"}}, d.Means("ana lima"))
+	matches, sure := d.Lookup("ana lima")
+	assert.True(t, sure)
+	assert.Equal(
+		t,
+		[][]caption.Known{{people[0].Known, inFolder.Known, {Identity: "name:a lima", Name: "A. Lima"}}},
+		matches,
+	)
 
 	people[1].Portrayed = true
 	d = NewDirectory(people, readAll("A. Lima"))
 	assert.Equal(t, inFolder.Identity, d.Resolve(read("A. Lima")).Identity, "the one with a portrait can be linked")
 
 	d = NewDirectory(append(people, known("Q2", "Ana Lima")), nil)
-	assert.Len(t, d.Means("Ana Lima"), 3)
+	matches, sure = d.Lookup("Ana Lima")
+	assert.False(t, sure)
+	assert.Len(t, matches, 3)
 }
 
 func TestTwoPeopleOfOneCaptionStayTwo(t *testing.T) {

@@ -108,45 +108,6 @@ func ReadingOf(identity string) caption.Reading {
 	return caption.Reading{Name: identity[len(namePrefix):], Identity: identity}
 }
 
-// Means lists the identities of everyone whom a name is the name or an alias of, or whom captions mean by it. Each item
-// is one person, with every identity that sources give them.
-func (d *Directory) Means(name string) [][]string {
-	spelling := caption.Spell(name)
-	if len(spelling.Words()) == 0 {
-		return nil
-	}
-	matches := filter(d.people.fitting(spelling), func(known *node) bool { return known.hasSpelling(spelling) })
-	if n := d.spelled[namePrefix+spelling.String()]; n != nil && len(matches) == 0 {
-		matches = n.candidates
-		if len(matches) == 0 {
-			matches = []*node{n}
-		}
-	}
-	var means [][]string
-	for _, person := range persons(matches) {
-		means = append(means, d.Identities(person.Identity))
-	}
-	return means
-}
-
-// Identities lists all that stand for the same person as the given one: other sources' and other spellings'.
-func (d *Directory) Identities(identity string) []string {
-	identities := []string{identity}
-	n := d.known[identity]
-	if n == nil {
-		n = d.spelled[identity]
-	}
-	for _, nodes := range []map[string]*node{d.known, d.spelled} {
-		for _, other := range nodes {
-			if n != nil && other.same == n.same {
-				identities = append(identities, other.Identity)
-			}
-		}
-	}
-	slices.Sort(identities)
-	return slices.Compact(identities)
-}
-
 // Surname is the word that a reading shares with all those that bear on who it is. For a Wikidata id it is that id.
 func Surname(reading caption.Reading) string {
 	words := spell(reading).Words()

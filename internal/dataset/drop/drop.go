@@ -7,6 +7,7 @@ type Reason string
 // The reasons, in the order that a file meets them.
 const (
 	Deleted        Reason = "deleted"
+	Forgotten      Reason = "forgotten"
 	NotPhoto       Reason = "not_a_photo"
 	Licence        Reason = "licence"
 	DeletionTag    Reason = "deletion_tag"
@@ -39,6 +40,7 @@ type Explanation struct {
 // Explanations lists every reason, in pipeline order.
 var Explanations = []Explanation{
 	{Deleted, "metadata", "the source no longer has it"},
+	{Forgotten, "metadata", "it now names someone forgotten, and goes when the mine ends"},
 	{NotPhoto, "metadata", "a drawing, video, sound or document"},
 	{Licence, "metadata", "no recognised free licence"},
 	{DeletionTag, "metadata", "tagged for deletion"},

@@ -68,6 +68,9 @@ func (in Ingester) download(
 	}
 	// The same image may come back under another name.
 	if forgotten.HasImage(stored.Image) {
+		if err := in.Catalog.CountHeldBack(ctx, forgotten, in.Mine.SourceID, []string{file.Key}); err != nil {
+			return result, err
+		}
 		return result, in.Catalog.DiscardFile(ctx, in.Mine.CollectionID, file.ID)
 	}
 	result.StoredImage = stored

@@ -30,8 +30,11 @@ type CaptionResult struct {
 	Verbs   []string
 }
 
-// SaveCaptions records captions.
+// SaveCaptions records captions, but for those that name someone forgotten.
 func (c *Catalog) SaveCaptions(ctx context.Context, results []CaptionResult, version string) error {
+	if err := c.holdBackCaptions(ctx, results); err != nil {
+		return err
+	}
 	return saveAll(ctx, c, results, `
 		UPDATE files SET stage = 'captioned', caption_version = $2, dropped = coalesce("Dropped", ''), text = "Text",
 			people = coalesce("People", '[]'),

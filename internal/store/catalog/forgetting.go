@@ -4,77 +4,63 @@ import (
 	"context"
 	"slices"
 
-	"waldo/internal/caption"
 	"waldo/internal/identity/forget"
-	"waldo/internal/source"
 )
 
 // Forgotten gives the list of what must never come back, in any collection.
 func (c *Catalog) Forgotten(ctx context.Context) (forget.List, error) {
+	return c.readList(ctx, `TABLE forgotten UNION ALL SELECT digest FROM blocked`)
+}
+
+// ForgottenForGood is that list without the blocks that can be lifted.
+func (c *Catalog) ForgottenForGood(ctx context.Context) (forget.List, error) {
+	return c.readList(ctx, `TABLE forgotten`)
+}
+
+func (c *Catalog) readList(ctx context.Context, selectDigests string) (forget.List, error) {
 	var key []byte
 	var digests [][]byte
-	err := c.db.QueryRow(ctx, `SELECT uuid_send(key), ARRAY(TABLE forgotten) FROM forgetting_key`).Scan(&key, &digests)
+	err := c.db.QueryRow(
+		ctx,
+		`SELECT uuid_send(key), ARRAY(`+selectDigests+`) FROM forgetting_key`,
+	).Scan(
+		&key,
+		&digests,
+	)
 	return forget.NewList(key, digests), err
 }
 
-// AddForgotten adds hashes to that list.
-func (c *Catalog) AddForgotten(ctx context.Context, digests [][]byte) error {
-	return c.exec(ctx, `INSERT INTO forgotten SELECT unnest($1::bytea[]) ON CONFLICT DO NOTHING`, digests)
-}
-
-// withoutForgotten leaves out what is forgotten, and deletes the rows that were made of it before that could be seen.
-func (c *Catalog) withoutForgotten(ctx context.Context, mine Mine, files []source.Item) ([]source.Item, error) {
-	forgotten, err := c.Forgotten(ctx)
+// AddForgotten adds the hashes of terms to the list, for good.
+func (c *Catalog) AddForgotten(ctx context.Context, terms []forget.Term) error {
+	list, err := c.Forgotten(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var allowed []source.Item
-	var refused []string
-	for _, f := range files {
-		if forgotten.HasFile(mine.Origin, f.Key) || forgotten.Mentions(f.Name) || forgotten.Mentions(f.Description) {
-			refused = append(refused, f.Key)
-			continue
-		}
-		f.Candidates = slices.DeleteFunc(slices.Clone(f.Candidates), forgotten.HasIdentity)
-		allowed = append(allowed, f)
+	return c.exec(
+		ctx,
+		`INSERT INTO forgotten SELECT unnest($1::bytea[]) ON CONFLICT DO NOTHING`,
+		list.Digests(terms...),
+	)
+}
+
+// Block adds the hashes of terms to the list, until the request is lifted.
+func (c *Catalog) Block(ctx context.Context, request forget.Term, terms []forget.Term) error {
+	list, err := c.Forgotten(ctx)
+	if err != nil {
+		return err
 	}
-	if len(refused) > 0 {
-		err = c.exec(ctx, `
-			DELETE FROM files f WHERE source_id = $1 AND key = ANY($2)
-				AND NOT EXISTS (SELECT FROM members WHERE file_id = f.id)`, mine.SourceID, refused)
+	return c.exec(ctx, `INSERT INTO blocked SELECT $1, unnest($2::bytea[]) ON CONFLICT DO NOTHING`,
+		list.Digests(request)[0], list.Digests(terms...))
+}
+
+// Lift undoes a [Catalog.Block], and reports whether there was one.
+func (c *Catalog) Lift(ctx context.Context, request forget.Term) (lifted bool, err error) {
+	list, err := c.Forgotten(ctx)
+	if err != nil {
+		return false, err
 	}
-	return allowed, err
-}
-
-// A Trace is a file, as far as forgetting needs it.
-type Trace struct {
-	ID, CollectionID  int64
-	Collection        string
-	Origin, Key, Name string
-	Description       string
-	Named             []string
-	Image             string
-	DuplicateOf       *int64
-}
-
-// EachTrace visits the files of every collection.
-func (c *Catalog) EachTrace(ctx context.Context, visit func(Trace) error) error {
-	return each(ctx, c, visit, `
-		SELECT f.id, f.collection_id, c.name AS collection, s.origin, f.key, f.name, f.description,
-			f.named, f.image, f.duplicate_of
-		FROM files f JOIN sources s ON s.id = f.source_id JOIN collections c ON c.id = f.collection_id ORDER BY f.id`)
-}
-
-// EachPerson visits the people of every collection.
-func (c *Catalog) EachPerson(ctx context.Context, visit func(caption.Known) error) error {
-	return each(ctx, c, visit, `SELECT identity, name, aliases FROM people`)
-}
-
-// PortraitImages gives the images of people's portraits, and of portraits with the given name.
-func (c *Catalog) PortraitImages(ctx context.Context, identities []string, name string) ([]string, error) {
-	return column[string](ctx, c, `
-		SELECT DISTINCT image FROM portraits
-		WHERE (identity = ANY($1) OR $2 IN (name, 'File:' || name)) AND image <> ''`, identities, name)
+	deleted, err := c.db.Exec(ctx, `DELETE FROM blocked WHERE request = $1`, list.Digests(request)[0])
+	return deleted.RowsAffected() > 0, err
 }
 
 // Holders lists the versions that have any of the files, and the exports and models that were made from those.
@@ -91,26 +77,35 @@ func (c *Catalog) Holders(ctx context.Context, files []int64) (versions, exports
 	return versions, exports, models, err
 }
 
-// ErasePeople removes people from every table, with their portraits and any others that have the given images.
-func (c *Catalog) ErasePeople(ctx context.Context, identities, images []string) error {
+// ErasePortraits removes some portraits, and any others that have the given images.
+func (c *Catalog) ErasePortraits(ctx context.Context, ids []int64, images []string) error {
+	return c.exec(ctx, `DELETE FROM portraits WHERE id = ANY($1) OR image = ANY($2)`, ids, images)
+}
+
+// ErasePeople removes identities from all that a collection has, but for its files' people.
+func (c *Catalog) ErasePeople(ctx context.Context, collection int64, identities []string) error {
 	return c.exec(ctx, `
-		WITH pictures AS (DELETE FROM portraits WHERE image = ANY($2)),
-			frontier AS (DELETE FROM categories WHERE identity = ANY($1)),
-			lookups AS (DELETE FROM items WHERE identity = ANY($1)),
-			sides AS (DELETE FROM held_out WHERE identity = ANY($1)),
-			reviews AS (DELETE FROM claims WHERE identity = ANY($1)),
+		WITH own AS (SELECT id FROM sources WHERE collection_id = $1),
+			frontier AS (DELETE FROM categories WHERE source_id IN (TABLE own) AND identity = ANY($2)),
+			lookups AS (DELETE FROM items WHERE source_id IN (TABLE own) AND identity = ANY($2)),
+			sides AS (DELETE FROM held_out WHERE collection_id = $1 AND identity = ANY($2)),
+			reviews AS (DELETE FROM claims WHERE collection_id = $1 AND identity = ANY($2)),
+			frozen AS (
+				UPDATE members
+				SET named = ARRAY(SELECT CASE WHEN each = ANY($2) THEN '' ELSE each END FROM unnest(named) each)
+				WHERE named && $2 AND version_id IN (SELECT id FROM versions WHERE collection_id = $1)),
 			hints AS (
 				UPDATE files SET candidates = ARRAY(
-					SELECT unnest(candidates) EXCEPT SELECT unnest($1::text[]) ORDER BY 1)
-				WHERE candidates && $1)
-		DELETE FROM people WHERE identity = ANY($1)`, identities, images)
+					SELECT unnest(candidates) EXCEPT SELECT unnest($2::text[]) ORDER BY 1)
+				WHERE collection_id = $1 AND candidates && $2)
+		DELETE FROM people WHERE collection_id = $1 AND identity = ANY($2)`, collection, identities)
 }
 
 // EraseSeeds removes from the settings of past mines the seeds that a test picks.
 func (c *Catalog) EraseSeeds(ctx context.Context, picks func(seed string) bool) error {
 	seeds, err := column[string](ctx, c, `
 		SELECT jsonb_array_elements_text(spec -> 'seeds') FROM mines
-		UNION SELECT title FROM categories WHERE state IN ('seed', 'unknown') UNION SELECT title FROM seeds`)
+		UNION SELECT title FROM categories UNION SELECT title FROM seeds`)
 	if err != nil {
 		return err
 	}

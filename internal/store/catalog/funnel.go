@@ -17,6 +17,8 @@ type Funnel struct {
 	Failed  int                 `json:"failed"`
 	Dropped map[drop.Reason]int `json:"dropped"`
 	Waiting map[Stage]int       `json:"waiting"` // by the last stage completed
+	// HeldBack are files that the sources offered, which are forgotten or name someone who is. They are not in Files.
+	HeldBack int `json:"held_back"`
 }
 
 // Funnel counts a collection's files by how they stand.
@@ -44,6 +46,10 @@ func (c *Catalog) Funnel(ctx context.Context, collection int64) (Funnel, error) 
 	}, `
 		SELECT stage, dropped, failed, count(*) AS files, sum(link_count) AS links
 		FROM files WHERE collection_id = $1 GROUP BY 1, 2, 3`, collection)
+	if err != nil {
+		return f, err
+	}
+	f.HeldBack, err = c.heldBack(ctx, collection)
 	return f, err
 }
 
@@ -76,6 +82,9 @@ func (f Funnel) Losses() string {
 	}
 	if f.Failed > 0 {
 		parts = append(parts, fmt.Sprintf("%d could not be fetched", f.Failed))
+	}
+	if f.HeldBack > 0 {
+		parts = append(parts, fmt.Sprintf("%d were held back by `waldo forget`", f.HeldBack))
 	}
 	if len(parts) == 0 {
 		return "the source has no files"

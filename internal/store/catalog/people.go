@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"context"
-	"slices"
 
 	"waldo/internal/caption"
 	"waldo/internal/source"
@@ -21,11 +20,10 @@ func (c *Catalog) SavePeople(ctx context.Context, mine Mine, people []source.Per
 	if len(people) == 0 {
 		return nil
 	}
-	forgotten, err := c.Forgotten(ctx)
-	if err != nil {
+	people, err := c.allowedPeople(ctx, mine, people)
+	if err != nil || len(people) == 0 {
 		return err
 	}
-	people = slices.DeleteFunc(slices.Clone(people), func(p source.Person) bool { return forgotten.HasPerson(p.Known) })
 	const given = `
 		WITH given AS (
 			SELECT DISTINCT ON ("Identity") * FROM jsonb_to_recordset($3)
