@@ -177,7 +177,7 @@ func (c *cluster) outcome(job *process) []string {
 	job.output()
 	await(c.t, func() bool { return c.start("status").wait() == nil })
 	c.stop()
-	assert.Contains(c.t, c.run("doctor"), "every row has its own")
+	assert.Regexp(c.t, "(?s)every row has its own.*every version is whole", c.run("doctor"))
 	status := c.status("scenes")
 	require.True(c.t, len(status.Versions) == 1 && len(status.Models) == 1 && status.Funnel.Failed == 0, "%+v", status)
 	left := bytes.NewBufferString(c.run("samples", "scenes", "--json"))
@@ -190,25 +190,26 @@ func (c *cluster) outcome(job *process) []string {
 	return slices.Collect(strings.Lines(left.String()))
 }
 
+type sceneRow struct {
+	FileName      string `json:"file_name"`
+	Name, Caption string
+}
+
 // sceneWiki puts a folder of scenes on a simulated Commons.
 func sceneWiki(t *testing.T, dir string) *wikisim.Wiki {
 	t.Helper()
-	type row struct {
-		FileName      string `json:"file_name"`
-		Name, Caption string
-	}
 	wiki := wikisim.NewWiki()
-	add := func(r row, categories ...string) string {
+	add := func(r sceneRow, categories ...string) string {
 		content := testenv.Read(t, filepath.Join(dir, r.FileName))
 		title := strings.ReplaceAll(filepath.Base(r.FileName), "_", " ")
 		return wiki.Photo(title, r.Caption, func() []byte { return content }, categories...).Name
 	}
 	var names []string
-	for i, r := range lines[row](t, string(testenv.Read(t, filepath.Join(dir, "portraits.jsonl")))) {
+	for i, r := range lines[sceneRow](t, string(testenv.Read(t, filepath.Join(dir, "portraits.jsonl")))) {
 		wiki.Person(fmt.Sprint("Q", 100+i), r.Name, add(r))
 		names = append(names, r.Name)
 	}
-	for _, r := range lines[row](t, string(testenv.Read(t, filepath.Join(dir, "metadata.jsonl")))) {
+	for _, r := range lines[sceneRow](t, string(testenv.Read(t, filepath.Join(dir, "metadata.jsonl")))) {
 		unnamed := func(name string) bool { return !strings.Contains(r.Caption, name) }
 		add(r, slices.DeleteFunc(slices.Clone(names), unnamed)...)
 	}
@@ -220,6 +221,10 @@ func TestFullChaosLosesNothing(t *testing.T) {
 	scenes := filepath.Join(t.TempDir(), "scenes")
 	script := testenv.Shared(t, "tools/scenes.py")
 	testenv.Python(t, nil, script, scenes, "--count=48", fmt.Sprint("--seed=", *chaosSeed))
+	var photos []string
+	for _, r := range lines[sceneRow](t, string(testenv.Read(t, filepath.Join(scenes, "metadata.jsonl")))) {
+		photos = append(photos, filepath.Join(scenes, r.FileName))
+	}
 	site := wikisim.Serve(sceneWiki(t, scenes), wikisim.Behaviour{Unlogged: true, Latency: 20 * time.Millisecond})
 	defer site.Close()
 	sources := [][]string{
@@ -229,13 +234,13 @@ func TestFullChaosLosesNothing(t *testing.T) {
 		},
 		{"--folder", scenes},
 	}
-	run := func(name string, source []string, disturb func(*cluster, *process)) (result []string) {
+	run := func(name string, source []string, disturb func(*testing.T, *cluster, *process)) (result []string) {
 		require.True(t, t.Run(name, func(t *testing.T) {
 			c := newCluster(t)
 			job := c.start(append([]string{"run", "scenes", "--preset=small", "--steps=30"}, source...)...)
 			job.awaitSaying("Temporal UI")
 			defer time.AfterFunc(10*time.Minute, func() { _ = job.Process.Kill() }).Stop()
-			disturb(c, job)
+			disturb(t, c, job)
 			result = c.outcome(job)
 		}))
 		return result
@@ -246,10 +251,13 @@ func TestFullChaosLosesNothing(t *testing.T) {
 	for turn := 0; caused < *faultCount; turn++ {
 		kind := turn % len(sources)
 		if turn < len(sources) {
-			undisturbed[kind] = run("undisturbed", sources[kind], func(*cluster, *process) {})
+			undisturbed[kind] = run("undisturbed", sources[kind], func(*testing.T, *cluster, *process) {})
 		}
-		disturbed := run("disturbed", sources[kind], func(c *cluster, job *process) {
+		disturbed := run("disturbed", sources[kind], func(t *testing.T, c *cluster, job *process) {
+			finishNeighbour := c.startNeighbour(t, photos, random.Uint64())
 			caused += c.injectFaults(job, random, min(*faultCount, mostInARun))
+			job.output()
+			finishNeighbour()
 		})
 		require.Len(t, disturbed, len(undisturbed[kind]))
 		for i, line := range undisturbed[kind] {

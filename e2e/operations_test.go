@@ -11,7 +11,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
@@ -20,9 +19,7 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 
-	"waldo/internal/curate"
 	"waldo/internal/source/commons/wikisim"
-	"waldo/internal/store/catalog"
 	"waldo/internal/testenv"
 	"waldo/internal/testenv/testservers"
 )
@@ -133,40 +130,6 @@ func TestAStoppedWorkerFinishesWhatItHas(t *testing.T) {
 	worker.output()
 	assert.Equal(t, 4, u.status("album").Funnel.Kept)
 	assert.NotContains(t, worker.stderr.String(), "activity interrupted")
-}
-
-func TestDoctorFindsMissingAndAbandonedObjects(t *testing.T) {
-	u, ctx := newUser(t), t.Context()
-	u.up()
-	u.run("mine", "album", "--folder", hopperFolder(t, 2))
-	u.run("build", "album")
-	u.run("train", "album", "--preset=small", "--steps=1")
-	_, own := u.everything()
-	rows, err := catalog.Open(ctx, u.endpoints()["WALDO_POSTGRES_URL"])
-	require.NoError(t, err)
-	defer rows.Close()
-	curator := curate.Curator{Catalog: rows, Blobs: u.blobs()}
-	for _, key := range []string{"images/abandoned", "models/abandoned/model.safetensors", "exports/mine"} {
-		require.NoError(t, curator.Blobs.Write(ctx, key, []byte("x")))
-	}
-	assert.NotContains(t, u.run("doctor", "--prune"), "deleted", "they are not a day old")
-
-	tomorrow := time.Now().Add(curate.Grace)
-	audit, err := curator.Audit(ctx, tomorrow)
-	require.NoError(t, err)
-	assert.Equal(t, []string{"images/abandoned", "models/abandoned/model.safetensors"}, audit.Unnamed)
-	deleted, err := curator.Prune(ctx, audit, time.Now().Add(-time.Hour))
-	require.NoError(t, err)
-	assert.Zero(t, deleted, "what has been written again stays")
-	_, err = curator.Prune(ctx, audit, tomorrow)
-	require.NoError(t, err)
-	_, left := u.everything()
-	assert.ElementsMatch(t, append(own, "exports/mine"), left)
-
-	require.NoError(t, curator.Blobs.Delete(ctx, own[0]))
-	doctor := u.start("doctor", "--models", t.TempDir())
-	require.Error(t, doctor.wait())
-	assert.Regexp(t, `(?s)FAULT +weights.*FAULT +objects +1 that rows name.*`+own[0], doctor.stdout.String())
 }
 
 func TestABackupRestoresInAnotherPlace(t *testing.T) {

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"waldo/internal/dataset/export"
+	"waldo/internal/model/detect"
 	"waldo/internal/source/commons/wikisim"
 	"waldo/internal/testenv"
 )
@@ -35,6 +37,54 @@ func BenchmarkMetadataCrawl(b *testing.B) {
 			b.ReportMetric(float64(longest), "events")
 		})
 	}
+}
+
+// BenchmarkImportAndExport times each command on a release of real photos. Run it with -benchtime 1x.
+func BenchmarkImportAndExport(b *testing.B) {
+	const samples = 3000
+	u, release := newUser(b), generateRelease(b, samples)
+	u.up("--queues", "")
+	measure := func(name string, arguments ...string) {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				u.run(arguments...)
+			}
+			b.ReportMetric(samples/b.Elapsed().Seconds(), "samples/s")
+		})
+	}
+	measure("import", "import", "release", release)
+	for _, format := range export.Formats {
+		measure("export "+format, "export", "release", "--format", format, "--out", b.TempDir())
+	}
+}
+
+// generateRelease repeats the outside photos, each time with other bytes, and gives each three boxes with features.
+func generateRelease(tb testing.TB, samples int) string {
+	var photos []string
+	for _, set := range []string{"data/captioned", "data/archive"} {
+		table := testenv.Read(tb, testenv.Shared(tb, set+"/metadata.jsonl"))
+		for _, row := range lines[sceneRow](tb, string(table)) {
+			photos = append(photos, string(testenv.Read(tb, testenv.Shared(tb, set+"/"+row.FileName))))
+		}
+	}
+	box := `{"bbox": [0.1, 0.1, 0.6, 0.9, 1], "keypoints": [` + strings.Repeat(
+		"[0.25, 0.25, 0.9], ",
+		132,
+	) + "[0, 0, 0]]}"
+	files := map[string]string{"splits/val.json": "{}", "splits/test.json": "{}"}
+	for i := range samples {
+		id := fmt.Sprintf("%06d", i)
+		files["splits/train.txt"] += id + "\n"
+		for name, content := range map[string]string{
+			"image.jpg": photos[i%len(photos)] + id, "features.f16": strings.Repeat(id, 2048),
+			"caption.txt": "[NAME] greets [NAME].", "coreferences.json": "[[[0, 6]], [[14, 20]]]",
+			"detections.json": "[" + box + "," + box + "," + box + "]", "ground_truth.json": `{"0": 1}`,
+			"sidecar.json": fmt.Sprintf(`{"extractor": %q}`, detect.Version),
+		} {
+			files["data/"+id+"/"+name] = content
+		}
+	}
+	return testenv.Folder(tb, files)
 }
 
 func peakMegabytes(tb testing.TB, p *process) float64 {

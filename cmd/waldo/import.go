@@ -43,6 +43,9 @@ again goes on from there, as it does after an interruption.`,
 }
 
 func importRelease(ctx context.Context, s *servers.Clients, name string, from *release.Release) error {
+	if err := s.CheckRoom(); err != nil {
+		return err
+	}
 	total := 0
 	for _, split := range dataset.Splits {
 		_, samples := from.Size(split)
