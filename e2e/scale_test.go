@@ -67,10 +67,8 @@ func generateRelease(tb testing.TB, samples int) string {
 			photos = append(photos, string(testenv.Read(tb, testenv.Shared(tb, set+"/"+row.FileName))))
 		}
 	}
-	box := `{"bbox": [0.1, 0.1, 0.6, 0.9, 1], "keypoints": [` + strings.Repeat(
-		"[0.25, 0.25, 0.9], ",
-		132,
-	) + "[0, 0, 0]]}"
+	points := strings.Repeat("[0.25, 0.25, 0.9], ", 132) + "[0, 0, 0]"
+	box := `{"bbox": [0.1, 0.1, 0.6, 0.9, 1], "keypoints": [` + points + "]}"
 	files := map[string]string{"splits/val.json": "{}", "splits/test.json": "{}"}
 	for i := range samples {
 		id := fmt.Sprintf("%06d", i)

@@ -82,7 +82,7 @@ func (c *Catalog) Atomically(ctx context.Context, work func(*Catalog) error) err
 }
 
 // Exclusively runs work on one snapshot, in one transaction, while no other exclusive work on the collection runs.
-// No object is deleted meanwhile.
+// No object is deleted meanwhile. If a mine changes a row that the work then writes, the work runs again.
 func (c *Catalog) Exclusively(ctx context.Context, collection int64, work func(*Catalog) error) error {
 	connection, err := c.pool.Acquire(ctx)
 	if err != nil {
@@ -98,9 +98,23 @@ func (c *Catalog) Exclusively(ctx context.Context, collection int64, work func(*
 	if err != nil {
 		return err
 	}
-	return pgx.BeginTxFunc(ctx, connection, pgx.TxOptions{IsoLevel: pgx.RepeatableRead}, func(tx pgx.Tx) error {
-		return work(&Catalog{tx, c.pool, c.slotHolders})
-	})
+	const attempts = 10
+	for range attempts {
+		err = pgx.BeginTxFunc(ctx, connection, pgx.TxOptions{IsoLevel: pgx.RepeatableRead}, func(tx pgx.Tx) error {
+			return work(&Catalog{tx, c.pool, c.slotHolders})
+		})
+		if !lostRace(err) {
+			break
+		}
+	}
+	return err
+}
+
+// lostRace reports whether Postgres undid a transaction only because of a concurrent one.
+func lostRace(err error) bool {
+	const serializationFailure, deadlock = "40001", "40P01"
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && (failure.Code == serializationFailure || failure.Code == deadlock)
 }
 
 func (c *Catalog) exec(ctx context.Context, sql string, arguments ...any) error {
