@@ -249,7 +249,8 @@ func TestFullChaosLosesNothing(t *testing.T) {
 	random, undisturbed := rand.New(rand.NewPCG(*chaosSeed, 0)), map[int][]string{}
 	caused := 0
 	for turn := 0; caused < *faultCount; turn++ {
-		kind := turn % len(sources)
+		// A short run has one turn, so the seed also chooses the first source.
+		kind := (turn + int(*chaosSeed%2) + 1) % len(sources)
 		if turn < len(sources) {
 			undisturbed[kind] = run("undisturbed", sources[kind], func(*testing.T, *cluster, *process) {})
 		}

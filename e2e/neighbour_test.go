@@ -79,7 +79,7 @@ func (n *neighbour) mine(round int, random *rand.Rand) bool {
 	for name, content := range files {
 		assert.NoError(n.t, disk.WriteBytes(filepath.Join(n.dir, name), content))
 	}
-	if !n.succeeds("mine", "neighbour", "--folder", n.dir) {
+	if !n.succeeds("mine", "neighbour", "--folder", n.dir, "--allow-shrink") {
 		return false
 	}
 	n.mined.Store(int64(round))
