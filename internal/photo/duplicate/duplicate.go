@@ -29,7 +29,7 @@ func Sign(m *photo.Image) ([]byte, error) {
 // These bound the work for one photo, however many others look like it.
 const (
 	mostPerBucket  = 1000
-	mostCandidates = 4
+	mostCandidates = 8
 )
 
 // A copy's sketch differs from its original's in no more bits than this.

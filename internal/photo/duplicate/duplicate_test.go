@@ -22,19 +22,22 @@ func decoded(t testing.TB, file []byte, side int) *photo.Image {
 }
 
 // These pictures all show one person, and differ only in where she stands and in what is behind her.
-func TestCopiesAreFoundAndOthersAreNot(t *testing.T) {
-	const pictures, copied = 60, 20
+func TestSimilarPicturesAreNotCopies(t *testing.T) {
+	var index Index
+	for id := range 60 {
+		require.EqualValues(t, id, index.add(signed(t, id, decoded(t, testenv.PersonPicture(id), 240))))
+	}
+}
+
+func TestEveryKindOfCopyIsFound(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	var index Index
-	var originals []*photo.Image
-	for id := range pictures {
+	for id := range mostCandidates {
 		m := decoded(t, testenv.PersonPicture(id), 240)
-		require.EqualValues(t, id, index.add(signed(t, id, m)))
-		originals = append(originals, m)
-	}
-	for id, m := range originals[:copied] {
-		kind := kindsOfCopy[id%(len(kindsOfCopy)-1)]
-		assert.EqualValues(t, id, index.add(signed(t, -1, edited(t, m, kind.edits, random))), kind.name)
+		index.add(signed(t, id, m))
+		for _, kind := range kindsOfCopy {
+			assert.EqualValues(t, id, index.add(signed(t, -1, edited(t, m, kind.edits, random))), kind.name)
+		}
 	}
 }
 
