@@ -117,6 +117,9 @@ func TestWhatIsForgottenIsGoneAndStaysGone(t *testing.T) {
 	u.run("export", "album", "--out", out)
 
 	assert.Contains(t, u.fail(1, "forget", "--person", "Grace Hopper"), "--yes")
+	assert.Contains(t, u.fail(1, "forget", "--person", "Grace Hoper", "--yes"), "Did you mean Grace Hopper")
+	u.run("forget", "--person", "Ana Lima", "--unmined")
+	u.run("forget", "--person", "Ana Lima", "--unmined", "--lift")
 	require.Len(t, u.samples("album"), 11)
 	plan := u.run("forget", "--person", "grace hopper", "--yes")
 	for _, part := range []string{"album: photos/pair-1.jpg", "wiki: File:Deep.jpg", "album@v1", out} {
@@ -137,7 +140,7 @@ func TestWhatIsForgottenIsGoneAndStaysGone(t *testing.T) {
 	write(t, dir, "again.jpg", string(testenv.Read(t, filepath.Join(dir, "photos/single-1.jpg"))))
 	table := string(testenv.Read(t, filepath.Join(dir, "metadata.jsonl")))
 	write(t, dir, "metadata.jsonl", table+`{"file_name": "again.jpg", "caption": "Eileen Collins smiles."}`)
-	u.run("mine", "album", "--folder", dir)
+	assert.Regexp(t, `\d+ held back`, u.run("mine", "album", "--folder", dir))
 	site.TakeLog()
 	u.fail(1, "mine", "wiki", "--all")
 	assert.Empty(t, downloads(site.TakeLog()))

@@ -25,13 +25,17 @@ const multiply = `
 		stage, dropped, location, description, attribution, caption_version, text, people, named, verbs, image,
 		width, height, photo_version, boxes, faces, face_count, features, signature, link_version, links)
 	SELECT collection_id, source_id, 'copy' || n, 'copy' || n, 100 + n, pass, revision, stamp, candidates, thumbnail,
-		stage, dropped, location, description, attribution, caption_version, text, people,
-		ARRAY(SELECT CASE WHEN i = 2 AND n % 10 = 0 THEN 'famous' || n % 3 ELSE n / 20 || '/' || (n + 3 * i) % 8 END
-			FROM generate_series(1, cardinality(named)) i),
+		stage, dropped, location, description, attribution, caption_version, text, everyone.people, everyone.named,
 		verbs, image, width, height, photo_version, boxes, faces, face_count, features,
 		(SELECT substr(string_agg(sha256((n || ' ' || i)::bytea), ''), 1, length(signature))
 			FROM generate_series(0, 31) i), link_version, links
-	FROM generate_series(1, $1::integer) n JOIN kept ON place = n % total`
+	FROM generate_series(1, $1::integer) n JOIN kept ON place = n % total, LATERAL (
+		SELECT jsonb_agg(person - 'candidates' - 'read_as' || jsonb_build_object('identity', id)) AS people,
+			array_agg(id) AS named
+		FROM jsonb_array_elements(kept.people) WITH ORDINALITY AS p (person, i), LATERAL (
+			SELECT CASE WHEN i = 2 AND n % 10 = 0 THEN 'famous' || n % 3 ELSE n / 20 || '/' || (n + 3 * i) % 8 END AS id
+		) chosen
+	) everyone`
 
 // BenchmarkEveryCommand prints the time and memory of each command and page, on the sample with more and more generated
 // rows. Run it with -benchtime 1x.
@@ -57,7 +61,7 @@ func BenchmarkEveryCommand(b *testing.B) {
 					u.timeInspecting(sample, 1+count/50)
 				}
 				u.timed("forget a file", "forget", "--file", "photos/unnamed.jpg", "--yes")
-				u.timed("forget a person in most files", "forget", "--person", "Eileen Collins", "--yes")
+				u.timed("forget a person in most files", "forget", "--person", "Eileen Collins", "--possible", "--yes")
 				u.timeListing(count + 1)
 			}
 		})

@@ -199,6 +199,11 @@ func TestANameThatMatchesNobodyFailsWithNearNames(t *testing.T) {
 	assert.Contains(t, f.refusal(Request{Person: "Hollis"}), "Martha Hollis (Q1)")
 	assert.Contains(t, f.refusal(Request{Person: "Q7"}), "--unmined")
 	assert.Contains(t, f.refusal(Request{Person: " ?"}), "needs a name")
+
+	f.add(shot{key: "c", caption: "*Costa* sings."})
+	assert.Regexp(t, `(?s)Costa \(name:costa\).*Rui Costa`, f.refusal(Request{Person: "Costa"}))
+	f.forget(Request{Person: "name:costa"})
+	assert.Equal(t, []string{"a", "b"}, f.keys())
 }
 
 func TestOnlyABlockOfSomeoneUnminedCanBeLifted(t *testing.T) {

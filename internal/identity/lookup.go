@@ -21,8 +21,8 @@ func (d *Directory) Lookup(who string) (matches [][]caption.Known, sure bool) {
 }
 
 func (d *Directory) lookup(who string) (nodes []*node, sure bool) {
-	if known := d.known[who]; known != nil {
-		return []*node{known}, true
+	if n := cmp.Or(d.known[who], d.spelled[who]); n != nil {
+		return []*node{n}, true
 	}
 	spelling := caption.Spell(who)
 	if len(spelling.Words()) == 0 {
@@ -37,7 +37,7 @@ func (d *Directory) lookup(who string) (nodes []*node, sure bool) {
 		return n.candidates, false
 	case !spelling.Full():
 		if others := append(d.people.shortenedTo(spelling), d.fullNames.shortenedTo(spelling)...); len(others) > 0 {
-			return others, false
+			return append(others, n), false
 		}
 	}
 	return []*node{n}, true
