@@ -40,7 +40,7 @@ func newCollection(t *testing.T, settings Settings, buckets *blob.Buckets) *coll
 	return c
 }
 
-func (c *collection) discover(spec catalog.Spec) error {
+func (c *collection) begin(spec catalog.Spec) ingest.Ingester {
 	ctx, rows := c.t.Context(), c.opener.catalog
 	mine, err := rows.AddMine(ctx, c.ID, c.settings, spec)
 	require.NoError(c.t, err)
@@ -49,15 +49,36 @@ func (c *collection) discover(spec catalog.Spec) error {
 	require.NoError(c.t, err)
 	opened, err := c.opener.ForMine(ctx, mine.ID, mine.Settings)
 	require.NoError(c.t, err)
-	_, err = ingest.Ingester{Catalog: rows, Mine: mine, Source: opened, Report: func(any) {}}.Discover(ctx)
+	return ingest.Ingester{Catalog: rows, Mine: mine, Source: opened, Report: func(any) {}}
+}
+
+func (c *collection) discover(spec catalog.Spec) error {
+	_, err := c.begin(spec).Discover(c.t.Context())
 	return err
+}
+
+var everyFile = catalog.Batch{First: 1, Last: 1 << 40}
+
+// mine takes a source as far as the photo models, keeping every caption, and gives the number of images stored.
+func (c *collection) mine() int {
+	ctx, in := c.t.Context(), c.begin(catalog.Spec{Keep: drop.Optional})
+	in.Blobs = testservers.Blobs(c.t)
+	_, err := in.Discover(ctx)
+	require.NoError(c.t, err)
+	var captions []catalog.CaptionResult
+	for _, file := range c.waiting() {
+		captions = append(captions, catalog.CaptionResult{FileRef: file.FileRef})
+	}
+	require.NoError(c.t, in.Catalog.SaveCaptions(ctx, captions, ""))
+	require.NoError(c.t, in.Download(ctx, everyFile))
+	return c.funnel().Waiting[catalog.Stored]
 }
 
 // waiting gives the files whose captions are to be read.
 func (c *collection) waiting() []catalog.CaptionInput {
 	mine, err := c.opener.catalog.LatestMine(c.t.Context(), c.Collection)
 	require.NoError(c.t, err)
-	files, err := c.opener.catalog.ToCaption(c.t.Context(), mine, catalog.Batch{First: 1, Last: 1 << 40})
+	files, err := c.opener.catalog.ToCaption(c.t.Context(), mine, everyFile)
 	require.NoError(c.t, err)
 	return files
 }

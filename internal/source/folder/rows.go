@@ -116,6 +116,10 @@ func (s *Source) rowImage(file files.File, row table.Row, kind locationKind) (e 
 		}
 	case fetch.IsURL(cell):
 		e.Name, e.Location, e.Stamp = cell, storable(cell), "url"
+		// A portrait has no revision, and a host that was refused may be allowed now.
+		if kind == portraitRow {
+			e.Stamp += " " + digest(s.settings.AllowHosts)
+		}
 	default:
 		folder := files.Join(file.Address, "..")
 		e.Name = cell

@@ -67,6 +67,7 @@ func TestFullWhatImg2datasetWrites(t *testing.T) {
 				got[item.Description] = string(content)
 			}
 			assert.True(t, assert.ObjectsAreEqual(want, got), "%d images", len(got))
+			assert.Equal(t, len(want), newCollection(t, s.settings, nil).mine())
 		})
 	}
 }
@@ -109,4 +110,5 @@ func TestFullWhatExifToolWrites(t *testing.T) {
 		assert.Equal(t, "1985-06-12", item.Reading.Date, item.Name)
 		assert.Equal(t, dataset.Attribution{License: "© CC0", Artist: "NASA"}, item.Attribution, item.Name)
 	}
+	assert.Equal(t, len(written), newCollection(t, s.settings, nil).mine())
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"waldo/internal/dataset/drop"
+	"waldo/internal/identity/forget"
 	"waldo/internal/source/commons"
 	"waldo/internal/source/commons/wikimedia"
 	"waldo/internal/source/folder"
@@ -127,6 +128,9 @@ func TestACollectionRemembersItsSourcesAndSettings(t *testing.T) {
 func TestAFolderThatHasMovedReplacesItsSource(t *testing.T) {
 	u, old := newUser(t), photos(t, "home")
 	before := u.mine(old, func(s *Settings) { s.Folder.Portraits = filepath.Join(old, "people") })[0]
+	require.NoError(t, u.rows.AddForgotten(t.Context(), []forget.Term{forget.File(old, "4.jpg")}))
+	u.mine(old)
+	require.Equal(t, 4, u.funnel().Files)
 
 	copied := filepath.Join(t.TempDir(), "copy")
 	require.NoError(t, os.CopyFS(copied, os.DirFS(old)))
@@ -148,7 +152,7 @@ func TestAFolderThatHasMovedReplacesItsSource(t *testing.T) {
 	assert.Contains(t, string(after.Settings), filepath.Join(moved, "people"))
 	files, err := u.rows.ToCaption(t.Context(), after, catalog.Batch{First: 1, Last: 100})
 	require.NoError(t, err)
-	require.Len(t, files, 5)
+	require.Len(t, files, 4, "the forgotten file stays so")
 	assert.Equal(t, "Ann Lee, corrected", files[0].Description)
 	assert.Zero(t, files[1].Generation)
 	assert.Len(t, u.mine(""), 1)

@@ -82,6 +82,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		"file_name,caption\na.jpg,Zo\xeb":           {"m.csv", "line 2: the text is not UTF-8"},
 		`{"file_name": "a", "text": "b"}`:           {"m.jsonl", "no caption column"},
 		"file_name,note\n":                          {"m.csv", "say which to read with --caption-column"},
+		"file_name,caption\na.jpg,A\x00":            {"m.csv", "line 2: remove its NUL character"},
 		"PK":                                        {"m.xlsx", "not a workbook"},
 		"PAR1":                                      {"m.parquet", "not a whole Parquet file"},
 		"[]":                                        {"m.json", "Save it as CSV"},

@@ -83,7 +83,11 @@ func (r *textReader) line() ([]byte, error) {
 	}
 	r.number++
 	line := r.scanner.Bytes()
-	if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+	// UTF-16 with no byte-order mark is often valid UTF-8, apart from these.
+	if bytes.IndexByte(line, 0) >= 0 {
+		return nil, fmt.Errorf("%s line %d: remove its NUL character, or else %w", r.file, r.number, ErrEncoding)
+	}
+	if !utf8.Valid(line) {
 		return nil, fmt.Errorf("%s line %d: %w", r.file, r.number, ErrEncoding)
 	}
 	// A table pasted from Markdown keeps its fences.

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"time"
 	"unicode/utf8"
 
 	"github.com/minio/minio-go/v7"
@@ -104,6 +105,9 @@ func (b *Buckets) ReadAt(ctx context.Context, address string, into []byte, offse
 	if err != nil {
 		return err
 	}
+	// The caller's context may never end. This is time enough for the largest image.
+	ctx, cancel := context.WithTimeout(ctx, 9*time.Minute)
+	defer cancel()
 	var options minio.GetObjectOptions
 	if err := options.SetRange(offset, offset+int64(len(into))-1); err != nil {
 		return err
