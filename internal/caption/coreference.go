@@ -203,7 +203,7 @@ func (p phrase) addAddresses(clusters []*cluster, taken []bool, known identities
 	forms := newFormIndex(nil)
 	for person, c := range slices.Backward(all) {
 		for _, n := range c.allNames() {
-			forms.add(n.words, person)
+			forms.add(n, person)
 		}
 	}
 	for _, i := range addresses {

@@ -163,6 +163,9 @@ func (text tokens) parseCue(first, last int) (c cue, ok bool) {
 			}
 		}
 	}
+	if number := text.at(first - 1); text[first].is("from") && number.numeric() && len(number.text) == 1 {
+		rank, c.first = atoi(number.text), first-1
+	}
 	if far && rank == 0 {
 		rank = 1
 	}

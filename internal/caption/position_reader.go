@@ -64,6 +64,7 @@ func (r *positionReader) readCues() {
 		default:
 			r.placeRow(i)
 		}
+		r.readSequence(c)
 	}
 }
 
@@ -309,13 +310,48 @@ func (r *positionReader) readBetween() {
 				middle = text.nameAfter(text.nameAfter(one))
 			}
 			r.place(middle, centre)
+			r.orderFlanks(one, middle, text.nameAfter(one))
 		case t.is("flank flanking") || t.is("side") && text.at(i-1).is("either each"):
 			one := text.nameBefore(i)
 			if one != nobody && text.nameBefore(one) != nobody && !text.at(i+1).is("him her") {
 				r.place(text.nameAfter(i), centre)
+				r.orderFlanks(text.nameBefore(one), text.nameAfter(i), one)
 			} else if one == nobody {
 				r.place(text.nameAfter(i), centre)
 			}
 		}
+	}
+}
+
+// orderFlanks follows the custom of naming the left one first, where the caption says nothing else of the two.
+func (r *positionReader) orderFlanks(first, middle, second int) {
+	if middle == nobody {
+		return
+	}
+	a, b, c := r.text[first].person, r.text[middle].person, r.text[second].person
+	if !r.people[a].horizontal() && !r.people[c].horizontal() && !r.leftOf[b][a] && !r.leftOf[c][b] {
+		r.leftOf[a][b], r.leftOf[b][c] = true, true
+	}
+}
+
+// readSequence reads on from an edge: "A is on the far left, followed by B and then C".
+func (r *positionReader) readSequence(c cue) {
+	first := r.text.nameBefore(c.first)
+	if first == nobody {
+		first = r.text.nameAfter(c.last)
+	}
+	if first == nobody || c.relative || c.Side != Left && c.Side != Right {
+		return
+	}
+	next := r.text.nameAfter(max(first, c.last))
+	if next == nobody || !r.text.has(max(first, c.last), next, "then followed") {
+		return
+	}
+	for previous := first; next != nobody; previous, next = next, r.text.nameAfter(next) {
+		a, b := r.text[previous].person, r.text[next].person
+		if c.Side == Right {
+			a, b = b, a
+		}
+		r.leftOf[a][b] = true
 	}
 }

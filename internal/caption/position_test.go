@@ -84,6 +84,11 @@ func TestWordingsThatGiveTheWholeOrder(t *testing.T) {
 		{2} speaks, with {3} on her left and {1} on her right.
 		{1} inspects the line. {2}, the commander, is on {1}’s left.
 		{1} smiles. On {1}'s left is {2}.
+		{2}, flanked by {1} and {3}
+		Rightmost is {3}, then {2}, and finally {1}.
+		{1} is first from the left, followed by {2} and {3}.
+		{2} (No. 2 from left), {1} (far left)
+		Left to right: 1. {1} 2. {2} 3. {3}
 		{2} meets {1}. {2} is at right.`) {
 		positions := positionsIn(strings.TrimSpace(wording))
 		assert.Equal(t, everyPair(len(positions.People)), positions.LeftOf, wording)

@@ -88,7 +88,8 @@ func (text tokens) endsSentence(i int) bool {
 	if !text[i].is(". ! ?") || text[i].depth > 0 || !next.capitalised() && !next.isName() && !next.is("(") {
 		return false
 	}
-	return !before.abbreviated() && !before.is("l r")
+	numbering := before.numeric() && len(before.text) <= 2 && (text.at(i-2).is(": , ;") || text.at(i-2).isName())
+	return !before.abbreviated() && !before.is("l r") && !numbering
 }
 
 // nameBefore is the index of the last name before token i in its sentence, or nobody. It passes over the names in

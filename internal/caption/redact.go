@@ -69,7 +69,8 @@ type formIndex struct {
 	reversed  map[string]int // surname first
 	stageName map[string]int // such as "The Rock", which is a name only with its capitals
 	surnames  map[string]int
-	others    map[string]int // given and middle names, and aliases of one word
+	others    map[string]int  // given and middle names, and aliases of one word
+	mononyms  map[string]bool // those others that are a whole name
 	// A misspelling shares a key of these with the name: each is a name less at most one letter.
 	nearFull, nearSurname map[string]int
 	mostWords             int
@@ -86,20 +87,21 @@ func newFormIndex(people []Known) formIndex {
 	x := formIndex{
 		full: map[string]int{}, reversed: map[string]int{}, stageName: map[string]int{}, surnames: map[string]int{},
 		others: map[string]int{}, nearFull: map[string]int{}, nearSurname: map[string]int{},
+		mononyms: map[string]bool{},
 	}
 	// The first person to have a form keeps it.
 	for person, known := range slices.Backward(people) {
 		for _, id := range newIdentities([]Known{known}) {
 			for _, form := range id.forms {
-				x.add(form.words, person)
+				x.add(form, person)
 			}
 		}
 	}
 	return x
 }
 
-func (x *formIndex) add(words []string, person int) {
-	words = slices.Clone(words)
+func (x *formIndex) add(form name, person int) {
+	words := slices.Clone(form.words)
 	for i, w := range words {
 		words[i] = lettersOf(w)
 	}
@@ -108,8 +110,12 @@ func (x *formIndex) add(words []string, person int) {
 	switch {
 	case whole == "":
 		return
+	case len(words) == 1 && form.suffix != "":
+		// "Elizabeth II" has no other name to go by.
+		x.full[whole+form.suffix], x.surnames[whole] = person, person
+		return
 	case len(words) == 1 && !writtenWithoutSpaces(whole):
-		x.others[whole] = person
+		x.others[whole], x.mononyms[whole] = person, true
 		return
 	case given == "the" || given == "" || surname == "":
 		x.stageName[whole] = person
@@ -252,7 +258,9 @@ func (x formIndex) partAt(p phrase, i int, everyWord bool) (leak, bool) {
 	}
 	// "Peter Smith" is not Peter Granger.
 	anothers := p.beforeProperNoun(m) && !tradeWords[p.at(i+1).folded] && w.capitalised()
-	if !everyWord {
+	if everyWord {
+		anothers = anothers && !x.mononyms[letters]
+	} else {
 		anothers = anothers || p.nextToProperNoun(m) || p.startsSentence(i) && hasCase(w.text)
 	}
 	if person, ok := x.others[letters]; ok && named && !anothers {

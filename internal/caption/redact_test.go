@@ -8,7 +8,7 @@ import (
 
 var redacted = []Known{
 	{Name: "Zoë Ann Barrow", Aliases: []string{"Hope", "Mrs.", "白若伊", "Зоя Барроу"}},
-	{Name: "William Ride", Aliases: []string{"The Rock"}},
+	{Name: "William Ride", Aliases: []string{"The Rock", "Queen Ingrid II"}},
 }
 
 func TestRedactTakesEveryFormFromACredit(t *testing.T) {
@@ -23,6 +23,7 @@ func TestRedactTakesEveryFormFromACredit(t *testing.T) {
 		"example.org/Zo%C3%AB%20Barrow":         "example.org/[NAME]",
 		"(c) ZoeBarrow2016, zbarrow, TeamRide":  "(c) [NAME], [NAME], [NAME]",
 		"With Zoë's permission":                 "With [NAME]'s permission",
+		"“Queen Ingrid II” by Hope Smith":       "“Queen [NAME]” by [NAME] Smith",
 		"Zoe Photography":                       "[NAME] Photography",
 		"billyride, the Barrow family, hope":    "[NAME], the [NAME] family, [NAME]",
 		"白若伊工作室, Зоя Барроу":                    "[NAME], [NAME]",
