@@ -1,6 +1,8 @@
 package caption
 
 import (
+	"encoding/json"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -162,4 +164,26 @@ func FuzzReadPositions(f *testing.F) {
 		}
 		WithoutPositions(numberedPerson.ReplaceAllString(wording, Mask))
 	})
+}
+
+// These wordings were written after the rules were frozen, and measure them. Add a rule's own cases above, not here.
+func TestWordingsThatTheRulesWereNotWrittenFor(t *testing.T) {
+	file, err := os.ReadFile("testdata/wordings.json")
+	require.NoError(t, err)
+	var wordings []struct {
+		Wording string
+		People  int
+	}
+	require.NoError(t, json.Unmarshal(file, &wordings))
+	pairs, inOrder, reversed := 0, 0, 0
+	for _, w := range wordings {
+		found := positionsIn(w.Wording).LeftOf
+		right := len(filter(found, func(pair [2]int) bool { return pair[0] < pair[1] }))
+		if right < len(everyPair(w.People)) {
+			t.Log(w.Wording, found)
+		}
+		pairs, inOrder, reversed = pairs+len(everyPair(w.People)), inOrder+right, reversed+len(found)-right
+	}
+	t.Logf("of %d pairs, %d are in order and %d reversed", pairs, inOrder, reversed)
+	assert.GreaterOrEqual(t, float64(inOrder), 0.95*float64(pairs))
 }
