@@ -36,7 +36,9 @@ func WithinMemory(ctx context.Context, file []byte, work func() error) error {
 // Publish gives a file as an upright sRGB JPEG of the size that [Decode] gives, with no metadata. A file that is all
 // that but for its metadata keeps its compressed pixels, which loses nothing and is many times faster.
 func Publish(ctx context.Context, file []byte) (published []byte, err error) {
-	if plain, ok := parsePlainJPEG(file); ok && isUpright(file) && isSRGB(plain.profile) {
+	// Grey is encoded again, since loaders expect three channels.
+	plain, ok := parsePlainJPEG(file)
+	if ok && !plain.grey && isUpright(file) && isSRGB(plain.profile) {
 		return plain.bare, nil
 	}
 	err = WithinMemory(ctx, file, func() error {

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"errors"
 	"image"
 	"image/jpeg"
 	"image/png"
 
+	"math/rand/v2"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -153,4 +155,17 @@ func TestLargePhotosAreDecodedOneAtATime(t *testing.T) {
 		return photo.WithinMemory(ctx, large, func() error { return nil })
 	})
 	assert.ErrorIs(t, err, context.DeadlineExceeded)
+}
+
+func TestDamagedFilesNeverPanic(t *testing.T) {
+	var small bytes.Buffer
+	require.NoError(t, jpeg.Encode(&small, image.NewRGBA(image.Rect(0, 0, 16, 16)), nil))
+	whole, random := withSegments(small.Bytes(), exif(1)), rand.New(rand.NewPCG(1, 2))
+	for range 500 {
+		file := slices.Clone(whole[:len(whole)-random.IntN(3)])
+		file[random.IntN(len(file))] = []byte{0, 1, 0xFF, 0xDA, 0xC0}[random.IntN(5)]
+		if _, err := photo.Publish(t.Context(), file); err != nil {
+			assert.True(t, errors.Is(err, photo.ErrUnreadable) || errors.Is(err, photo.ErrTooLarge), err)
+		}
+	}
 }

@@ -27,10 +27,11 @@ const (
 // jfifHeader starts a file, and says only that it is YCbCr with square pixels.
 const jfifHeader = "\xFF\xD8\xFF\xE0\x00\x10JFIF\x00\x01\x01\x00\x00\x01\x00\x01\x00\x00"
 
-// A plainJPEG is whole, in 8-bit YCbCr, and no larger than the working size.
+// A plainJPEG is whole, in 8-bit grey or YCbCr, and no larger than the working size.
 type plainJPEG struct {
 	bare    []byte // a file of only the segments that make its pixels
 	profile []byte // the segments of its colour profile
+	grey    bool
 }
 
 // parsePlainJPEG keeps only segments that it knows to hold no metadata, and nothing after the end marker. It gives up
@@ -53,7 +54,7 @@ func parsePlainJPEG(file []byte) (plain plainJPEG, ok bool) {
 			if framed || !isPlainFrame(content) {
 				return plain, false
 			}
-			framed = true
+			framed, plain.grey = true, content[5] == 1
 		case marker == startOfScan && framed:
 			length += scanLength(rest[length:])
 			scanned = true
@@ -79,7 +80,7 @@ func parsePlainJPEG(file []byte) (plain plainJPEG, ok bool) {
 
 // isPlainFrame reads the precision, the height, the width, the number of components, and three bytes for each.
 func isPlainFrame(header []byte) bool {
-	if len(header) != 6+3*3 || header[0] != 8 || header[5] != 3 {
+	if len(header) < 6 || header[0] != 8 || header[5] != 1 && header[5] != 3 || len(header) != 6+3*int(header[5]) {
 		return false
 	}
 	height, width := binary.BigEndian.Uint16(header[1:]), binary.BigEndian.Uint16(header[3:])

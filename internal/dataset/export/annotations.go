@@ -6,7 +6,9 @@ import (
 	"waldo/internal/dataset"
 )
 
-// annotations are a sample's fields as the one-record formats have them.
+// annotations are a sample's fields as the one-record formats have them. WebDataset, Parquet, COCO and Croissant
+// all follow these structs, so a new field needs only its line here and in annotate. The authors' layout has every
+// field of [dataset.Sidecar].
 type annotations struct {
 	ID      string   `json:"id" parquet:"id"`
 	Caption string   `json:"caption" parquet:"caption"`
