@@ -136,7 +136,7 @@ func (x *formIndex) add(form name, person int) {
 	x.surnames[surname] = person
 	addNear(x.nearSurname, surname, shortestEmbedded-1, person)
 	for _, w := range words[:len(words)-1] {
-		if !particles[w] && !titles[w] {
+		if !particles[w] && !titles[w] && w != "of" && w != "the" {
 			x.others[w] = person
 		}
 	}

@@ -1,6 +1,7 @@
 package curate
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -32,6 +33,7 @@ type fixture struct {
 	db         *pgx.Conn
 	collection catalog.Collection
 	mine       catalog.Mine
+	tagger     caption.Tagger // reads captions in place of their stars, if set
 }
 
 // newFixture has an empty collection called "album".
@@ -88,6 +90,7 @@ type shot struct {
 	key        string
 	caption    string // with *stars* round what the tagger takes for a person
 	credit     string
+	licence    string // CC0, unless given
 	candidates []string
 	pixels     string      // the key, unless given
 	boxes      int         // two, unless given
@@ -112,7 +115,7 @@ func (f *fixture) add(shots ...shot) {
 			Image:    source.Image{Key: s.key, Name: s.key, Stamp: "1"},
 			Position: int64(i), Revision: fmt.Sprintf("%x", dataset.Rank(0, description+s.credit)),
 			Candidates: s.candidates, Described: true, Description: description,
-			Attribution: dataset.Attribution{License: "CC0", Artist: s.credit},
+			Attribution: dataset.Attribution{License: cmp.Or(s.licence, "CC0"), Artist: s.credit},
 		})
 	}
 	require.NoError(t, f.Catalog.SaveListing(ctx, f.mine, items, true))
@@ -143,6 +146,11 @@ func (f *fixture) read(marked string, candidates []string) caption.Caption {
 	var known []caption.Known
 	for _, identity := range candidates {
 		known = append(known, people[identity].Known)
+	}
+	if f.tagger != nil {
+		captions, err := caption.Read(f.tagger, []caption.Input{{Description: marked, Known: known}})
+		require.NoError(f.t, err)
+		return captions[0]
 	}
 	return caption.Annotate(strings.ReplaceAll(marked, "*", ""), entities, known)
 }
