@@ -21,7 +21,8 @@ func defineFolderFlags(flags *pflag.FlagSet, s *folder.Settings) {
 	flags.StringVar(&s.ImageColumn, "image-column", "", "the heading of the images' paths, URLs or bytes")
 	flags.StringVar(&s.ImageRoot, "image-root", "", "a second folder in which a table's images may lie")
 	flags.StringVar(&s.Encoding, "encoding", "", "that of text which is not UTF-8, such as windows-1252")
-	flags.StringSliceVar(&s.AllowHosts, "allow-host", nil, "fetch URLs from this host, though it is private; repeatable")
+	flags.StringSliceVar(&s.AllowHosts, "allow-host", nil,
+		"fetch URLs from this host, though it is private; repeatable")
 }
 
 // folderFlags name a folder or a table for a command that reads it without mining it.

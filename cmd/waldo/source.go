@@ -156,7 +156,8 @@ func (a *app) withPlan(
 func (a *app) plan(
 	ctx context.Context, s *servers.Clients, rows *catalog.Catalog, request plan.Request,
 ) (plan.Plan, error) {
-	planned, err := plan.Planner{Catalog: rows, Folders: folder.NewOpener(rows, a.servers.Buckets(s))}.Plan(ctx, request)
+	planner := plan.Planner{Catalog: rows, Folders: folder.NewOpener(rows, a.servers.Buckets(s))}
+	planned, err := planner.Plan(ctx, request)
 	if errors.Is(err, plan.ErrNoSource) {
 		return planned, usageError{err}
 	}

@@ -19,7 +19,8 @@ func (s Settings) Buckets(clients *Clients) *blob.Buckets {
 		case clients != nil && strings.HasSuffix(clients.Endpoints.S3.URL, "/"+bucket):
 			config = clients.Endpoints.S3
 		default:
-			config.URL = cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), "https://s3.amazonaws.com")
+			config.URL = cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"),
+				"https://s3.amazonaws.com")
 			config.Region = cmp.Or(config.Region, os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"))
 		}
 		trust, err := s.trust()

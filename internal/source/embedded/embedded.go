@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -56,10 +57,11 @@ func Read(image io.ReadSeeker) Fields {
 	if decode(imagemeta.XMP|imagemeta.IPTC|imagemeta.EXIF) != nil {
 		_ = decode(imagemeta.XMP | imagemeta.IPTC)
 	}
+	inEXIF := func(tag string) string { return exifText(image, exif[tag]) }
 	return xmp.Or(Fields{
 		iptc["Caption-Abstract"], day(iptc["DateCreated"]), credit(iptc["By-line"], iptc["Credit"]),
 		iptc["CopyrightNotice"],
-	}).Or(Fields{exif["ImageDescription"], day(exif["DateTimeOriginal"]), exif["Artist"], exif["Copyright"]})
+	}).Or(Fields{inEXIF("ImageDescription"), day(exif["DateTimeOriginal"]), inEXIF("Artist"), inEXIF("Copyright")})
 }
 
 type tags map[string]string
@@ -95,8 +97,7 @@ func text(value any) string {
 	return strings.TrimSpace(single)
 }
 
-// iptcText corrects the library, which reads IPTC with no stated character set as Latin-1. By the Metadata Working
-// Group's guidelines it is UTF-8 if it can be, and else Windows-1252.
+// iptcText corrects the library, which reads IPTC with no stated character set as Latin-1.
 func iptcText(latin string) string {
 	raw, err := charmap.ISO8859_1.NewEncoder().String(latin)
 	if err != nil {
@@ -106,6 +107,31 @@ func iptcText(latin string) string {
 	if strings.HasSuffix(raw, "\xc3") && utf8.ValidString(raw+"\xa0") {
 		raw += "\xa0"
 	}
+	return unmarkedText(raw)
+}
+
+// exifText looks a value up again at the start of the file. The library leaves out line breaks, which joins words, and
+// replaces the bytes that are not UTF-8.
+func exifText(image io.ReadSeeker, printable string) string {
+	const searched, longest = 64 << 10, 4000
+	if printable == "" || len(printable) > longest || !utf8.ValidString(printable) {
+		return printable
+	}
+	_, _ = image.Seek(0, io.SeekStart)
+	start, _ := io.ReadAll(io.LimitReader(image, searched))
+	if bytes.Contains(start, []byte(printable)) {
+		return printable
+	}
+	characters := strings.Split(printable, "")
+	for i, character := range characters {
+		characters[i] = regexp.QuoteMeta(character)
+	}
+	raw := regexp.MustCompile(strings.Join(characters, `[\t\r\n]*`)).Find(start)
+	return cmp.Or(unmarkedText(string(raw)), printable)
+}
+
+// unmarkedText follows the Metadata Working Group's guidelines: text is UTF-8 if it can be, and else Windows-1252.
+func unmarkedText(raw string) string {
 	if utf8.ValidString(raw) {
 		return raw
 	}

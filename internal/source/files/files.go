@@ -82,7 +82,8 @@ func (s System) Stat(ctx context.Context, address string) (File, error) {
 	case err != nil:
 		return File{}, err
 	}
-	return File{Address: address, Size: info.Size(), Stamp: fmt.Sprint(info.Size(), " ", info.ModTime().UnixNano())}, nil
+	stamp := fmt.Sprint(info.Size(), " ", info.ModTime().UnixNano())
+	return File{Address: address, Size: info.Size(), Stamp: stamp}, nil
 }
 
 func fromObject(object blob.Object) File {

@@ -57,7 +57,7 @@ func (s *Source) readPeople(ctx context.Context) (people []source.Person, notes 
 		person := &people[position[identity]]
 		person.Aliases = append(person.Aliases, p.aliases...)
 		p.Name = storableName(p.Name)
-		if p.Name != "" && !slices.ContainsFunc(person.Portraits, func(i source.Image) bool { return i.Name == p.Name }) {
+		if p.Name != "" {
 			person.Portraits = append(person.Portraits, p.Image)
 		}
 	}
@@ -162,7 +162,8 @@ func (s *Source) portraitFiles(ctx context.Context, root string) (portraits []po
 		return subfolders, err
 	})
 	if err == nil && len(portraits) == 0 {
-		err = fmt.Errorf("%s has no portraits. Name each file or subfolder after its person, as in Sally Ride.jpg", root)
+		err = fmt.Errorf("%s has no portraits. Name each file or subfolder after its person, as in Sally Ride.jpg",
+			root)
 	}
 	if len(unnamed) > 0 {
 		notes = append(notes, "Passing over portraits that are named after nobody: "+s.names(unnamed))

@@ -18,7 +18,7 @@ func TestPortraitsInEveryForm(t *testing.T) {
 		"":               {"portraits.csv": table, "1.jpg": "1", "2.jpg": "2", "3.jpg": "3"},
 		"staff/who.csv":  {"staff/who.csv": table, "staff/1.jpg": "1", "staff/2.jpg": "2", "staff/3.jpg": "3"},
 		"faces":          {"faces/metadata.csv": table, "faces/1.jpg": "1", "faces/2.jpg": "2", "faces/3.jpg": "3"},
-		"people":         {"people/Ann Lee/a.jpg": "1", "people/Ann Lee/b/c.png": "2", "people/Zoe\u0308_Ray/a.jpg": "3"},
+		"who":            {"who/Ann Lee/a.jpg": "1", "who/Ann Lee/b/c.png": "2", "who/Zoe\u0308_Ray/a.jpg": "3"},
 		"named":          {"named/ann-lee (1).jpg": "1", "named/ann_lee_0002.jpg": "2", "named/Ray, Zoë.jpg": "3"},
 		"people.parquet": {"people.parquet": inTable},
 	} {

@@ -77,7 +77,8 @@ func (u *user) mine(dir string, flags ...func(*Settings)) []catalog.Mine {
 	for _, mine := range mines {
 		opened, err := u.folders.ForMine(u.t.Context(), mine.ID, mine.Settings)
 		require.NoError(u.t, err)
-		_, err = ingest.Ingester{Catalog: u.rows, Mine: mine, Source: opened, Report: func(any) {}}.Discover(u.t.Context())
+		in := ingest.Ingester{Catalog: u.rows, Mine: mine, Source: opened, Report: func(any) {}}
+		_, err = in.Discover(u.t.Context())
 		require.NoError(u.t, err)
 	}
 	return mines
@@ -127,9 +128,8 @@ func TestACollectionRemembersItsSourcesAndSettings(t *testing.T) {
 
 func TestAFolderThatHasMovedReplacesItsSource(t *testing.T) {
 	u, old := newUser(t), photos(t, "home")
-	before := u.mine(old, func(s *Settings) { s.Folder.Portraits = filepath.Join(old, "people") })[0]
 	require.NoError(t, u.rows.AddForgotten(t.Context(), []forget.Term{forget.File(old, "4.jpg")}))
-	u.mine(old)
+	before := u.mine(old, func(s *Settings) { s.Folder.Portraits = filepath.Join(old, "people") })[0]
 	require.Equal(t, 4, u.funnel().Files)
 
 	copied := filepath.Join(t.TempDir(), "copy")

@@ -45,7 +45,8 @@ func (c *Catalog) EachRead(
 			'attribution', attribution, 'reading', reading) AS item
 		FROM files WHERE source_id = $1 AND `+version+` = ANY(ARRAY(
 			SELECT `+version+` FROM files WHERE source_id = $1 AND `+version+` = ANY($2) GROUP BY 1
-			HAVING count(*) = count(DISTINCT `+number+`) AND count(*) = max(`+number+`) FILTER (WHERE reading ? 'Last')))
+			HAVING count(*) = count(DISTINCT `+number+`)
+				AND count(*) = max(`+number+`) FILTER (WHERE reading ? 'Last')))
 		ORDER BY `+number, sourceID, versions)
 }
 
@@ -79,8 +80,9 @@ func (c *Catalog) Overlap(ctx context.Context, sourceID int64, items []source.It
 			count(*) FILTER (WHERE description <> '' AND description = "Description" AND "Stamp" <> ''
 				OR split_part(stamp, ' ', 1) = split_part("Stamp", ' ', 1)) AS alike
 		FROM jsonb_to_recordset($2) AS given ("Key" text, "Stamp" text, "Description" text),
-			LATERAL (SELECT stamp, description FROM files WHERE source_id = $1 AND key = "Key" AND`+present+`LIMIT 1) f`,
-		sourceID, items)
+			LATERAL (
+				SELECT stamp, description FROM files WHERE source_id = $1 AND key = "Key" AND`+present+`LIMIT 1
+			) f`, sourceID, items)
 }
 
 // LostPortraits counts a source's present portraits of people who would have none. Those in pictured have a portrait
@@ -121,7 +123,8 @@ func (c *Catalog) UnusablePortraits(ctx context.Context, collection int64) ([]Un
 func (c *Catalog) MoveSource(ctx context.Context, sourceID int64, kind, origin string) error {
 	return c.exec(ctx, `
 		WITH followed AS (UPDATE mines SET spec = spec || jsonb_build_object($2::text, $3::text) WHERE source_id = $1)
-		UPDATE sources SET origin = $3, former_origins = former_origins || origin WHERE id = $1`, sourceID, kind, origin)
+		UPDATE sources SET origin = $3, former_origins = former_origins || origin WHERE id = $1`,
+		sourceID, kind, origin)
 }
 
 // HasSource reports whether a collection has recorded an origin.
