@@ -1,7 +1,7 @@
 .DEFAULT_GOAL := build
 include native/native.mk
 
-.PHONY: build run test test-full lint quality bench chaos histories install dist
+.PHONY: build run test test-full lint quality calibrate bench chaos histories install dist
 
 PREFIX ?= $(HOME)/.local
 BINARY := bin/waldo
@@ -54,6 +54,10 @@ lint: native tools
 
 quality: build tools
 	$(TOOLS)/bin/python -B bench/quality.py
+
+# Fits the links' calibrations again. MODELS names a folder of models, where the hub does not serve them all.
+calibrate: native
+	$(GO) run ./bench/calibrate -models '$(MODELS)' -out internal/link/calibrations
 
 # ONLY names some parts; bench/speed.py lists them.
 OUT ?= bin/bench.json

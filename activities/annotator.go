@@ -2,15 +2,13 @@ package activities
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 
-	"waldo/internal/dataset/drop"
+	"go.temporal.io/sdk/activity"
+
+	"waldo/internal/curate/annotate"
 	"waldo/internal/model/analysis"
-	"waldo/internal/photo"
 	"waldo/internal/store/blob"
 	"waldo/internal/store/catalog"
-	"waldo/internal/store/objects"
 )
 
 // An Annotator has the activities that run the mining models.
@@ -22,56 +20,26 @@ type Annotator struct {
 
 // Annotate finds the people and faces in a batch's photos, and links them with the references known so far.
 func (a *Annotator) Annotate(ctx context.Context, work Work) error {
-	mine, err := a.Catalog.Mine(ctx, work.Mine)
+	job, err := a.job(ctx, work)
 	if err != nil {
 		return err
 	}
-	files, err := a.Catalog.ToAnnotate(ctx, mine, work.Batch)
-	if err != nil {
-		return err
-	}
-	for _, file := range files {
-		report(ctx, file.ID)
-		if err := a.annotate(ctx, file); err != nil {
-			return err
-		}
-	}
-	return a.link(ctx, work, true)
+	return job.Annotate(ctx)
 }
 
-func (a *Annotator) annotate(ctx context.Context, file catalog.PhotoInput) error {
-	writer := objects.NewWriter(a.Catalog, a.Blobs)
-	defer writer.Close(ctx)
-	var dropped drop.Reason
-	if file.PhotoVersion != analysis.PhotoVersion || file.Signature == nil {
-		content, err := a.Blobs.Get(ctx, file.Image)
-		if errors.Is(err, fs.ErrNotExist) {
-			return a.Catalog.SaveFailure(ctx, file.FileRef, err)
-		} else if err != nil {
-			return err
-		}
-		found, err := a.Models.Photo(ctx, content)
-		if errors.Is(err, analysis.ErrNotLoaded) {
-			return err
-		}
-		dropped = photo.DropReason(err)
-		if err != nil && dropped == "" {
-			return a.Catalog.SaveFailure(ctx, file.FileRef, err)
-		}
-		file.Detections = catalog.Detections{
-			PhotoVersion: analysis.PhotoVersion, Width: file.Width, Height: file.Height,
-			Boxes: found.Boxes, Faces: found.Faces, Signature: found.Signature,
-		}
-		if len(found.Boxes) > 0 {
-			file.Width, file.Height = found.Image.Width, found.Image.Height
-			file.Features, err = writer.Put(ctx, "features", found.Features)
-			if err != nil {
-				return err
-			}
-		}
+// Link matches the people named in a batch's kept photos to their faces.
+func (a *Annotator) Link(ctx context.Context, work Work) error {
+	job, err := a.job(ctx, work)
+	if err != nil {
+		return err
 	}
-	if len(file.Boxes) == 0 && dropped == "" {
-		dropped = drop.NoPeople
-	}
-	return a.Catalog.SavePhoto(ctx, file.FileRef, file.Detections, dropped)
+	return job.Link(ctx)
+}
+
+func (a *Annotator) job(ctx context.Context, work Work) (*annotate.Job, error) {
+	mine, err := a.Catalog.Mine(ctx, work.Mine)
+	return &annotate.Job{
+		Catalog: a.Catalog, Blobs: a.Blobs, Models: a.Models,
+		Mine: mine, Batch: work.Batch, Retried: activity.GetInfo(ctx).Attempt > 1,
+	}, err
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"waldo/internal/curate"
+	"waldo/internal/curate/annotate"
 	"waldo/internal/dataset"
-	"waldo/internal/model/analysis"
 	"waldo/internal/source"
 	"waldo/internal/source/ingest"
 	"waldo/internal/store/blob"
@@ -56,7 +56,7 @@ func (c *Crawler) Begin(ctx context.Context, id int64, walk bool) (Outline, erro
 		return Outline{}, err
 	}
 	outline := Outline{Until: in.Mine.Spec.Until, BatchSize: in.Source.Traits().BatchSize}
-	return outline, c.Catalog.Requeue(ctx, in.Mine.SourceID, captionVersion(in.Mine), analysis.PhotoVersion)
+	return outline, annotate.Requeue(ctx, c.Catalog, in.Mine, captionVersion(in.Mine))
 }
 
 // Discover lists more of a mine's source, and reports whether that was the last of it.
@@ -115,14 +115,14 @@ func (c *Crawler) Prune(ctx context.Context, id, after int64) (next int64, err e
 	return next, nil
 }
 
-// NextToLink covers the next kept files after an id, and stores any portrait that they still lack.
+// NextToLink covers the next files that are due for linking, and stores any portrait that they still lack. After is
+// zero on the first call of a mine.
 func (c *Crawler) NextToLink(ctx context.Context, id, after int64) (catalog.Batch, error) {
-	const linkedAtOnce = 1000
 	in, err := c.ingester(ctx, id)
 	if err != nil {
 		return catalog.Batch{}, err
 	}
-	batch, err := c.Catalog.NextKept(ctx, in.Mine.CollectionID, after, linkedAtOnce)
+	batch, err := annotate.NextToLink(ctx, c.Catalog, in.Mine, after == 0)
 	if err != nil {
 		return batch, err
 	}

@@ -4,14 +4,20 @@ Prints one JSON object a measurement. docs/quality.md explains each.
 """
 
 import argparse
+import itertools
 import json
 import os
 import random
 import re
+import shutil
 import sys
 import unicodedata
 from collections.abc import Callable, Iterator
 from pathlib import Path
+
+from huggingface_hub import hf_hub_download
+from huggingface_hub.constants import HF_HUB_CACHE
+from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
 
 from measure import WALDO, Row, new_home, run, take_testdata
 
@@ -26,8 +32,8 @@ def read_lines(path: Path) -> list[Row]:
     return [json.loads(line) for line in path.read_text().split("\n") if line]
 
 
-def mine(name: str, folder: Path) -> dict[str, Row]:
-    waldo("mine", name, "--folder", folder)
+def mine(name: str, folder: Path, faces: str = "auto") -> dict[str, Row]:
+    waldo("mine", name, "--folder", folder, "--faces", faces)
     return {row["source"]: row for row in waldo("samples", name, "--json")}
 
 
@@ -85,10 +91,15 @@ def iou(a: Box, b: Box) -> float:
     return shared / ((a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - shared)
 
 
-def persons(shared: Path, _: argparse.Namespace) -> Iterator[Row]:
+def persons(shared: Path, options: argparse.Namespace) -> Iterator[Row]:
     folder = shared / "data/persons"
     coco = json.loads((folder / "persons.json").read_text())
-    rows = waldo("inspect", "photo", *(folder / "images" / image["file_name"] for image in coco["images"]))
+    files = [folder / "images" / image["file_name"] for image in coco["images"]]
+    for faces in options.faces:
+        yield {"faces": faces, **score_persons(coco, waldo("inspect", "photo", "--faces", faces, *files))}
+
+
+def score_persons(coco: Row, rows: list[Row]) -> Row:
     people = found = false = 0
     for image, row in zip(coco["images"], rows, strict=True):
         width, height = image["width"], image["height"]
@@ -102,7 +113,7 @@ def persons(shared: Path, _: argparse.Namespace) -> Iterator[Row]:
                 found += match[3] - match[1] >= 0.2
             else:
                 false += box[3] - box[1] >= 0.2
-    yield {"recall": share(found, people), "precision": share(found, found + false)}
+    return {"recall": share(found, people), "precision": share(found, found + false)}
 
 
 def centre(box: Box) -> tuple[float, float]:
@@ -129,10 +140,12 @@ def make_scenes(shared: Path, folder: Path, count: int, seed: int) -> Path:
 
 def scenes(shared: Path, options: argparse.Namespace) -> Iterator[Row]:
     folder = make_scenes(shared, Path(os.environ["WALDO_HOME"]).with_name("scenes"), options.scenes, options.seed)
-    yield {"portraits": "all", **score_scenes(mine("scenes", folder), folder)}
     portraits = (folder / "portraits.jsonl").read_text().splitlines(keepends=True)
-    (folder / "portraits.jsonl").write_text("".join(random.Random(options.seed).sample(portraits, len(portraits) // 2)))
-    yield {"portraits": "half", **score_scenes(mine("scenes", folder), folder)}
+    half = random.Random(options.seed).sample(portraits, len(portraits) // 2)
+    for faces in options.faces:
+        for label, listed in ("half", half), ("all", portraits):
+            (folder / "portraits.jsonl").write_text("".join(listed))
+            yield {"faces": faces, "portraits": label, **score_scenes(mine(f"scenes-{faces}", folder, faces), folder)}
 
 
 def contradicts(position: str, box: Box, boxes: list[Box]) -> bool:
@@ -146,34 +159,91 @@ def contradicts(position: str, box: Box, boxes: list[Box]) -> bool:
     return len(peers) > 2 and x in (peers[0], peers[-1])
 
 
-def captioned_links(rows: dict[str, Row], folder: Path) -> Row:
-    wanted = linked = 0
+def linked_boxes(row: Row) -> dict[str, Box]:
+    """Give each linked person's box, by their name in the caption and by their full name."""
+    return {
+        fold(name): row["boxes"][person["box"]]
+        for person in row["people"]
+        if person["box"] is not None
+        for name in (person["name"], person.get("identity", person["name"]).removeprefix("name:"))
+    }
+
+
+def captioned_links(rows: dict[str, Row], folder: Path, decoys: dict[str, list[str]]) -> Row:
+    wanted = linked = decoys_linked = 0
     wrong: list[str] = []
     for truth in read_lines(folder / "truth.jsonl"):
-        row = rows[truth["file_name"]]
-        boxes = {fold(p["name"]): row["boxes"][p["box"]] for p in row["people"] if p["box"] is not None}
+        file = truth["file_name"]
+        row, boxes = rows[file], linked_boxes(rows[file])
         for person in truth["people"]:
             box = boxes.get(fold(person["name"]), boxes.get(fold(person.get("mention", ""))))
             counts = bool(person["pictured"] and person["has_portrait"])
             wanted, linked = wanted + counts, linked + (counts and box is not None)
-            if box and (
-                person["pictured"] is False
-                or "position" in person
-                and contradicts(person["position"], box, row["boxes"])
-            ):
-                wrong.append(f"{truth['file_name']}: {person['name']}")
-    return {"pictured_names_linked": share(linked, wanted), "absent_or_misplaced": wrong}
+            if box and person["pictured"] is False:
+                wrong.append(f"{file}: {person['name']} is not pictured")
+            elif box and "position" in person and contradicts(person["position"], box, row["boxes"]):
+                wrong.append(f"{file}: {person['name']} is not at the stated position")
+        across = [centre(boxes[fold(name)])[0] for name in truth.get("order", []) if fold(name) in boxes]
+        if across != sorted(across):
+            wrong.append(f"{file}: the links are against the stated order")
+        decoys_linked += sum(fold(name) in boxes for name in decoys.get(file, []))
+    return {
+        "pictured_names_linked": share(linked, wanted),
+        "decoys_linked": share(decoys_linked, sum(map(len, decoys.values()))),
+        "wrong": wrong,
+    }
 
 
-def captioned(shared: Path, _: argparse.Namespace) -> Iterator[Row]:
-    yield captioned_links(mine("captioned", shared / "data/captioned"), shared / "data/captioned")
+def add_decoys(source: Path, folder: Path, rng: random.Random) -> dict[str, list[str]]:
+    """Copy a folder, and end each caption with three known people who are not in its photo."""
+    shutil.copytree(source, folder, dirs_exist_ok=True)
+    known = sorted({portrait["name"] for portrait in read_lines(source / "portraits.jsonl")})
+    truths = {truth["file_name"]: truth for truth in read_lines(source / "truth.jsonl")}
+    decoys, lines = {}, []
+    for row in read_lines(source / "metadata.jsonl"):
+        # A decoy who shares a surname with someone in the caption would change whom the caption means.
+        taken = row["caption"] + " ".join(person["name"] for person in truths[row["file_name"]]["people"])
+        absent = [name for name in known if name.removesuffix(" Jr.").split()[-1] not in taken]
+        first, second, third = decoys[row["file_name"]] = rng.sample(absent, 3)
+        caption = f"{row['caption'].rstrip('.')}. The news also reached {first}, {second} and {third} that day."
+        lines.append(json.dumps(row | {"caption": caption}) + "\n")
+    (folder / "metadata.jsonl").unlink()
+    (folder / "metadata.jsonl").write_text("".join(lines))
+    return decoys
+
+
+def real_photos(shared: Path, options: argparse.Namespace) -> Iterator[Row]:
+    for faces, name in itertools.product(options.faces, ["captioned", "archive"]):
+        folder, rng = Path(os.environ["WALDO_HOME"]).with_name(name), random.Random(options.seed)
+        for draw in range(options.draws):
+            decoys = add_decoys(shared / "data" / name, folder, rng)
+            rows = mine(f"{name}-{faces}", folder, faces)
+            yield {"photos": name, "faces": faces, "draw": draw, **captioned_links(rows, folder, decoys)}
+
+
+def add_face_models(shared: Path, home: Path) -> None:
+    """Where the hub does not serve YuNet and FaceNet, use a folder of the other models and test copies of those."""
+    try:
+        hf_hub_download("py-feat/facenet", "facenet_20180402_114759_vggface2.pth")
+    except (HfHubHTTPError, LocalEntryNotFoundError):
+        # These fetch the tagger and the detector.
+        waldo("inspect", "caption", stdin="Sally Ride speaks.")
+        waldo("inspect", "photo", shared / "data/captioned/photos/ag0080.jpg")
+        models = home / "models"
+        run(sys.executable, shared / "tools/face_models.py", models)
+        for snapshot in Path(HF_HUB_CACHE).glob("models--*/snapshots/*"):
+            folder = models.joinpath(*snapshot.parents[1].name.split("--")[1:])
+            folder.mkdir(parents=True, exist_ok=True)
+            for file in (file for file in snapshot.iterdir() if not (folder / file.name).exists()):
+                (folder / file.name).symlink_to(file)
+        os.environ["WALDO_MODELS"] = str(models)
 
 
 MEASUREMENTS: list[Callable[[Path, argparse.Namespace], Iterator[Row]]] = [
     paper_captions,
     wikigold,
     persons,
-    captioned,
+    real_photos,
     scenes,
 ]
 
@@ -183,9 +253,13 @@ def main() -> None:
     parser.add_argument("only", nargs="*", help="measurements to take (default: all)")
     parser.add_argument("--scenes", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--faces", nargs="+", default=["facenet", "dlib"], help="the face models to measure")
+    parser.add_argument("--draws", type=int, default=3, help="how often to draw new decoys")
     options = parser.parse_args()
     shared = take_testdata()
-    with new_home():
+    with new_home() as home:
+        if "facenet" in options.faces:
+            add_face_models(shared, home)
         for measure in MEASUREMENTS:
             if not options.only or measure.__name__ in options.only:
                 for result in measure(shared, options):

@@ -85,7 +85,7 @@ def mining(options: argparse.Namespace, work: Path) -> Row:
             row["dropped"] not in (None, "no_people") for row in found["waldo"].values()
         ),
         "links": {
-            side: {"captioned": captioned_links(rows, real), "scenes": score_scenes(rows, scenes)}
+            side: {"captioned": captioned_links(rows, real, {}), "scenes": score_scenes(rows, scenes)}
             for side, rows in found.items()
         },
     }

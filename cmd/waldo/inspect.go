@@ -14,8 +14,8 @@ import (
 
 	"waldo/internal/caption"
 	"waldo/internal/dataset/drop"
+	"waldo/internal/link"
 	"waldo/internal/model/analysis"
-	"waldo/internal/model/detect"
 	"waldo/internal/photo/geom"
 	"waldo/internal/source/folder"
 )
@@ -26,14 +26,19 @@ func (a *app) inspectCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return usage("inspect what: caption or photo?") },
 	}
+	var faces facesFlag
+	photos := &cobra.Command{
+		Use: "photo FILE...", Short: "Find the people in photos", Args: cobra.MinimumNArgs(1),
+		RunE: func(command *cobra.Command, files []string) error {
+			return a.inspectPhotos(command.Context(), files, link.Model(faces))
+		},
+	}
+	faces.add(photos.Flags())
 	command.AddCommand(&cobra.Command{
 		Use: "caption", Short: "Clean and mask one caption a line from standard input", Args: cobra.NoArgs,
 		Example: `  echo "Sally Ride speaks to reporters." | waldo inspect caption`,
 		RunE:    func(command *cobra.Command, _ []string) error { return a.inspectCaptions(command.Context()) },
-	}, &cobra.Command{
-		Use: "photo FILE...", Short: "Find the people in photos", Args: cobra.MinimumNArgs(1),
-		RunE: func(command *cobra.Command, files []string) error { return a.inspectPhotos(command.Context(), files) },
-	})
+	}, photos)
 	return command
 }
 
@@ -91,7 +96,14 @@ type inspectedPhoto struct {
 }
 
 // inspectPhotos gives every file its line, and fails at the end if any could not be read.
-func (a *app) inspectPhotos(ctx context.Context, files []string) error {
+func (a *app) inspectPhotos(ctx context.Context, files []string, model link.Model) error {
+	if model == "" {
+		choice, err := a.models.ChooseFaceFinder(ctx)
+		if err != nil {
+			return err
+		}
+		model = choice.Model
+	}
 	unreadable := make([]error, len(files))
 	positions := func(yield func(int) bool) {
 		for i := range files {
@@ -104,9 +116,9 @@ func (a *app) inspectPhotos(ctx context.Context, files []string) error {
 		row := inspectedPhoto{Source: files[i], Boxes: []geom.Box{}}
 		content, err := folder.Read(files[i])
 		if err == nil {
-			var people detect.People
-			_, people, err = a.models.People(ctx, content)
-			if errors.Is(err, analysis.ErrNotLoaded) {
+			var people analysis.Photo
+			people, err = a.models.People(ctx, content, model)
+			if analysis.IsWorkerFault(err) {
 				return nil, err
 			}
 			row.Boxes = append(row.Boxes, people.Boxes...)

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"waldo/internal/link"
 	"waldo/internal/servers"
 	"waldo/internal/source/plan"
 	"waldo/internal/store/catalog"
@@ -61,10 +61,11 @@ A collection remembers its sources and settings: NAME alone takes what has chang
 				if estimate {
 					return a.estimate(ctx, s, p)
 				}
-				collection, input, err := recordPlan(ctx, s, p)
+				collection, input, err := a.recordPlan(ctx, s, p, source.faces)
 				if err != nil {
 					return err
 				}
+				defer a.watchFaceModel(ctx, s.Catalog, collection.ID)()
 				if every > 0 {
 					return schedule(ctx, s, input, every)
 				}
@@ -91,8 +92,16 @@ func (a *app) estimate(ctx context.Context, s *servers.Clients, p plan.Plan) err
 	return a.dryRun(ctx, s, p.Mines[i].Crawl, p.Mines[i].Spec)
 }
 
-func recordPlan(ctx context.Context, s *servers.Clients, p plan.Plan) (catalog.Collection, workflows.MineInput, error) {
+func (a *app) recordPlan(
+	ctx context.Context, s *servers.Clients, p plan.Plan, faces facesFlag,
+) (catalog.Collection, workflows.MineInput, error) {
+	if err := a.checkFaceModel(ctx, faces); err != nil {
+		return catalog.Collection{}, workflows.MineInput{}, err
+	}
 	collection, mines, err := p.Record(ctx, s.Catalog)
+	if err == nil && faces != "" {
+		err = s.Catalog.SetFaceModel(ctx, collection.ID, link.Model(faces))
+	}
 	if err != nil {
 		return collection, workflows.MineInput{}, err
 	}

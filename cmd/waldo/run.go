@@ -34,10 +34,11 @@ func (a *app) runCommand() *cobra.Command {
 			}
 			ctx := command.Context()
 			return a.withPlan(ctx, request, func(ctx context.Context, s *servers.Clients, p plan.Plan) error {
-				collection, mine, err := recordPlan(ctx, s, p)
+				collection, mine, err := a.recordPlan(ctx, s, p, source.faces)
 				if err != nil {
 					return err
 				}
+				defer a.watchFaceModel(ctx, s.Catalog, collection.ID)()
 				var run int64
 				input := workflows.RunInput{Mine: mine, Name: train.name, Request: train.request}
 				err = a.launch(ctx, s, control.RunJob(collection, input), launch, &run)

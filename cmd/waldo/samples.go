@@ -11,7 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"waldo/internal/caption"
+	"waldo/internal/curate/review"
 	"waldo/internal/dataset/drop"
+	"waldo/internal/link"
 	"waldo/internal/photo/geom"
 	"waldo/internal/servers"
 	"waldo/internal/store/catalog"
@@ -35,12 +37,14 @@ type sampleRow struct {
 
 type linkedPerson struct {
 	caption.Person
-	Box      *int     `json:"box"`
-	Distance *float64 `json:"distance,omitempty"`
-	Margin   *float64 `json:"margin,omitempty"`
+	Box         *int     `json:"box"`
+	Distance    *float64 `json:"distance,omitempty"`
+	Margin      *float64 `json:"margin,omitempty"`
+	Probability float64  `json:"probability,omitzero"`
+	Why         link.Why `json:"why,omitzero"`
 }
 
-func newSampleRow(f catalog.FileSummary) sampleRow {
+func newSampleRow(f catalog.FileSummary, reviews review.Reviews) sampleRow {
 	row := sampleRow{
 		Source:  f.Name,
 		Text:    f.Text,
@@ -52,8 +56,14 @@ func newSampleRow(f catalog.FileSummary) sampleRow {
 		Failure: f.Failure,
 	}
 	row.Masked, _ = caption.Masked(f.Text, f.People)
-	for _, person := range f.People {
-		row.People = append(row.People, linkedPerson{Person: person})
+	for i, named := range f.People {
+		l, why := f.Outcome(i, reviews)
+		person := linkedPerson{Person: named, Why: why}
+		if l != nil {
+			person.Box, person.Distance, person.Margin, person.Probability = &l.Box, &l.Distance, &l.Margin, l.Probability
+			person.Identity = cmp.Or(l.Identity, named.Identity)
+		}
+		row.People = append(row.People, person)
 	}
 	switch {
 	case f.Dropped != "":
@@ -64,10 +74,6 @@ func newSampleRow(f catalog.FileSummary) sampleRow {
 		row.State = "waiting"
 	default:
 		row.State = "kept"
-		for _, l := range f.Links {
-			person := &row.People[l.Person]
-			person.Box, person.Distance, person.Margin = &l.Box, &l.Distance, &l.Margin
-		}
 	}
 	return row
 }
@@ -85,9 +91,12 @@ func (r sampleRow) String() string {
 		lines = append(lines, printable(r.Masked))
 	}
 	for _, person := range r.People {
-		where := "no link"
+		where := "no link: " + person.Why.Meaning()
 		if person.Box != nil {
 			where = fmt.Sprintf("box %d (of %d), distance %.2f", *person.Box, len(r.Boxes), *person.Distance)
+		}
+		if person.Probability > 0 {
+			where += fmt.Sprintf(", probability %.2f", person.Probability)
 		}
 		lines = append(lines, printable(person.Name)+": "+where)
 	}
@@ -113,12 +122,16 @@ func (a *app) samplesCommand() *cobra.Command {
 			if err != nil && (number != 0 || !errors.Is(err, catalog.ErrNotFound)) {
 				return err
 			}
+			reviews, err := s.Catalog.Reviews(ctx, collection.ID, nil)
+			if err != nil {
+				return err
+			}
 			return buffered(func(out io.Writer) error {
 				return s.Catalog.EachFile(ctx, collection.ID, version.ID, func(f catalog.FileSummary) error {
 					if asJSON {
-						return printJSON(out, newSampleRow(f))
+						return printJSON(out, newSampleRow(f, reviews))
 					}
-					_, err := fmt.Fprintln(out, newSampleRow(f))
+					_, err := fmt.Fprintln(out, newSampleRow(f, reviews))
 					return err
 				})
 			})

@@ -25,6 +25,7 @@ type sourceFlags struct {
 	folder folder.Settings
 	spec   catalog.Spec
 	keep   []string
+	faces  facesFlag
 	set    *pflag.FlagSet
 }
 
@@ -45,7 +46,9 @@ func (f *sourceFlags) define(flags *pflag.FlagSet) {
 	flags.IntVar(&f.spec.Limit, "limit", 0, "take only N files, or all with 0; a crawl shares them among its people")
 	flags.StringSliceVar(&f.keep, "keep", nil, "lift these filters: before_1990, cropped, insubstantial; or none")
 	flags.BoolVar(&f.spec.AllowShrink, "allow-shrink", false, "go on even if over a fifth of a folder's files are gone")
-	flags.Float64Var(&f.spec.Link.Threshold, "threshold", link.Defaults.Threshold, "greatest face distance for a link")
+	f.faces.add(flags)
+	flags.Float64Var(&f.spec.Link.Threshold, "threshold", link.Defaults.Threshold,
+		"greatest face distance for a link; 0 goes by each link's probability")
 	flags.Float64Var(&f.spec.Link.Margin, "margin", link.Defaults.Margin,
 		"least lead of a link over the next-best face and name")
 }

@@ -25,6 +25,7 @@ type collectionStatus struct {
 	Models   []curate.Run           `json:"models"`
 	Space    *curate.Space          `json:"space"` // null if it could not be measured
 	Seeds    []catalog.ResolvedSeed `json:"seeds"` // those of a crawl that have notes
+	linkStatus
 	state.Collection
 	Running []state.Workflow `json:"running"` // those of Workflows that have not ended
 }
@@ -80,6 +81,10 @@ func readStatus(ctx context.Context, s *servers.Clients, of catalog.Collection) 
 		return status, err
 	}
 	status.Space = readSpace(ctx, s, of)
+	status.linkStatus, err = readLinkStatus(ctx, s.Catalog, of.ID)
+	if err != nil {
+		return status, err
+	}
 	if status.Collection, err = control.Reader(s)(ctx, of); err != nil {
 		return status, err
 	}
@@ -90,6 +95,7 @@ func readStatus(ctx context.Context, s *servers.Clients, of catalog.Collection) 
 func (c collectionStatus) print(lasting bool) {
 	if c.Funnel.Files > 0 || len(c.Versions) == 0 {
 		printFunnel(c.Name, c.Funnel)
+		c.printTo(os.Stdout)
 	}
 	printSeedNotes(os.Stdout, c.Seeds)
 	for _, version := range c.Versions {

@@ -2,144 +2,157 @@
 package link
 
 import (
-	"fmt"
-	"maps"
 	"math"
 	"slices"
 
 	"waldo/internal/photo/geom"
 )
 
-// Settings say how sure a link must be.
-type Settings struct {
-	Threshold float64 `json:"threshold"` // the greatest distance between a face and a reference
-	Margin    float64 `json:"margin"`    // the least lead over the next-best face and name
-}
-
-// Defaults suit dlib's embedding; docs/quality.md has the calibration.
-var Defaults = Settings{Threshold: 0.6, Margin: 0.04}
-
-// Check refuses settings that no embedding distance could use.
-func (s Settings) Check() error {
-	if !(s.Threshold > 0 && s.Threshold <= 1 && s.Margin >= 0 && s.Margin <= 1) {
-		return fmt.Errorf("the threshold (%g) must be above 0 and at most 1, and the margin (%g) from 0 to 1",
-			s.Threshold, s.Margin)
-	}
-	return nil
-}
-
 // A Link says which box a person is in.
 type Link struct {
 	Person   int     `json:"person"`
 	Box      int     `json:"box"`
-	Distance float64 `json:"distance"`
-	Margin   float64 `json:"margin"`
+	Distance float64 `json:"distance"` // from the face to the person's nearest reference
+	Margin   float64 `json:"margin"`   // by which the next-best face or name is farther
 	// Probability is the chance that the link is right. It is zero in links stored before they had one.
 	Probability float64 `json:"probability,omitzero"`
 	// Identity is the candidate whom the face chose, where the name could mean several people.
 	Identity string `json:"identity,omitzero"`
 }
 
-// Far stands for the distance where there is no face or no reference; no two faces are that unlike.
-const Far = 2.0
+// A Photo is a file's people and faces.
+type Photo struct {
+	File   int64
+	Width  int // in pixels
+	People []Person
+	Boxes  []geom.Box
+	Faces  []*geom.Face // one or nil for each box
+}
 
-// Match links people, each given as their reference embeddings, to boxes, each given as its face or nil.
-func Match(people [][][]float32, faces []*geom.Face, settings Settings) []Link {
-	distances := make([][]float64, len(people))
-	for person, references := range people {
-		for _, face := range faces {
-			distances[person] = append(distances[person], Nearest(references, face))
+// A Person is someone whom a caption names.
+type Person struct {
+	Identity string
+	// Candidates are the known people whom a short name, such as "President Bush", could mean.
+	Candidates []string
+}
+
+// MostCandidates is the most people that a face is compared with for one name. More would be a search by face.
+const MostCandidates = 5
+
+// Identities are those whose references the person's face is compared with.
+func (p Person) Identities() []string {
+	if len(p.Candidates) == 0 || len(p.Candidates) > MostCandidates {
+		return []string{p.Identity}
+	}
+	return p.Candidates
+}
+
+// A Result says where a photo's people are.
+type Result struct {
+	Links  []Link
+	Why    []Why // for each person
+	Absent []int
+	// Exemplars are the faces that are sure enough to serve as references in other photos. They depend on portraits
+	// alone, so that neither a mistake nor the order of linking can spread from one to the next.
+	Exemplars []Exemplar
+}
+
+// An Exemplar says whose face is in a box.
+type Exemplar struct {
+	Identity string
+	Box      int
+}
+
+// A Linker links photos of the people whose references it has.
+type Linker struct {
+	calibration *Calibration
+	settings    Settings
+	known       map[string]appearance
+}
+
+// NewLinker takes references by identity.
+func NewLinker(calibration *Calibration, settings Settings, references map[string]References) Linker {
+	l := Linker{calibration, settings, map[string]appearance{}}
+	for identity, given := range references {
+		l.known[identity] = newAppearance(calibration, given)
+	}
+	return l
+}
+
+// Compares reports whether any of the people has a reference. If none has, their photo's faces need no embeddings.
+func (l Linker) Compares(people []Person) bool {
+	return slices.ContainsFunc(people, func(p Person) bool { return len(l.templates(0, p, false)) > 0 })
+}
+
+// Link matches a photo's people to its faces.
+func (l Linker) Link(photo Photo) Result {
+	c := l.compare(photo)
+	result := Result{Links: []Link{}, Why: make([]Why, len(photo.People))}
+	for _, pair := range c.assign() {
+		if l.near(pair) && pair.Margin >= l.settings.Margin && !l.ambiguous(c, pair) {
+			result.Links = append(result.Links, pair.Link)
 		}
 	}
-	// Beyond the threshold all pairs are equally wrong, so a hopeless name cannot push another off its face.
-	boxOf := Assign(len(people), len(faces), func(person, box int) float64 {
-		return min(distances[person][box], settings.Threshold)
+	everyoneIsLinked := Accounted(photo.Boxes, result.Links)
+	for person := range photo.People {
+		result.Why[person] = l.why(c, person, result.Links)
+		if everyoneIsLinked && result.Why[person] == NoFaceNearEnough && l.ruledOut(c, person) {
+			result.Absent = append(result.Absent, person)
+		}
+	}
+	for _, pair := range c.withPortraitsOnly().assign() {
+		if pair.Identity == "" && pair.Evidence[Similarity] >= l.calibration.Sure && pair.Margin >= Defaults.Margin {
+			result.Exemplars = append(result.Exemplars, Exemplar{photo.People[pair.Person].Identity, pair.Box})
+		}
+	}
+	return result
+}
+
+// Pairs gives each name its likeliest face, however unlikely. A calibration is fitted to these.
+func (l Linker) Pairs(photo Photo) []Pair { return l.compare(photo).assign() }
+
+// near reports whether a face is near enough to be the person's.
+func (l Linker) near(pair Pair) bool {
+	if l.settings.Threshold > 0 {
+		return pair.Distance <= l.settings.Threshold
+	}
+	return pair.Probability >= l.calibration.Cut
+}
+
+// ambiguous reports whether another of a short name's candidates is pictured too, so that it could mean either.
+func (l Linker) ambiguous(c comparison, chosen Pair) bool {
+	return slices.ContainsFunc(c.pairsOf(chosen.Person), func(other Pair) bool {
+		return other.Identity != chosen.Identity && other.Box != chosen.Box && l.near(other)
 	})
-
-	links := []Link{}
-	for person, box := range boxOf {
-		if box == Unassigned || distances[person][box] > settings.Threshold {
-			continue
-		}
-		distance := distances[person][box]
-		if margin := runnerUp(distances, person, box) - distance; margin >= settings.Margin {
-			links = append(links, Link{Person: person, Box: box, Distance: round(distance), Margin: round(margin)})
-		}
-	}
-	return links
 }
 
-// runnerUp is the distance of the next-best pair: another face for the name, or another name for the face.
-func runnerUp(distances [][]float64, person, box int) float64 {
-	best := Far
-	for other, row := range distances {
-		if other != person {
-			best = min(best, row[box])
-		}
+func (l Linker) why(c comparison, person int, links []Link) Why {
+	listed := func(identity string) bool { return l.known[identity].hasPortrait }
+	stillPossible := func(pair Pair) bool { return l.near(pair) && !isLinked(pair.Box, links) }
+	switch {
+	case slices.ContainsFunc(links, func(link Link) bool { return link.Person == person }):
+		return ""
+	case len(c.templates[person]) == 0 && slices.ContainsFunc(c.photo.People[person].Identities(), listed):
+		return UnusablePortrait
+	case len(c.templates[person]) == 0:
+		return NoPortrait
+	case len(c.faces) == 0:
+		return NoFaceFound
+	case slices.ContainsFunc(c.pairsOf(person), stillPossible):
+		return TooAlike
 	}
-	for other, distance := range distances[person] {
-		if other != box {
-			best = min(best, distance)
-		}
-	}
-	return best
+	return NoFaceNearEnough
 }
 
-// Nearest is the distance from a face to the best of the references.
-func Nearest(references [][]float32, face *geom.Face) float64 {
-	best := Far
-	if face != nil {
-		for _, reference := range references {
-			best = min(best, Distance(reference, face.Embedding))
-		}
-	}
-	return best
+// ruledOut reports whether a person is known for certain, and no face in the photo is much like theirs.
+func (l Linker) ruledOut(c comparison, person int) bool {
+	const doubt = 0.2
+	possible := func(pair Pair) bool { return pair.Probability >= doubt || l.near(pair) }
+	return len(c.photo.People[person].Candidates) == 0 && !slices.ContainsFunc(c.pairsOf(person), possible)
 }
 
-// Distance is the Euclidean distance between two embeddings.
-func Distance(a, b []float32) float64 {
-	var squares float32
-	for i := range a {
-		squares += (a[i] - b[i]) * (a[i] - b[i])
-	}
-	return math.Sqrt(float64(squares))
+func isLinked(box int, links []Link) bool {
+	return slices.ContainsFunc(links, func(link Link) bool { return link.Box == box })
 }
 
 func round(value float64) float64 { return math.Round(value*1e4) / 1e4 }
-
-// Background lists the unlinked boxes whose face is small and blurry: people whom no caption is likely to name.
-func Background(faces []*geom.Face, boxOf map[int]int) []int {
-	const smallShare, blurry = 0.6, 50
-	largest := 0.0
-	for _, face := range faces {
-		if face != nil {
-			largest = max(largest, face.Box.Area())
-		}
-	}
-	linked := slices.Collect(maps.Values(boxOf))
-	var boxes []int
-	for box, face := range faces {
-		if face != nil && face.Box.Area() < smallShare*largest && face.Sharpness < blurry &&
-			!slices.Contains(linked, box) {
-			boxes = append(boxes, box)
-		}
-	}
-	return boxes
-}
-
-// Absent lists the people who have a reference, where every box is someone else's or shows a face clearly not theirs.
-func Absent(people [][][]float32, faces []*geom.Face, links []Link, settings Settings) []int {
-	const clearly = 0.1
-	var absent []int
-	for person, references := range people {
-		ruledOut := len(references) > 0
-		for box, face := range faces {
-			taken := slices.ContainsFunc(links, func(l Link) bool { return l.Box == box && l.Person != person })
-			ruledOut = ruledOut && (taken || face != nil && Nearest(references, face) > settings.Threshold+clearly)
-		}
-		if ruledOut {
-			absent = append(absent, person)
-		}
-	}
-	return absent
-}

@@ -1,57 +1,77 @@
 package link
 
-// A Sighting is the only face in a photo whose caption names only one person.
+import (
+	"slices"
+
+	"waldo/internal/photo/geom"
+)
+
+// References are what one person looks like.
+type References struct {
+	HasPortrait bool        // one is listed, whether or not it could be used
+	Portraits   [][]float32 // the embeddings of the usable ones
+	// Exemplars are faces in the collection that surely match those portraits. They show other ages and angles.
+	Exemplars []Sighting
+	// Sightings serve where no portrait does. Each is the only face in a photo whose caption names only this person.
+	Sightings []Sighting
+}
+
+// The most of each kind that are worth comparing with.
+const (
+	MostExemplars = 8
+	MostSightings = 30
+)
+
+// A Sighting is a face in one of the collection's files.
 type Sighting struct {
 	File      int64
-	Embedding []float32
+	Embedding geom.Embedding
 }
 
-// References are what people look like, by identity: their portraits, or for those with none, their sightings.
-type References struct {
-	portraits map[string][][]float32
-	agreed    map[string][]Sighting
+// A reference is a portrait's face or a sighting, ready for comparing.
+type reference struct {
+	Sighting
+	normalised []float32
 }
 
-// NewReferences keeps the sightings that agree.
-func NewReferences(portraits map[string][][]float32, sightings map[string][]Sighting, settings Settings) References {
-	// A stranger's face that passed here would spread to every photo of the person, so it has to be nearer.
-	const stricter = 0.05
-	r := References{portraits, map[string][]Sighting{}}
-	for identity, seen := range sightings {
-		r.agreed[identity] = consensus(seen, settings.Threshold-stricter)
+// An appearance is the references of a person that can be trusted.
+type appearance struct {
+	hasPortrait                     bool
+	portraits, exemplars, sightings []reference
+}
+
+func newAppearance(c *Calibration, given References) appearance {
+	prepare := func(s Sighting) reference { return reference{s, c.Space.Normalise(s.Embedding)} }
+	a := appearance{hasPortrait: given.HasPortrait}
+	for _, embedding := range given.Portraits {
+		a.portraits = append(a.portraits, prepare(Sighting{Embedding: embedding}))
 	}
-	return r
-}
-
-// For gives the references of each person that a file names. The file's own face is never among them.
-func (r References) For(file int64, identities []string) [][][]float32 {
-	people := make([][][]float32, len(identities))
-	for i, identity := range identities {
-		people[i] = r.portraits[identity]
-		if len(people[i]) > 0 {
-			continue
+	if len(a.portraits) > 0 {
+		for _, exemplar := range given.Exemplars {
+			a.exemplars = append(a.exemplars, prepare(exemplar))
 		}
-		for _, sighting := range r.agreed[identity] {
-			if sighting.File != file {
-				people[i] = append(people[i], sighting.Embedding)
-			}
-		}
+		return a
 	}
-	return people
+	for _, sighting := range given.Sightings {
+		a.sightings = append(a.sightings, prepare(sighting))
+	}
+	a.sightings = consensus(a.sightings, c.Sure)
+	return a
 }
 
 // consensus picks the sightings that agree with the most typical one, if at least two different photos do and they
 // are most of all.
-func consensus(sightings []Sighting, threshold float64) []Sighting {
-	// Faces nearer than this come from one photo, which cannot vouch for itself.
-	const samePhoto = 0.15
-	var best []Sighting
+func consensus(sightings []reference, leastSimilarity float64) []reference {
+	// Faces more alike than this come from one photo, which cannot vouch for itself.
+	const samePhoto = 0.96
+	var best []reference
 	for _, centre := range sightings {
-		var group []Sighting
+		var group []reference
 		vouched := false
 		for _, other := range sightings {
-			if distance := Distance(centre.Embedding, other.Embedding); distance <= threshold {
-				group, vouched = append(group, other), vouched || distance > samePhoto
+			similarity := dot(centre.normalised, other.normalised)
+			if similarity >= leastSimilarity {
+				group, vouched = append(group, other), vouched || similarity < samePhoto
 			}
 		}
 		if vouched && len(group) > len(best) {
@@ -62,4 +82,32 @@ func consensus(sightings []Sighting, threshold float64) []Sighting {
 		return nil
 	}
 	return best
+}
+
+// A template is what one file's faces are compared with, to find one person.
+type template struct {
+	identity   string
+	references []reference
+	mean       []float32 // of the normalised references, at length one
+	commonness float64
+}
+
+// newTemplate leaves out the file's own faces. It gives false if no reference is left.
+func newTemplate(space Space, identity string, file int64, portraits, others []reference) (template, bool) {
+	// A sighting is usually smaller and less clear than a portrait.
+	const sightingWeight = 0.5
+	others = slices.DeleteFunc(slices.Clone(others), func(r reference) bool { return r.File == file })
+	t := template{identity: identity, references: slices.Concat(portraits, others)}
+	if len(t.references) == 0 {
+		return t, false
+	}
+	t.mean = make([]float32, len(t.references[0].normalised))
+	for _, r := range portraits {
+		addScaled(t.mean, 1, r.normalised)
+	}
+	for _, r := range others {
+		addScaled(t.mean, sightingWeight, r.normalised)
+	}
+	t.commonness = space.commonness(unit(t.mean))
+	return t, true
 }

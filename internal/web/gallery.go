@@ -73,11 +73,7 @@ func (s site) file(r *request) error {
 	}
 	var people []explainedPerson
 	for i, person := range file.People {
-		portraits, err := s.Catalog.Portraits(r.Context(), r.collection.ID, person.Identity)
-		if err != nil {
-			return err
-		}
-		explained := explainedPerson{person.Name, "named", whyUnlinked(file, i, portraits)}
+		explained := explainedPerson{person.Name, "named", whyUnlinked(file, i)}
 		if at := slices.IndexFunc(file.Links, func(l link.Link) bool { return l.Person == i }); at >= 0 {
 			explained.Class = colour(i)
 			explained.Outcome = howLinked(file.Links[at], reviews.Of(file.Claim(file.Links[at])))
@@ -124,34 +120,7 @@ func howLinked(l link.Link, verdicts review.Verdicts) string {
 	}
 }
 
-func whyUnlinked(file catalog.File, person int, portraits []catalog.Portrait) string {
-	var references [][]float32
-	for _, portrait := range portraits {
-		if portrait.Embedding != nil {
-			references = append(references, portrait.Embedding)
-		}
-	}
-	nearest, faces := link.Far, 0
-	for _, face := range file.Faces {
-		if face != nil {
-			nearest, faces = min(nearest, link.Nearest(references, face)), faces+1
-		}
-	}
-	switch {
-	case file.Dropped != "" || file.Stage != catalog.Annotated:
-		return "Not compared with any face."
-	case faces == 0:
-		return "Not linked: no face was found in the photo."
-	case slices.Contains(file.Absent, person):
-		return "Not linked: every face is clearly someone else's."
-	case len(portraits) == 0:
-		return "Not linked: there is no portrait, and other photos of this person gave no match."
-	case len(references) == 0:
-		return fmt.Sprintf("Not linked: the portrait could not be used (%s).", portraits[0].Dropped)
-	default:
-		return fmt.Sprintf(
-			"Not linked: the nearest face is at %.2f, which is past the threshold or too close a call.",
-			nearest,
-		)
-	}
+func whyUnlinked(file catalog.File, person int) string {
+	_, why := file.Outcome(person, nil)
+	return "Not linked: " + why.Meaning() + "."
 }

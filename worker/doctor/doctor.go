@@ -16,7 +16,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"waldo/internal/curate"
-	"waldo/internal/model/face"
 	"waldo/internal/model/hub"
 	"waldo/internal/model/torch"
 	"waldo/internal/servers"
@@ -39,7 +38,7 @@ type Options struct {
 func Check(ctx context.Context, options Options) error {
 	c := checkup{Options: options}
 	c.checkMachine()
-	c.checkWeights()
+	c.checkWeights(ctx)
 	err := servers.With(ctx, c.Servers, func(ctx context.Context, s *servers.Clients) error {
 		c.checkServers(ctx, s)
 		return c.checkObjects(ctx, s)
@@ -91,9 +90,8 @@ func (c *checkup) checkMachine() {
 	}
 }
 
-func (c *checkup) checkWeights() {
-	_, err := face.Load()
-	c.report("weights", face.Version, err)
+func (c *checkup) checkWeights(ctx context.Context) {
+	c.checkFaceModels(ctx)
 	for _, model := range []hub.Model{hub.NameTagger, hub.Detector, hub.BERT, hub.SigLIP} {
 		var problems []error
 		for _, file := range slices.Sorted(maps.Keys(model.Files)) {

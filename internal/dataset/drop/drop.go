@@ -27,8 +27,12 @@ const (
 	Duplicate      Reason = "duplicate"
 )
 
-// NoMainFace is given to portraits only.
-const NoMainFace Reason = "no_main_face"
+// The reasons that only portraits are given.
+const (
+	NoMainFace Reason = "no_main_face"
+	// FailedPortrait is no verdict: the next mine tries the portrait again.
+	FailedPortrait Reason = "failed"
+)
 
 // An Explanation says which stage gives a reason, and what it means.
 type Explanation struct {

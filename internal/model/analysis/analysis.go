@@ -11,41 +11,44 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"waldo/internal/caption"
+	"waldo/internal/link"
 	"waldo/internal/model/detect"
-	"waldo/internal/model/face"
 	"waldo/internal/model/hub"
 	"waldo/internal/model/ner"
 	"waldo/internal/model/siglip"
-	"waldo/internal/photo"
-	"waldo/internal/photo/duplicate"
-	"waldo/internal/photo/geom"
+	"waldo/internal/model/torch"
+	"waldo/internal/servers/heartbeat"
 	"waldo/internal/servers/metrics"
 )
 
-// Each version changes whenever the same input could give another result.
-var (
-	CaptionVersion = hub.NameTagger.Version() + " " + caption.Rules
-	PhotoVersion   = detect.Version + " " + face.Version
-)
+// CaptionVersion changes whenever the same description could give another caption.
+var CaptionVersion = hub.NameTagger.Version() + " " + caption.Rules
 
 // ErrNotLoaded marks a failure of a model itself, as opposed to its failure on one input.
 var ErrNotLoaded = errors.New("a model did not load")
 
+// IsWorkerFault reports whether an error says nothing about the input: a model did not load, or the GPU failed.
+func IsWorkerFault(err error) bool {
+	return errors.Is(err, ErrNotLoaded) || errors.Is(err, torch.ErrGPU) || errors.Is(err, torch.ErrNoGPU)
+}
+
 // Models are safe for concurrent use. Each call computes on one core, and waits if none is free.
 type Models struct {
-	Hub       hub.Hub
-	tagger    lazy[ner.Tagger]
-	detector  lazy[detect.Detector]
-	faces     lazy[face.Finder]
-	warmFaces sync.Once
-	cores     chan struct{}
+	Hub      hub.Hub
+	tagger   lazy[ner.Tagger]
+	detector lazy[detect.Detector]
+	faces    map[link.Model]*faceModels
+	cores    chan struct{}
 
 	appearance lazy[siglip.Model]
 }
 
 // NewModels loads nothing yet.
 func NewModels(from hub.Hub) *Models {
-	return &Models{Hub: from, cores: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	return &Models{
+		Hub: from, cores: make(chan struct{}, runtime.GOMAXPROCS(0)),
+		faces: map[link.Model]*faceModels{link.FaceNet: {}, link.Dlib: {}},
+	}
 }
 
 // lazy is a model that is loaded once, or again after a failure.
@@ -55,7 +58,9 @@ type lazy[T any] struct {
 }
 
 func (l *lazy[T]) get(ctx context.Context, from hub.Hub, load func(context.Context, hub.Hub) (*T, error)) (*T, error) {
+	done := heartbeat.Waiting(ctx)
 	l.mutex.Lock()
+	done()
 	defer l.mutex.Unlock()
 	if l.model == nil {
 		model, err := load(ctx, from)
@@ -67,8 +72,10 @@ func (l *lazy[T]) get(ctx context.Context, from hub.Hub, load func(context.Conte
 	return l.model, nil
 }
 
-func (m *Models) takeCore(stage string) (release func()) {
+func (m *Models) takeCore(ctx context.Context, stage string) (release func()) {
+	done := heartbeat.Waiting(ctx)
 	m.cores <- struct{}{}
+	done()
 	timer := prometheus.NewTimer(metrics.ModelSeconds.WithLabelValues(stage))
 	return func() {
 		timer.ObserveDuration()
@@ -85,80 +92,6 @@ func (m *Models) Captions(ctx context.Context, inputs []caption.Input) ([]captio
 	if err != nil {
 		return nil, err
 	}
-	defer m.takeCore("captions")()
+	defer m.takeCore(ctx, "captions")()
 	return caption.Read(tagger, inputs)
-}
-
-// People finds the people in an image file.
-func (m *Models) People(ctx context.Context, file []byte) (*photo.Image, detect.People, error) {
-	detector, err := m.detector.get(ctx, m.Hub, detect.Load)
-	if err != nil {
-		return nil, detect.People{}, err
-	}
-	defer m.takeCore("people")()
-	image, err := photo.Decode(file)
-	if err != nil {
-		return nil, detect.People{}, err
-	}
-	people, err := detector.Detect(image)
-	return image, people, err
-}
-
-// Features describes boxes that were found some other way.
-func (m *Models) Features(ctx context.Context, image *photo.Image, boxes []geom.Box) ([]byte, error) {
-	detector, err := m.detector.get(ctx, m.Hub, detect.Load)
-	if err != nil {
-		return nil, err
-	}
-	defer m.takeCore("features")()
-	return detector.Features(image, boxes)
-}
-
-func (m *Models) finder(ctx context.Context) (*face.Finder, error) {
-	return m.faces.get(ctx, m.Hub, func(context.Context, hub.Hub) (*face.Finder, error) { return face.Load() })
-}
-
-// A Photo is all that the models find in an image.
-type Photo struct {
-	Image *photo.Image
-	detect.People
-	Faces     []*geom.Face // one or nil for each box
-	Signature []byte
-}
-
-// Photo finds the people in an image file, and their faces.
-func (m *Models) Photo(ctx context.Context, file []byte) (p Photo, err error) {
-	// The first photo would otherwise wait for one model after the other.
-	m.warmFaces.Do(func() {
-		go m.finder(ctx) //nolint:errcheck // The call below gets the error.
-	})
-	p.Image, p.People, err = m.People(ctx, file)
-	if err != nil {
-		return p, err
-	}
-	finder, err := m.finder(ctx)
-	if err != nil {
-		return p, err
-	}
-	defer m.takeCore("faces")()
-	p.Faces, err = finder.InBoxes(p.Image, p.Boxes)
-	if err != nil {
-		return p, err
-	}
-	p.Signature, err = duplicate.Sign(p.Image)
-	return p, err
-}
-
-// Portrait finds the main face of an image file, or nil.
-func (m *Models) Portrait(ctx context.Context, file []byte) (*geom.Face, error) {
-	finder, err := m.finder(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer m.takeCore("portraits")()
-	image, err := photo.Decode(file)
-	if err != nil {
-		return nil, err
-	}
-	return finder.InPortrait(image)
 }

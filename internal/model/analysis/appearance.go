@@ -14,7 +14,7 @@ func (m *Models) EmbedBoxes(ctx context.Context, image *photo.Image, boxes []geo
 	if err != nil {
 		return nil, err
 	}
-	defer m.takeCore("appearance")()
+	defer m.takeCore(ctx, "appearance")()
 	return model.Boxes(image, boxes)
 }
 
@@ -24,6 +24,6 @@ func (m *Models) EmbedPhrases(ctx context.Context, phrases []string) ([]byte, er
 	if err != nil {
 		return nil, err
 	}
-	defer m.takeCore("appearance")()
+	defer m.takeCore(ctx, "appearance")()
 	return model.Phrases(phrases)
 }

@@ -20,15 +20,19 @@ const FeatureWidth = 2048
 
 const (
 	personClass = 1
-	minScore    = 0.8
-	sameIoU     = 0.6
+	minScore    = 0.5
+	sameIoU     = 0.5
 	inputPixels = 416 * 576
 	longestSide = 1333
 	cellSide    = 32
 )
 
-// Version changes whenever the same photo could get other boxes or features.
-var Version = fmt.Sprintf("%s pixels=%d score=%g", hub.Detector.Version(), inputPixels, minScore)
+// Version changes whenever the same box of the same photo could get other features. Datasets and trained models record
+// it, so its text stays as they have it, although the score has no bearing on features.
+var Version = fmt.Sprintf("%s pixels=%d score=0.8", hub.Detector.Version(), inputPixels)
+
+// BoxVersion changes whenever the same photo could get other boxes.
+const BoxVersion = "boxes=2"
 
 // A Detector is safe for concurrent use. Each call computes on one thread.
 type Detector struct {
@@ -36,12 +40,6 @@ type Detector struct {
 	head     detr
 	options  torch.Options
 	store    torch.Store
-}
-
-// People are the detections in one photo, from left to right.
-type People struct {
-	Boxes    []geom.Box
-	Features []byte // FeatureWidth little-endian float16 values a box
 }
 
 // Load reads the model, downloading it if need be.
@@ -68,41 +66,59 @@ func projectionAsLinear(weights torch.Source) torch.Source {
 	}
 }
 
-// Detect finds the people in a photo.
-func (d *Detector) Detect(m *photo.Image) (People, error) {
-	return d.describe(m, func(cells torch.Tensor, rows, columns int) []geom.Box {
+// A Detection is one pass of the detector over a photo.
+type Detection struct {
+	// Boxes has one box for each person who is more likely there than not, the surest first.
+	Boxes []geom.Box
+
+	cells         []float32 // the backbone's output
+	rows, columns int
+	options       torch.Options
+}
+
+// Detect looks for people in a photo.
+func (d *Detector) Detect(m *photo.Image) (Detection, error) {
+	return d.run(m, func(cells torch.Tensor, rows, columns int) []geom.Box {
 		logits, shapes := d.head.forward(cells, rows, columns)
-		return selectPeople(logits.Softmax(-1).Values(), shapes.Values())
+		return merge(candidates(logits.Softmax(-1).Values(), shapes.Values()))
 	})
 }
 
 // Features describes boxes that were found some other way.
 func (d *Detector) Features(m *photo.Image, boxes []geom.Box) ([]byte, error) {
-	people, err := d.describe(m, func(torch.Tensor, int, int) []geom.Box { return boxes })
-	return people.Features, err
+	detection, err := d.run(m, func(torch.Tensor, int, int) []geom.Box { return nil })
+	if err != nil {
+		return nil, err
+	}
+	return detection.Features(boxes)
 }
 
-func (d *Detector) describe(
-	m *photo.Image,
-	find func(cells torch.Tensor, rows, columns int) []geom.Box,
-) (People, error) {
+// Features gives FeatureWidth little-endian float16 values for each box of the photo.
+func (d Detection) Features(boxes []geom.Box) (features []byte, err error) {
+	if len(boxes) == 0 {
+		return nil, nil
+	}
+	err = torch.Run(d.options, func(s *torch.Scope) {
+		pooling := s.Floats(coverage(boxes, d.rows, d.columns), len(boxes), d.rows*d.columns)
+		features = pooling.MatMul(s.Floats(d.cells, d.rows*d.columns, FeatureWidth)).Halves()
+	})
+	return features, err
+}
+
+func (d *Detector) run(m *photo.Image, find func(cells torch.Tensor, rows, columns int) []geom.Box) (Detection, error) {
 	factor := min(math.Sqrt(inputPixels/float64(m.Width*m.Height)), longestSide/float64(max(m.Width, m.Height)))
 	// Whole cells leave few input sizes, each with kernels compiled once.
 	side := func(pixels int) int { return cellSide * max(int(math.Round(float64(pixels)*factor/cellSide)), 1) }
 	input, err := m.Resize(m.Bounds(), side(m.Width), side(m.Height))
 	if err != nil {
-		return People{}, err
+		return Detection{}, err
 	}
-	var people People
+	var detection Detection
 	err = torch.Run(d.options, func(s *torch.Scope) {
 		cells, rows, columns := d.grid(s, input)
-		people.Boxes = find(cells, rows, columns)
-		if len(people.Boxes) > 0 {
-			pooling := s.Floats(coverage(people.Boxes, rows, columns), len(people.Boxes), rows*columns)
-			people.Features = pooling.MatMul(cells).Halves()
-		}
+		detection = Detection{find(cells, rows, columns), cells.Values(), rows, columns, d.options}
 	})
-	return people, err
+	return detection, err
 }
 
 // grid is the backbone's output, a row for each cell.
@@ -116,27 +132,44 @@ func (d *Detector) grid(s *torch.Scope, m *photo.Image) (cells torch.Tensor, row
 	return x.Permute(0, 2, 3, 1).Reshape(-1, FeatureWidth), shape[2], shape[3]
 }
 
-// selectPeople keeps one confident box a person.
-func selectPeople(odds, shapes []float32) []geom.Box {
-	var candidates []geom.Box
+// candidates reads the boxes of the queries that may have found a person.
+func candidates(odds, shapes []float32) []geom.Box {
+	const leastScore = 0.05
+	var boxes []geom.Box
 	for query := range len(shapes) / 4 {
 		shape := shapes[4*query:]
 		x, y, w, h := float64(shape[0]), float64(shape[1]), float64(shape[2]), float64(shape[3])
 		score := float64(odds[query*classes+personClass])
 		box := geom.Box{X1: x - w/2, Y1: y - h/2, X2: x + w/2, Y2: y + h/2, Score: score}.Clipped()
-		if score >= minScore && box.Area() > 0 {
-			candidates = append(candidates, box)
+		if score >= leastScore && box.Area() > 0 {
+			boxes = append(boxes, box)
 		}
 	}
-	slices.SortStableFunc(candidates, func(a, b geom.Box) int { return cmp.Compare(b.Score, a.Score) })
-	kept := []geom.Box{}
+	slices.SortStableFunc(boxes, func(a, b geom.Box) int { return cmp.Compare(b.Score, a.Score) })
+	return boxes
+}
+
+// merge keeps one box a person. The queries that found the same person vote on where its edges are.
+func merge(candidates []geom.Box) []geom.Box {
+	var kept, merged []geom.Box
 	for _, box := range candidates {
-		if !slices.ContainsFunc(kept, func(other geom.Box) bool { return box.IoU(other) > sameIoU }) {
-			kept = append(kept, box)
+		same := func(other geom.Box) bool { return box.IoU(other) > sameIoU }
+		if box.Score < minScore || slices.ContainsFunc(kept, same) {
+			continue
 		}
+		kept = append(kept, box)
+		voters := slices.DeleteFunc(slices.Clone(candidates), func(other geom.Box) bool { return !same(other) })
+		merged = append(merged, weightedMean(voters, box.Score))
 	}
-	slices.SortStableFunc(kept, func(a, b geom.Box) int { return cmp.Compare(a.X1, b.X1) })
-	return kept
+	return merged
+}
+
+func weightedMean(boxes []geom.Box, score float64) geom.Box {
+	var x1, y1, x2, y2, total float64
+	for _, b := range boxes {
+		x1, y1, x2, y2, total = x1+b.Score*b.X1, y1+b.Score*b.Y1, x2+b.Score*b.X2, y2+b.Score*b.Y2, total+b.Score
+	}
+	return geom.Box{X1: x1 / total, Y1: y1 / total, X2: x2 / total, Y2: y2 / total, Score: score}.Clipped()
 }
 
 // coverage is the share of each box that lies in each cell of the grid.

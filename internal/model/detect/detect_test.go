@@ -13,14 +13,18 @@ import (
 	"waldo/internal/testenv"
 )
 
-func TestOneBoxAPersonFromLeftToRight(t *testing.T) {
+func TestTheFeaturesKeepTheVersionThatTrainedModelsRecord(t *testing.T) {
+	assert.Equal(t, "facebook/detr-resnet-50@1d5f47bd pixels=239616 score=0.8", Version)
+}
+
+func TestOneBoxAPersonByVote(t *testing.T) {
 	odds := make([]float32, 4*classes)
-	for query, score := range []float32{0.9, 0.99, 0.95, 0.5} {
+	for query, score := range []float32{0.66, 0.99, 0.95, 0.4} {
 		odds[query*classes+personClass] = score
 	}
-	shapes := []float32{0.76, 0.5, 0.5, 1, 0.75, 0.5, 0.5, 1, 0.1, 0.5, 0.4, 0.5, 0.4, 0.5, 0.1, 0.1}
-	people := []geom.Box{{Y1: 0.25, X2: 0.3, Y2: 0.75, Score: 0.95}, {X1: 0.5, X2: 1, Y2: 1, Score: 0.99}}
-	assert.Equal(t, people, selectPeople(odds, shapes))
+	shapes := []float32{0.8, 0.5, 0.5, 1, 0.75, 0.5, 0.5, 1, 0.1, 0.5, 0.4, 0.5, 0.4, 0.5, 0.1, 0.1}
+	people := []geom.Box{{X1: 0.52, X2: 1, Y2: 1, Score: 0.99}, {Y1: 0.25, X2: 0.3, Y2: 0.75, Score: 0.95}}
+	assert.Equal(t, people, merge(candidates(odds, shapes)))
 	assert.InDeltaSlice(t, []float32{2.0 / 3, 1.0 / 3, 0, 0}, coverage([]geom.Box{{X2: 0.75, Y2: 0.5}}, 2, 2), 1e-6)
 }
 

@@ -9,37 +9,100 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"waldo/internal/link"
-	"waldo/internal/model/torch"
+	"waldo/internal/model/hub"
 	"waldo/internal/native"
 	"waldo/internal/photo"
 	"waldo/internal/photo/geom"
 	"waldo/internal/testenv"
 )
 
-func TestASmallFaceIsFoundAndTellsPeopleApart(t *testing.T) {
-	finder, err := Load()
+// A pair is the two networks of one model.
+type pair struct {
+	*Finder
+	*Embedder
+	t     *testing.T
+	model link.Model
+}
+
+func load(t *testing.T, from hub.Hub, model link.Model) pair {
+	finder, err := LoadFinder(t.Context(), from, model)
 	require.NoError(t, err)
-	portrait := func(name string) []float32 {
-		m, err := photo.Decode(testenv.Read(t, filepath.Join(native.DataDir(), name)))
-		require.NoError(t, err)
-		face, err := finder.InPortrait(m)
-		require.NoError(t, err)
-		return face.Embedding
+	embedder, err := LoadEmbedder(t.Context(), from, model)
+	require.NoError(t, err)
+	return pair{finder, embedder, t, model}
+}
+
+func (p pair) decode(file []byte) *photo.Image {
+	m, err := photo.Decode(file)
+	require.NoError(p.t, err)
+	return m
+}
+
+func (p pair) portrait(m *photo.Image) *geom.Face {
+	m, face, err := p.InPortrait(m)
+	require.NoError(p.t, err)
+	require.NotNil(p.t, face)
+	require.NoError(p.t, p.Embed(m, []*geom.Face{face}))
+	return face
+}
+
+// links reports whether the default settings link a portrait's person to a face.
+func (p pair) links(portrait, face *geom.Face) bool {
+	references := map[string]link.References{"her": {Portraits: [][]float32{portrait.Embedding}}}
+	return len(link.NewLinker(p.model.Calibration(), link.Defaults, references).Link(link.Photo{
+		Width: 500, People: []link.Person{{Identity: "her"}}, Faces: []*geom.Face{face},
+	}).Links) > 0
+}
+
+func TestDlibTellsPeopleApart(t *testing.T) { checkModel(t, load(t, hub.Hub{}, link.Dlib)) }
+
+func TestFullFaceNetTellsPeopleApart(t *testing.T) {
+	checkModel(t, load(t, hub.Hub{Folder: testenv.FaceModels(t)}, link.FaceNet))
+}
+
+func checkModel(t *testing.T, p pair) {
+	hopper := p.decode(testenv.Read(t, filepath.Join(native.DataDir(), "grace_hopper.jpg")))
+	collins := p.decode(testenv.Read(t, filepath.Join(native.DataDir(), "astronaut.png")))
+	m := p.decode(testenv.PersonPicture(0))
+	// At this size the face is half of what dlib's detector can see unaided.
+	m, err := m.Scale(m.Bounds(), 0.2)
+	require.NoError(t, err)
+	boxes := []geom.Box{{Y1: 0.7, X2: 1, Y2: 1, Score: 1}, {X1: 0.1, Y1: 0.1, X2: 0.9, Y2: 1, Score: 1}}
+	people, err := p.InPhoto(m, boxes)
+	require.NoError(t, err)
+	require.NoError(t, p.Embed(m, people.Faces))
+	assert.Nil(t, people.Faces[0])
+	small := people.Faces[1]
+	require.NotNil(t, small)
+	assert.InDelta(t, 0, small.Roll, 10)
+	assert.InDelta(t, 0, small.Yaw, 20)
+
+	whole := p.portrait(hopper)
+	assert.True(t, p.links(whole, small))
+	assert.False(t, p.links(p.portrait(collins), small))
+
+	tight := hopper.Extend(whole.Box.Pixels(hopper.Width, hopper.Height))
+	assert.True(t, p.links(p.portrait(tight), small), "a portrait that is cropped to the face")
+	for quarters := 1; quarters < 4; quarters++ {
+		assert.True(t, p.links(p.portrait(hopper.Turn(quarters)), small), "a portrait after %d quarter turns", quarters)
 	}
-	m, err := photo.Decode(testenv.PersonPicture(0))
+	_, none, err := p.InPortrait(hopper.Extend(image.Rect(0, 400, 500, 600)))
 	require.NoError(t, err)
-	// At this size the face is half of what the detector can see unaided.
-	m, err = m.Scale(m.Bounds(), 0.2)
-	require.NoError(t, err)
-	people := []geom.Box{{Y1: 0.7, X2: 1, Y2: 1}, {X1: 0.1, Y1: 0.1, X2: 0.9, Y2: 1}, {X2: 0.001, Y2: 1}}
-	faces, err := finder.InBoxes(m, people)
-	require.NoError(t, err)
-	require.NotNil(t, faces[1])
-	assert.True(t, faces[0] == nil && faces[2] == nil)
-	assert.Less(t, link.Distance(faces[1].Embedding, portrait("grace_hopper.jpg")), 0.4)
-	assert.Greater(t, link.Distance(faces[1].Embedding, portrait("astronaut.png")), link.Defaults.Threshold)
-	assert.InDelta(t, 0, faces[1].Roll, 10)
-	assert.InDelta(t, 0, faces[1].Yaw, 20)
+	assert.Nil(t, none)
+}
+
+func TestFacesDecideWhoIsThere(t *testing.T) {
+	body := func(x, score float64) geom.Box { return geom.Box{X1: x, Y1: 0.2, X2: x + 0.1, Y2: 1, Score: score} }
+	head := func(x, score float64) geom.Box {
+		return geom.Box{X1: x + 0.03, Y1: 0.23, X2: x + 0.07, Y2: 0.33, Score: score}
+	}
+	boxes := []geom.Box{body(0.6, 0.99), body(0, 0.85), body(0.1, 0.85), body(0.2, 0.6), body(0.3, 0.6), body(0.4, 0.6)}
+	faces := []geom.Box{head(0, 0.7), head(0.2, 0.95), head(0.3, 0.7), head(0.5, 0.95), head(0.8, 0.7)}
+	people := choosePeople(boxes, faces, 0.9)
+	assert.Equal(t, []person{
+		{boxes[1], &faces[0]}, {boxes[3], &faces[1]}, {headAndShoulders(faces[3]), &faces[3]}, {boxes[0], nil},
+	}, people)
+	assert.InDelta(t, faces[3].Area(), people[2].box.Overlap(faces[3]), 1e-9)
 }
 
 func TestAFaceGoesToTheBoxWhoseHeadItIs(t *testing.T) {
@@ -56,29 +119,4 @@ func TestAPortraitNeedsAClearMainFace(t *testing.T) {
 	assert.False(t, leads)
 	main, _ := mainFace([]geom.Box{face(0.85, 0.28), face(0.5, 0.3)})
 	assert.Equal(t, face(0.5, 0.3), main)
-}
-
-func TestFullSameOutputsAsDlib(t *testing.T) {
-	finder, err := Load()
-	require.NoError(t, err)
-	m, err := photo.Decode(testenv.Read(t, filepath.Join(native.DataDir(), "astronaut.png")))
-	require.NoError(t, err)
-	m, err = m.Scale(m.Bounds(), 0.8)
-	require.NoError(t, err)
-	want := testenv.Reference[struct {
-		Window    [4]int
-		Score     float32
-		Embedding []float32
-	}](t, "dlib", map[string]any{"Models": native.DataDir(), "Pixels": m.Pixels, "Width": m.Width, "Height": m.Height})
-	theirs := image.Rect(want.Window[0], want.Window[1], want.Window[2]+1, want.Window[3]+1)
-	_, chip := finder.aligner.align(m, theirs)
-	require.NoError(t, torch.Run(finder.options, func(s *torch.Scope) {
-		embedding := finder.embedder.forward(input(s, chip, 1, chipSide, chipSide))
-		assert.InDeltaSlice(t, want.Embedding, embedding.Values(), 1e-4)
-		// dlib reads a pyramid of the image, on another grid of windows.
-		if ours := finder.detector.find(s, m, 0); assert.Len(t, ours, 1) {
-			assert.InDelta(t, want.Score, ours[0].score, 0.1)
-			assert.True(t, ours[0].window.In(theirs.Inset(-windowStep)), "%v is not at %v", ours[0].window, theirs)
-		}
-	}))
 }

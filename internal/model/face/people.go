@@ -1,94 +1,69 @@
 package face
 
 import (
-	"image"
+	"cmp"
 	"math"
 	"slices"
 
 	"waldo/internal/link"
-	"waldo/internal/photo"
 	"waldo/internal/photo/geom"
 )
 
-// A face is searched for at these shares of its person's breadth, from the likeliest on, until one fits. Only
-// prominent people are worth the unlikely ones.
-var faceShares = []float64{0.42, 0.3, 0.58, 0.22, 0.8, 0.16}
-
-const (
-	smallestFace  = 10 // pixels; nobody can be recognised from less
-	likelyShares  = 3
-	ownFaceMisfit = 0.5
-	sureScore     = 0.5
-	impossible    = 1e3
-)
-
-// InBoxes finds the face of each person, or nil. No face goes to two boxes.
-func (f *Finder) InBoxes(m *photo.Image, people []geom.Box) (faces []*geom.Face, err error) {
-	var found []geom.Box
-	owners := slices.Repeat([]int{link.Unassigned}, len(people))
-	for attempt, faceShare := range faceShares {
-		for i, person := range people {
-			body := person.Pixels(m.Width, m.Height)
-			size := faceShare * float64(min(body.Dx(), body.Dy()))
-			if settled(i, people, found, owners) || size < smallestFace ||
-				attempt >= likelyShares && !prominent(person, people) {
-				continue
-			}
-			found, err = f.search(m, headRegion(body, size), size, found)
-			if err != nil {
-				return nil, err
-			}
-		}
-		owners = assignFaces(people, found)
-	}
-
-	faces = make([]*geom.Face, len(people))
-	for i, owner := range owners {
-		if owner == link.Unassigned {
-			continue
-		}
-		faces[i], err = f.describe(m, found[owner])
-		if err != nil {
-			return nil, err
-		}
-	}
-	return faces, nil
+// A person is a box, and its face if it has one.
+type person struct {
+	box  geom.Box
+	face *geom.Box
 }
 
-// settled reports whether a person has a sure face that fits them, and fits nobody who is still without one.
-func settled(person int, people, faces []geom.Box, owners []int) bool {
-	if owners[person] == link.Unassigned {
-		return false
-	}
-	face := faces[owners[person]]
-	for other, owner := range owners {
-		if owner == link.Unassigned && misfit(people[other], face) < ownFaceMisfit {
-			return false
+// choosePeople decides which of the person detector's boxes to keep, and gives each its face. A box that the detector
+// doubts is kept if it has a clear face, and a clear face with no box gets one. People come from left to right.
+func choosePeople(boxes, faces []geom.Box, clearScore float64) []person {
+	const sure, sureWithoutFace = 0.8, 0.9
+	var confident, doubtful []geom.Box
+	for _, box := range boxes {
+		if box.Score >= sure {
+			confident = append(confident, box)
+		} else {
+			doubtful = append(doubtful, box)
 		}
 	}
-	return face.Score > sureScore && misfit(people[person], face) < ownFaceMisfit
+	people, faces := giveFaces(confident, faces)
+	people = slices.DeleteFunc(people, func(p person) bool { return p.face == nil && p.box.Score < sureWithoutFace })
+
+	faces = slices.DeleteFunc(faces, func(face geom.Box) bool { return face.Score < clearScore })
+	more, faces := giveFaces(doubtful, faces)
+	people = append(people, slices.DeleteFunc(more, func(p person) bool { return p.face == nil })...)
+	for _, face := range faces {
+		people = append(people, person{headAndShoulders(face), &face})
+	}
+	slices.SortStableFunc(people, func(a, b person) int { return cmp.Compare(a.box.X1, b.box.X1) })
+	return people
 }
 
-// prominent reports whether a person is among the few largest. Captions seldom name the rest.
-func prominent(person geom.Box, people []geom.Box) bool {
-	const most = 4
-	larger := 0
-	for _, other := range people {
-		if other.Height() > 3*person.Height() {
-			return false
-		}
-		if other.Area() > person.Area() {
-			larger++
+// giveFaces also returns the faces that fit no box.
+func giveFaces(boxes, faces []geom.Box) (people []person, rest []geom.Box) {
+	faceOf := assignFaces(boxes, faces)
+	for i, box := range boxes {
+		people = append(people, person{box: box})
+		if faceOf[i] != link.Unassigned {
+			people[i].face = &faces[faceOf[i]]
 		}
 	}
-	return larger < most
+	for i, face := range faces {
+		if !slices.Contains(faceOf, i) {
+			rest = append(rest, face)
+		}
+	}
+	return people, rest
 }
 
-// headRegion is where a person's face of a size can be, under a hat or a raised hand too.
-func headRegion(person image.Rectangle, size float64) image.Rectangle {
-	person.Max.Y = person.Min.Y + min(person.Dy(), int(2.2*size))
-	return person.Inset(-int(size / 8))
+// headAndShoulders guesses a box from a face. Someone whom the detector missed is mostly hidden below the chest.
+func headAndShoulders(face geom.Box) geom.Box {
+	w, h := face.Width(), face.Height()
+	return geom.Box{X1: face.X1 - w/2, Y1: face.Y1 - 0.3*h, X2: face.X2 + w/2, Y2: face.Y2 + h, Score: face.Score}.Clipped()
 }
+
+const impossible = 1e3
 
 // assignFaces gives each person the index of a face, or link.Unassigned.
 func assignFaces(people []geom.Box, faces []geom.Box) []int {

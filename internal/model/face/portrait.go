@@ -2,6 +2,7 @@ package face
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 
@@ -9,28 +10,58 @@ import (
 	"waldo/internal/photo/geom"
 )
 
-// InPortrait finds a portrait's subject. It gives nil where there is no face, or none that clearly leads the others.
-func (f *Finder) InPortrait(m *photo.Image) (face *geom.Face, err error) {
-	const step, smallestShare = 1.3, 0.06
-	var found []geom.Box
-	side := float64(min(m.Width, m.Height))
-	smallest := max(smallestShare*float64(max(m.Width, m.Height)), smallestFace)
-	for size := 0.9 * side; size >= smallest; size /= step {
-		found, err = f.search(m, m.Bounds(), size, found)
+// InPortrait finds a portrait's subject, in the image that it returns. It gives nil where there is no face, or none
+// that clearly leads the others. The portrait may be cropped tight to the face, and may lie any way up.
+func (f *Finder) InPortrait(m *photo.Image) (*photo.Image, *geom.Face, error) {
+	var best struct {
+		image *photo.Image
+		faces []geom.Box
+	}
+	for attempt, view := range portraitViews(m) {
+		faces, err := f.detector.inPortrait(view)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		// A face much smaller than a sure one is no rival to it.
-		for _, box := range found {
-			if box.Score > sureScore {
-				smallest = max(smallest, box.Width()*float64(m.Width)/2)
+		isClear := bestScore(faces) >= f.detector.clearScore()
+		// A doubtful face in a turned portrait is more likely no face at all.
+		if isClear || attempt < uprightViews && bestScore(faces) > bestScore(best.faces) {
+			best.image, best.faces = view, faces
+		}
+		if isClear {
+			break
+		}
+	}
+	main, ok := mainFace(best.faces)
+	if !ok {
+		return nil, nil, nil
+	}
+	face, err := f.measure(best.image, main)
+	return best.image, face, err
+}
+
+const uprightViews = 2
+
+// portraitViews gives a portrait as it is, then with a border, and then that turned each other way.
+func portraitViews(m *photo.Image) iter.Seq2[int, *photo.Image] {
+	return func(yield func(int, *photo.Image) bool) {
+		if !yield(0, m) {
+			return
+		}
+		// Detectors know a face by what surrounds it too.
+		bordered := m.Extend(m.Bounds().Inset(-min(m.Width, m.Height) / 3))
+		for i, quarters := range []int{0, 1, 3, 2} {
+			if !yield(1+i, bordered.Turn(quarters)) {
+				return
 			}
 		}
 	}
-	if main, ok := mainFace(found); ok {
-		return f.describe(m, main)
+}
+
+func bestScore(faces []geom.Box) (best float64) {
+	for _, face := range faces {
+		best = max(best, face.Score)
 	}
-	return nil, nil
+	return best
 }
 
 func mainFace(faces []geom.Box) (main geom.Box, ok bool) {

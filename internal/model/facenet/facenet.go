@@ -3,6 +3,7 @@ package facenet
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -31,12 +32,32 @@ func Load(ctx context.Context, from hub.Hub) (*Embedder, error) {
 		return nil, err
 	}
 	e := &Embedder{options: torch.Options{Device: torch.BestDevice()}}
-	weights, err := torch.ReadPickle(path)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w; delete it and fetch it again", hub.ErrUnavailable, err)
+	err = e.read(path)
+	if errors.Is(err, hub.ErrWrongFile) {
+		err = fmt.Errorf("%s: %w; delete it and fetch it again", path, err)
 	}
-	err = torch.Run(e.options, func(s *torch.Scope) { e.network.load(loader{s, &e.store, weights}) })
-	return e, err
+	if err != nil {
+		e.store.Close()
+		return nil, err
+	}
+	return e, nil
+}
+
+func (e *Embedder) read(path string) error {
+	if err := e.options.Device.Check(); err != nil {
+		return err
+	}
+	weights, err := torch.ReadPickle(path)
+	if err == nil {
+		err = torch.Run(e.options, func(s *torch.Scope) { e.network.load(loader{s, &e.store, weights}) })
+	}
+	switch {
+	case errors.Is(err, torch.ErrGPU):
+		return err
+	case err != nil:
+		return fmt.Errorf("%w: %w", hub.ErrWrongFile, err)
+	}
+	return e.check()
 }
 
 // Embed gives an embedding of length one for each crop of RGB pixels: the mean of the crop's and its mirror image's.

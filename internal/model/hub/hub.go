@@ -13,10 +13,12 @@ import (
 	"strings"
 )
 
-// Any failure but these two may pass by itself.
+// Any failure but these may pass by itself.
 var (
 	// ErrUnavailable marks a refusal, or a missing or wrong file: trying again will not mend it.
 	ErrUnavailable = errors.New("model unavailable")
+	// ErrWrongFile is the kind of ErrUnavailable in which the file is there, and is not the model.
+	ErrWrongFile = fmt.Errorf("%w: wrong file", ErrUnavailable)
 	// ErrOffline marks a hub that cannot be reached at all.
 	ErrOffline = errors.New("offline")
 )
@@ -102,7 +104,7 @@ func verifyFile(path, want string) error {
 	}
 	if got := hex.EncodeToString(digest.Sum(nil)); got != want {
 		return fmt.Errorf("%s: %w: its SHA-256 is %s, not %s; delete it and fetch it again",
-			path, ErrUnavailable, got, want)
+			path, ErrWrongFile, got, want)
 	}
 	return nil
 }

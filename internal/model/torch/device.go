@@ -87,3 +87,13 @@ func (d Device) String() string {
 
 // gotchIndex is gotch's numbering: -1 for the CPU, then the GPUs from 0.
 func (d Device) gotchIndex() int32 { return int32(d) - 1 }
+
+// ErrGPU marks an operation that failed on a GPU. It may be out of memory or broken, whatever the input was.
+var ErrGPU = errors.New("the GPU failed")
+
+func (d Device) blame(err error) error {
+	if d == CPU {
+		return err
+	}
+	return fmt.Errorf("%w: %w", ErrGPU, err)
+}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/nlpodyssey/gopickle/pytorch"
 	"github.com/nlpodyssey/gopickle/types"
+	"github.com/sugarme/gotch/libtch"
 )
 
 // ReadPickle reads the tensors of a file that torch.save wrote. It runs none of the file's code.
@@ -37,11 +38,15 @@ func ReadPickle(path string) (Source, error) {
 		default:
 			fail("the tensor %q is neither float32 nor float16", name)
 		}
+		// Weights that were converted from another layout are often saved as permuted views.
+		span := 1
 		for i, stride := range t.Stride {
-			if t.Size[i] > 1 && stride != product(t.Size[i+1:]) {
-				fail("the tensor %q is not contiguous", name)
-			}
+			span += (t.Size[i] - 1) * stride
 		}
-		return s.Floats(values[t.StorageOffset:][:product(t.Size)], t.Size...), true
+		stored := s.Floats(values[t.StorageOffset:][:span])
+		view := s.op(func(o out) {
+			libtch.AtgAsStrided(o, stored.c(), longs(t.Size), len(t.Size), longs(t.Stride), len(t.Stride), 0, 0)
+		})
+		return view.unary(libtch.AtgContiguous), true
 	}, nil
 }

@@ -62,7 +62,7 @@ func Run(options Options, compute func(*Scope)) error {
 	case nil:
 		return nil
 	case failure:
-		return problem.error
+		return options.Device.blame(problem.error)
 	default:
 		return fmt.Errorf("torch: panic in a scope: %v", problem)
 	}

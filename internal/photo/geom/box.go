@@ -47,6 +47,14 @@ func (b Box) Clipped() Box {
 	return Box{clip(b.X1), clip(b.Y1), clip(b.X2), clip(b.Y2), clip(b.Score)}
 }
 
+// Turned is the box after the photo has been given clockwise quarter turns.
+func (b Box) Turned(quarters int) Box {
+	for range quarters % 4 {
+		b = Box{1 - b.Y2, b.X1, 1 - b.Y1, b.X2, b.Score}
+	}
+	return b
+}
+
 // Pixels is the smallest rectangle of a width × height photo that covers the box.
 func (b Box) Pixels(width, height int) image.Rectangle {
 	w, h := float64(width), float64(height)

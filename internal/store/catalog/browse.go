@@ -54,9 +54,11 @@ type FileSummary struct {
 	// Sample is its id in that version. Only EachFile sets it.
 	Sample *string `db:"-"`
 	Annotation
+	Why []link.Why // for each person, as the last linking left it; see Outcome
 }
 
-const summaryFields = `f.id, f.name, f.stage, f.dropped, f.failure, f.image, f.text, f.people, f.boxes, f.links`
+const summaryFields = `
+	f.id, f.name, f.stage, f.dropped, f.failure, f.image, f.text, f.people, f.boxes, f.links, f.why`
 
 // EachFile visits all of a collection's files in the order of their sources, with their split in a version.
 func (c *Catalog) EachFile(ctx context.Context, collection, version int64, visit func(FileSummary) error) error {

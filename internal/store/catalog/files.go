@@ -26,14 +26,6 @@ func (c *Catalog) NextBatch(ctx context.Context, mine Mine, after int64, size in
 		) batch`, mine.SourceID, after, mine.Spec.Until, size)
 }
 
-// NextKept covers a collection's next kept files after an id.
-func (c *Catalog) NextKept(ctx context.Context, collection, after int64, size int) (Batch, error) {
-	return one[Batch](ctx, c, `
-		SELECT coalesce(min(id), 0) AS first, coalesce(max(id), 0) AS last FROM (
-			SELECT id FROM files WHERE collection_id = $1 AND id > $2 AND`+kept+`ORDER BY id LIMIT $3
-		) batch`, collection, after, size)
-}
-
 const kept = ` stage = 'annotated' AND dropped = '' `
 
 // waiting gives some columns of a batch's files that have completed a stage and await the next.

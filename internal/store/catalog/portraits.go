@@ -26,7 +26,7 @@ func (c *Catalog) ClaimPortraits(ctx context.Context, mine Mine, batch Batch, re
 			SELECT id FROM portraits
 			WHERE collection_id = $1 AND source_id = $2 AND image = '' AND dropped = '' AND ($5 OR claimed_at IS NULL)
 				AND identity = ANY(ARRAY(
-					SELECT unnest(named) FROM files
+					SELECT compared_with(people) FROM files
 					WHERE collection_id = $1 AND id BETWEEN $3 AND $4 AND stage >= 'captioned' AND dropped = ''))
 			FOR UPDATE SKIP LOCKED)
 		RETURNING id, name, location`, mine.CollectionID, mine.SourceID, batch.First, batch.Last, retry)
@@ -66,23 +66,4 @@ func (c *Catalog) SaveEmbedding(ctx context.Context, p PortraitResult, faceVersi
 	return c.exec(ctx, `
 		UPDATE portraits SET embedding = $3, dropped = $4, face_version = $5 WHERE id = $1 AND image = $2`,
 		p.ID, p.Image, p.Embedding, string(p.Dropped), faceVersion)
-}
-
-// References gives the embeddings of people's usable portraits.
-func (c *Catalog) References(
-	ctx context.Context, collection int64, identities []string,
-) (map[string][][]float32, error) {
-	references := map[string][][]float32{}
-	type portrait struct {
-		Identity  string
-		Embedding []float32
-	}
-	err := each(ctx, c, func(row portrait) error {
-		references[row.Identity] = append(references[row.Identity], row.Embedding)
-		return nil
-	}, `
-		SELECT identity, embedding FROM portraits
-		WHERE collection_id = $1 AND identity = ANY($2) AND embedding IS NOT NULL`,
-		collection, identities)
-	return references, err
 }

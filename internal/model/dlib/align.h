@@ -9,8 +9,8 @@ enum { face_chip_side = 150 };
 void *face_load_predictor(const char *path);
 
 // The pixels and the chip are RGB, row by row. The window is left, top, right, bottom; the points are five x, y pairs.
-void face_align(const void *predictor, const void *pixels, int width, int height, const int *window, int *points,
-                void *chip);
+void face_landmarks(const void *predictor, const void *pixels, int width, int height, const int *window, int *points);
+void face_chip(const void *pixels, int width, int height, const int *points, void *chip);
 
 #ifdef __cplusplus
 }

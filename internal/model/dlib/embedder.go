@@ -1,11 +1,15 @@
-package face
+package dlib
 
 import (
+	"slices"
+
 	"waldo/internal/model/torch"
 )
 
-// An embedder is dlib's residual network, which maps an aligned face to 128 numbers.
-type embedder struct {
+// An Embedder is dlib's residual network, which maps an aligned face to 128 numbers.
+type Embedder struct {
+	options torch.Options
+	store   torch.Store
 	stem    *torch.Convolution
 	blocks  []residual
 	project torch.Param
@@ -16,7 +20,13 @@ type residual struct {
 	halves        bool
 }
 
-func (e *embedder) read(l *layers) {
+// LoadEmbedder reads the model.
+func LoadEmbedder() (*Embedder, error) {
+	e := &Embedder{options: torch.Options{Device: torch.BestDevice()}}
+	return e, readNetwork("dlib_face_recognition_resnet_model_v1.dat", e.options, &e.store, e.read)
+}
+
+func (e *Embedder) read(l *layers) {
 	e.stem = l.convolution(32, 7, 2, affine)
 	for level, shape := range []struct{ channels, depth int }{{32, 3}, {64, 4}, {128, 3}, {256, 3}, {256, 1}} {
 		for i := range shape.depth {
@@ -37,7 +47,7 @@ func (e *embedder) read(l *layers) {
 }
 
 // forward has a row for each chip.
-func (e *embedder) forward(x torch.Tensor) torch.Tensor {
+func (e *Embedder) forward(x torch.Tensor) torch.Tensor {
 	x = e.stem.ThenReLU(x).MaxPool(3, 2, 0)
 	x = torch.Fold(x, len(e.blocks), func(i int, x torch.Tensor) torch.Tensor { return e.blocks[i].forward(x) })
 	shape := x.Shape()
@@ -55,11 +65,20 @@ func (r residual) forward(x torch.Tensor) torch.Tensor {
 	return y.Pad(0, grow, grow).Add(shortcut.Pad(y.Shape()[1]-x.Shape()[1], 0, 0)).ReLU()
 }
 
-// describe gives a chip's embedding. Averaging with its mirror image, and giving every embedding one length, each
+// Embed gives each chip's embedding. Averaging with its mirror image, and giving every embedding one length, each
 // accept more true pairs at the same rate of false ones.
-func (e *embedder) describe(s *torch.Scope, chip []byte) []float32 {
+func (e *Embedder) Embed(chips [][]byte) (embeddings [][]float32, err error) {
 	// At this length, distances accept as many false pairs as the network's own do.
-	const length = 1.46
-	x := input(s, chip, 1, chipSide, chipSide)
-	return e.forward(torch.Concat(0, x, x.Flip(3))).SumAlong(0).UnitRows().Scale(length).Values()
+	const length, width, facesAtOnce = 1.46, 128, 4
+	err = torch.Run(e.options, func(s *torch.Scope) {
+		for batch := range slices.Chunk(chips, facesAtOnce) {
+			s.Discard(func() {
+				x := input(s, slices.Concat(batch...), len(batch), chipSide, chipSide)
+				both := e.forward(torch.Concat(0, x, x.Flip(3))).Reshape(2, -1, width)
+				values := both.SumAlong(0).UnitRows().Scale(length).Values()
+				embeddings = slices.AppendSeq(embeddings, slices.Chunk(values, width))
+			})
+		}
+	})
+	return embeddings, err
 }

@@ -1,0 +1,185 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"image/color"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"waldo/internal/link"
+	"waldo/internal/model/analysis"
+	"waldo/internal/model/face"
+	"waldo/internal/photo"
+	"waldo/internal/photo/geom"
+)
+
+// A photoSet is a folder source with known answers, as the models see it.
+type photoSet struct {
+	Name      string
+	Photos    []labelledPhoto
+	Portraits []portrait
+}
+
+type labelledPhoto struct {
+	FileName string `json:"file_name"`
+	People   []struct {
+		Name        string
+		Pictured    *bool // null where the caption leaves it open
+		HasPortrait bool  `json:"has_portrait"`
+	}
+	Order []string // from the left
+	Found link.Photo
+}
+
+type portrait struct {
+	FileName  string `json:"file_name"`
+	Name      string
+	Embedding geom.Embedding
+}
+
+// A reader runs one face model over the data.
+type reader struct {
+	models      *analysis.Models
+	model       link.Model
+	data, cache string
+}
+
+func (r reader) photoSet(ctx context.Context, name string) (photoSet, error) {
+	return cached(r, name, func() (set photoSet, err error) {
+		folder := filepath.Join(r.data, name)
+		set.Name = name
+		set.Photos, err = readLines[labelledPhoto](filepath.Join(folder, "truth.jsonl"))
+		if err != nil {
+			return set, err
+		}
+		set.Portraits, err = readLines[portrait](filepath.Join(folder, "portraits.jsonl"))
+		if err != nil {
+			return set, err
+		}
+		err = inParallel(len(set.Photos), func(i int) (err error) {
+			set.Photos[i].Found, err = r.photo(ctx, filepath.Join(folder, set.Photos[i].FileName))
+			return err
+		})
+		if err != nil {
+			return set, err
+		}
+		return set, inParallel(len(set.Portraits), func(i int) error {
+			file, err := os.ReadFile(filepath.Join(folder, set.Portraits[i].FileName))
+			if err != nil {
+				return err
+			}
+			set.Portraits[i].Embedding, err = r.models.Portrait(ctx, file, r.model)
+			return err
+		})
+	})
+}
+
+// strangers gives one face of each person in Labeled Faces in the Wild. Those photos are recent and clear, so some are
+// made grey, and some small.
+func (r reader) strangers(ctx context.Context) ([]geom.Embedding, error) {
+	return cached(r, "strangers", func() ([]geom.Embedding, error) {
+		people, err := filepath.Glob(filepath.Join(r.data, "faces", "lfw", "*"))
+		if err != nil {
+			return nil, err
+		}
+		faces := make([]geom.Embedding, len(people))
+		err = inParallel(len(people), func(i int) error {
+			files, err := os.ReadDir(people[i])
+			if err != nil {
+				return err
+			}
+			file, err := degrade(filepath.Join(people[i], files[0].Name()), []int{250, 110, 65}[i%3], i%2 == 0)
+			if err != nil {
+				return err
+			}
+			faces[i], err = r.models.Portrait(ctx, file, r.model)
+			return err
+		})
+		return slices.DeleteFunc(faces, func(face geom.Embedding) bool { return face == nil }), err
+	})
+}
+
+func degrade(path string, side int, grey bool) ([]byte, error) {
+	file, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	m, err := photo.DecodeWithin(file, side)
+	if err != nil {
+		return nil, err
+	}
+	if grey {
+		for p := range slices.Chunk(m.Pixels, 3) {
+			luma, _, _ := color.RGBToYCbCr(p[0], p[1], p[2])
+			p[0], p[1], p[2] = luma, luma, luma
+		}
+	}
+	return m.JPEG(75)
+}
+
+func (r reader) photo(ctx context.Context, path string) (link.Photo, error) {
+	file, err := os.ReadFile(path)
+	if err != nil {
+		return link.Photo{}, err
+	}
+	found, err := r.models.People(ctx, file, r.model)
+	if err != nil {
+		return link.Photo{}, err
+	}
+	err = r.models.EmbedFaces(ctx, found.Image, found.Faces, r.model)
+	return link.Photo{Width: found.Image.Width, Boxes: found.Boxes, Faces: found.Faces}, err
+}
+
+// cached computes a value once for each version of the models. It always gives what JSON has kept of it.
+func cached[T any](r reader, name string, compute func() (T, error)) (value T, err error) {
+	version := sha256.Sum256([]byte(analysis.PhotoVersion(r.model) + face.EmbeddingVersion(r.model)))
+	path := filepath.Join(r.cache, fmt.Sprintf("%s-%s-%.4x.json", r.model, name, version))
+	if file, err := os.ReadFile(path); err == nil {
+		err = json.Unmarshal(file, &value)
+		return value, err
+	}
+	computed, err := compute()
+	if err != nil {
+		return value, err
+	}
+	file, err := json.Marshal(computed)
+	if err != nil {
+		return value, err
+	}
+	if err := os.MkdirAll(r.cache, 0o777); err != nil {
+		return value, err
+	}
+	if err := os.WriteFile(path, file, 0o666); err != nil {
+		return value, err
+	}
+	err = json.Unmarshal(file, &value)
+	return value, err
+}
+
+func readLines[T any](path string) ([]T, error) {
+	file, err := os.ReadFile(path)
+	var rows []T
+	for decoder := json.NewDecoder(bytes.NewReader(file)); err == nil && decoder.More(); {
+		var row T
+		err = decoder.Decode(&row)
+		rows = append(rows, row)
+	}
+	return rows, err
+}
+
+func inParallel(count int, work func(i int) error) error {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range count {
+		group.Go(func() error { return work(i) })
+	}
+	return group.Wait()
+}
