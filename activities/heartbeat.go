@@ -24,8 +24,8 @@ func (i *Interceptor) stallLimit(attempt int32) time.Duration {
 	return i.Stall << min(max(attempt-1, 0), 5)
 }
 
-// heartbeating heartbeats for an activity, with its position and its count of steps, for as long as it makes progress or
-// is in a declared wait. After that it cancels the context, and Temporal gives the work to another attempt.
+// heartbeating heartbeats for an activity, with its position and its count of steps, for as long as it makes progress
+// or is in a declared wait. After that it cancels the context, and Temporal gives the work to another attempt.
 func (i *Interceptor) heartbeating(ctx context.Context) (_ context.Context, returned func()) {
 	ctx, tracker := heartbeat.Track(ctx)
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -40,7 +40,8 @@ func (i *Interceptor) heartbeating(ctx context.Context) (_ context.Context, retu
 		select {
 		case <-done:
 		case <-time.After(i.Stall):
-			i.Hung(fmt.Errorf("%s is hung: %w, and cannot be interrupted", activity.GetInfo(ctx).ActivityType.Name, err))
+			name := activity.GetInfo(ctx).ActivityType.Name
+			i.Hung(fmt.Errorf("%s is hung: %w, and cannot be interrupted", name, err))
 		}
 	}()
 	return ctx, func() {

@@ -43,7 +43,7 @@ func TestWorkThatMakesProgressOrWaitsOutlastsTheStallLimit(t *testing.T) {
 	rows, blobs := testservers.Catalog(t), testservers.Blobs(t)
 	var all sync.WaitGroup
 	for name, step := range map[string]func(context.Context) error{
-		"reporting": func(ctx context.Context) error { heartbeat.Report(ctx, 1); return nil },
+		"reporting": func(ctx context.Context) error { heartbeat.Report(ctx, 1); return ctx.Err() },
 		"querying":  func(ctx context.Context) error { _, err := rows.Collections(ctx); return err },
 		"storing":   func(ctx context.Context) error { return blobs.Write(ctx, "key", []byte("x")) },
 		"waiting":   func(ctx context.Context) error { return source.Sleep(ctx, 3*stall) },

@@ -22,6 +22,7 @@ import (
 
 	"waldo/internal/native"
 	"waldo/internal/testenv"
+	"waldo/internal/testenv/testservers"
 )
 
 // shell runs a script in a folder, and gives its standard output.
@@ -86,6 +87,8 @@ func TestFullComposeRunsAsSeparateProcesses(t *testing.T) {
 	operator.up("--queues", "")
 	// The local servers stand in for the images, and free ports for the containers' own.
 	local, site := operator.endpoints(), ""
+	// Every part must also work through a pooler, with the fewest connections that it accepts.
+	local["WALDO_POSTGRES_URL"] = testservers.PgBouncer(t, local["WALDO_POSTGRES_URL"], 20) + "&pool_max_conns=2"
 	var built []string
 	for name, service := range config.Services {
 		for _, port := range service.Ports {
@@ -138,6 +141,7 @@ func TestFullComposeRunsAsSeparateProcesses(t *testing.T) {
 	assert.ElementsMatch(t, []string{"waldo", "waldo-cuda"}, built, "each image is built once")
 
 	u, dir := operator.client(), t.TempDir()
+	u.variables = append(u.variables, "WALDO_POSTGRES_URL="+local["WALDO_POSTGRES_URL"])
 	u.run("sample", dir)
 	assert.Contains(t, u.run("run", "album", "--folder", dir, "--preset=small", "--steps=2"), "Model album/")
 	token := config.Services["site"].Environment["WALDO_REVIEWER"]
@@ -145,6 +149,9 @@ func TestFullComposeRunsAsSeparateProcesses(t *testing.T) {
 		r.Header.Set("Cookie", "waldo_token="+token[strings.LastIndex(token, "=")+1:])
 	})
 	assert.Contains(t, page, "album")
+	u.run("forget", "--person", "Eileen Collins", "--yes")
+	u.run("doctor", "--prune")
+	u.run("remove", "album", "--yes")
 }
 
 func TestFullKubernetesManifestsNameWhatExists(t *testing.T) {
@@ -197,7 +204,8 @@ func TestFullKubernetesManifestsNameWhatExists(t *testing.T) {
 				assert.Less(t, int(drain.Seconds()), object.Spec.Template.Spec.Grace)
 				if object.Metadata.Name == "waldo-train" {
 					assert.Greater(t, drain, 24*time.Hour, "a worker that is scaled away finishes its run")
-					assert.Equal(t, map[string]int{"maxSurge": 0, "maxUnavailable": 1}, object.Spec.Strategy.RollingUpdate)
+					noSecondGPU := map[string]int{"maxSurge": 0, "maxUnavailable": 1}
+					assert.Equal(t, noSecondGPU, object.Spec.Strategy.RollingUpdate)
 				}
 			}
 		}
@@ -229,8 +237,7 @@ func TestFullTheCUDAPackagesSolveToOneVersion(t *testing.T) {
 func TestFullInstalledCopiesWorkWithoutTheCheckout(t *testing.T) {
 	tool(t, "rattler-build")
 	// Root's Postgres runs as another user, who must be able to reach the package.
-	top, err := os.MkdirTemp("",
-		"waldo-installed-") //nolint:usetesting // Only its owner can enter a test's own folder.
+	top, err := os.MkdirTemp("", "waldo-installed-") //nolint:usetesting // Only its owner can enter a test's folder.
 	require.NoError(t, err)
 	defer os.RemoveAll(top)
 	require.NoError(t, os.Chmod(top, 0o755))

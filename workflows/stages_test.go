@@ -10,7 +10,7 @@ import (
 	"waldo/trainer"
 )
 
-// stages stands in for the activities, under their names. Its source has files numbered from 1, and a batch is one file.
+// stages stands in for the activities, under their names. Files are numbered from 1, and a batch is one file.
 type stages struct {
 	files int64
 	until catalog.Stage

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"waldo/internal/servers/state"
@@ -17,12 +18,12 @@ func printWork(out io.Writer, name string, work state.Collection, lasting bool) 
 	for _, w := range work.Workflows {
 		fmt.Fprintf(out, "Workflow %s %s\n", w.ID, describeWorkflow(w))
 		for _, wait := range w.Waits {
-			fmt.Fprintln(out, "  Waiting:", printable(wait))
+			fmt.Fprintln(out, "  Waiting:", oneLine(wait))
 		}
 		told = append(told, w.Waits...)
 		switch {
 		case w.State == state.Failed:
-			fmt.Fprintln(out, "  Error:", printable(w.Error))
+			fmt.Fprintln(out, "  Error:", oneLine(w.Error))
 		case w.Open() && !lasting && len(w.Waits) > 0:
 			fmt.Fprintln(out, "  If its command is no longer running, run it again, or start `waldo up`.")
 		}
@@ -71,6 +72,8 @@ func describeRate(w state.Workflow, unit string) (text string) {
 	}
 	return text
 }
+
+func oneLine(message string) string { return printable(strings.Join(strings.Fields(message), " ")) }
 
 func seconds(count float64) time.Duration { return time.Duration(count) * time.Second }
 

@@ -18,7 +18,7 @@ func TestStatusSaysWhatEachWorkflowIsDoing(t *testing.T) {
 	work := state.Collection{
 		Workflows: []state.Workflow{
 			{ID: "mine/a", State: state.Running, PerSecond: 2.5, SecondsLeft: 90, Waits: []string{waits.NoWorker("x")}},
-			{ID: "train/a/1", State: state.Failed, Ended: noon, Error: "no \x1b[2Jmodel"},
+			{ID: "train/a/1", State: state.Failed, Ended: noon, Error: "no\n\x1b[2Jmodel"},
 			{
 				ID: "train/a/2", State: state.Running, PerSecond: 0.1, SecondsLeft: 70,
 				Training: &trainer.Progress{Step: 3, Steps: 10, Loss: 0.5},

@@ -175,7 +175,8 @@ func TestAProcessIsReadyWhileItsServersAnswerAndAliveThroughout(t *testing.T) {
 	require.NoError(t, err)
 	defer stop()
 	ask := func(path string) string {
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+free.Addr().String()+path, nil)
+		address := "http://" + free.Addr().String() + path
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil)
 		require.NoError(t, err)
 		response, err := http.DefaultClient.Do(request)
 		require.NoError(t, err)

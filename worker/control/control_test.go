@@ -204,7 +204,8 @@ func TestARunThatFailsBetweenItsStagesIsShownUntilTheNextMine(t *testing.T) {
 
 func TestTrainingShowsItsStepsAndThenThatItIsScoring(t *testing.T) {
 	o := newOperator(t)
-	version, err := o.Catalog.AddVersion(t.Context(), o.collection.ID, dataset.NewManifest(), dataset.NewStatistics(), nil)
+	manifest, statistics := dataset.NewManifest(), dataset.NewStatistics()
+	version, err := o.Catalog.AddVersion(t.Context(), o.collection.ID, manifest, statistics, nil)
 	require.NoError(t, err)
 	row, err := o.Catalog.AddRun(t.Context(), version, "first", trainer.Request{Preset: "small"})
 	require.NoError(t, err)

@@ -21,11 +21,11 @@ type description = workflowservice.DescribeWorkflowExecutionResponse
 
 // describe is nil for a workflow that Temporal does not know.
 func describe(ctx context.Context, s *servers.Clients, id string) (*description, error) {
-	d, err := s.Temporal.DescribeWorkflowExecution(ctx, id, "")
+	d, err := s.Temporal.DescribeWorkflow(ctx, id, "")
 	if exists, err := found(err); !exists {
 		return nil, err
 	}
-	return d, nil
+	return d.RawResponse, nil
 }
 
 // describeSchedule is nil for a collection that has none.

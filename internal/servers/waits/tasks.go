@@ -9,8 +9,8 @@ import (
 	"go.temporal.io/sdk/client"
 )
 
-// Tasks counts the activities that wait in each queue or are running. Temporal's own backlog leaves out the second kind,
-// so a queue whose workers are all busy looks as if it needed none.
+// Tasks counts the activities that wait in each queue or are running. Temporal's own backlog leaves out the second
+// kind, so a queue whose workers are all busy looks as if it needed none.
 func Tasks(ctx context.Context, temporal client.Client, queues []string) (map[string]int, error) {
 	tasks := map[string]int{}
 	for _, queue := range queues {
@@ -26,11 +26,14 @@ func Tasks(ctx context.Context, temporal client.Client, queues []string) (map[st
 			if _, ours := tasks[running.GetTaskQueue()]; !ours {
 				continue
 			}
-			d, err := temporal.DescribeWorkflowExecution(ctx, running.GetExecution().GetWorkflowId(), "")
-			if _, gone := errors.AsType[*serviceerror.NotFound](err); err != nil && !gone {
+			d, err := temporal.DescribeWorkflow(ctx, running.GetExecution().GetWorkflowId(), "")
+			if _, gone := errors.AsType[*serviceerror.NotFound](err); gone {
+				continue
+			}
+			if err != nil {
 				return nil, err
 			}
-			for _, pending := range d.GetPendingActivities() {
+			for _, pending := range d.RawResponse.GetPendingActivities() {
 				tasks[pending.GetActivityOptions().GetTaskQueue().GetName()]++
 			}
 		}
