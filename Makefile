@@ -48,9 +48,9 @@ test-full: native tools $(IMG2DATASET)
 lint: native tools
 	$(GO_ENV) $(TOOLS)/bin/golangci-lint run ./...
 	$(GO) tool workflowcheck ./workflows
-	cd bench && $(TOOLS)/bin/ruff check --config pyproject.toml . ../internal/dataset/export/testdata
-	cd bench && $(TOOLS)/bin/ruff format --check --config pyproject.toml . ../internal/dataset/export/testdata
-	cd bench && $(TOOLS)/bin/mypy . ../internal/dataset/export/testdata/load_exports.py
+	cd bench && $(TOOLS)/bin/ruff check --config pyproject.toml . ../internal/dataset/export/testdata ../trainer/card
+	cd bench && $(TOOLS)/bin/ruff format --check --config pyproject.toml . ../internal/dataset/export/testdata ../trainer/card
+	cd bench && $(TOOLS)/bin/mypy . ../internal/dataset/export/testdata/load_exports.py ../trainer/card/example.py
 
 quality: build tools
 	$(TOOLS)/bin/python -B bench/quality.py

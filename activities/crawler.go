@@ -6,13 +6,11 @@ import (
 
 	"waldo/internal/curate"
 	"waldo/internal/curate/annotate"
-	"waldo/internal/dataset"
 	"waldo/internal/source"
 	"waldo/internal/source/ingest"
 	"waldo/internal/store/blob"
 	"waldo/internal/store/catalog"
 	"waldo/internal/store/objects"
-	"waldo/trainer"
 )
 
 // A Crawler has the activities that need a source or the catalog, and no model.
@@ -170,26 +168,6 @@ func (c *Crawler) Finish(ctx context.Context, id int64) (catalog.Funnel, error) 
 		err = catalog.Conflict("nothing was kept: %s", funnel.Losses())
 	}
 	return funnel, err
-}
-
-// A Plan is a training run that has been recorded.
-type Plan struct {
-	Run  int64
-	Name string
-}
-
-// Prepare freezes a version of a mine's collection, and records a run on it.
-func (c *Crawler) Prepare(ctx context.Context, id int64, name string, request trainer.Request) (Plan, error) {
-	mine, err := c.Catalog.Mine(ctx, id)
-	if err != nil {
-		return Plan{}, err
-	}
-	version, err := c.curator().Build(ctx, mine.CollectionID, dataset.Selection{})
-	if err != nil {
-		return Plan{}, err
-	}
-	run, err := c.curator().AddRun(ctx, version, name, request)
-	return Plan{run.ID, run.Name}, err
 }
 
 func (c *Crawler) curator() curate.Curator { return curate.Curator{Catalog: c.Catalog, Blobs: c.Blobs} }

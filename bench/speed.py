@@ -105,7 +105,9 @@ def training(options: argparse.Namespace, work: Path) -> Row:
         run(WALDO, "import", "people", release)
         for turn, steps in enumerate([options.steps] + [3] * (ROUNDS - 1)):
             length = ["--steps", steps, "--seed", turn]
-            log = run(WALDO, "train", "people", "--without", "visual", "--verbose", *length).stderr
+            log = run(
+                WALDO, "train", "people", "--head=guided", "--int8", "--without=visual", "--verbose", *length
+            ).stderr
             ours = [
                 {"time": datetime.fromisoformat(time).timestamp(), "samples": int(samples), "tokens": int(tokens)}
                 for time, samples, tokens in re.findall(r"time=(\S+) .*msg=trained .*samples=(\d+) tokens=(\d+)", log)

@@ -284,7 +284,7 @@ func TestFullScenesEndInAScoredModel(t *testing.T) {
 	}
 	assert.ElementsMatch(t, dataset.Splits, slices.Compact(slices.Sorted(maps.Values(splitOf))))
 	report := lines[trainer.Report](t, u.run("eval", "scenes", "--json"))[0]
-	for _, heuristic := range trainer.Methods[2:] {
+	for _, heuristic := range trainer.Methods[3:] {
 		assert.Greater(t, report.Methods[trainer.Model].Accuracy, report.Methods[heuristic].Accuracy+0.15, heuristic)
 	}
 	u.browse("scenes")

@@ -52,7 +52,7 @@ func (b *batch) heuristic(s *torch.Scope) torch.Tensor {
 	for i, e := range b.examples {
 		guesses[i] = []int{link.Unassigned}
 		if !e.Trivial() {
-			guesses[i] = leftToRightLargest(e.Sample)
+			guesses[i] = leftToRightLargest(&e.Sample)
 		}
 	}
 	return b.grid(s, 0, func(i, person, box int) float64 { return is(guesses[i][person] == box) })

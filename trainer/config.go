@@ -3,6 +3,8 @@ package trainer
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,10 +30,17 @@ const (
 	Colour    = "colour"
 )
 
+// The networks that a run can train.
+const (
+	Correction = "correction" // adds to the built-in model
+	Guided     = "guided"     // the paper's, with help for starting from BERT alone
+	Paper      = "paper"
+)
+
 // The choices that users have.
 var (
 	Presets       = []string{"small", "base", "paper"}
-	Heads         = []string{"guided", "paper"}
+	Heads         = []string{Correction, Guided, Paper}
 	Ablations     = []string{Visual, Spatial, Text, Intra, Inter, Null, Pretraining}
 	Augmentations = []string{Flip, Translate, Colour}
 )
@@ -41,13 +50,21 @@ type Request struct {
 	Preset    string   `json:"preset"`
 	Head      string   `json:"head,omitempty"`
 	Steps     int      `json:"steps,omitempty"`
+	Epochs    int      `json:"epochs,omitempty"`
+	Batch     int      `json:"batch,omitempty"` // samples in a step, in place of a number of tokens
+	Rate      float64  `json:"rate,omitempty"`
 	Seed      uint64   `json:"seed,omitempty"`
 	Without   []string `json:"without,omitempty"`
 	Augment   []string `json:"augment,omitempty"`
 	Transport bool     `json:"transport,omitempty"` // add the optimal-transport loss
-	Float32   bool     `json:"float32,omitempty"`   // round no matrix product
+	Float32   bool     `json:"float32,omitempty"`   // on a GPU, round no matrix product to bfloat16
 	UNITER    string   `json:"uniter,omitempty"`    // the path of a checkpoint to start from, in place of BERT
+	Int8      bool     `json:"int8,omitempty"`      // on a CPU, round large matrix products to 8-bit integers
+	// FromModel names a trained model to start from: NAME/RUN, an absolute path or an s3:// address.
+	FromModel string `json:"from_model,omitempty"`
 }
+
+const mostEpochs, mostBatch = 10_000, 65_536
 
 // Check refuses a request that cannot be trained.
 func (r Request) Check() error {
@@ -56,8 +73,26 @@ func (r Request) Check() error {
 	switch {
 	case err != nil:
 		return err
-	case r.Steps < 0:
-		return fmt.Errorf("--steps %d is negative", r.Steps)
+	case min(r.Steps, r.Epochs, r.Batch) < 0:
+		return errors.New("--steps, --epochs and --batch cannot be negative")
+	case r.Epochs > mostEpochs || r.Batch > mostBatch:
+		return fmt.Errorf("--epochs can be at most %d, and --batch %d", mostEpochs, mostBatch)
+	case r.Steps > 0 && r.Epochs > 0:
+		return errors.New("give either --steps or --epochs")
+	case !(r.Rate >= 0 && r.Rate <= 1):
+		return fmt.Errorf("--rate %g is not between 0 and 1", r.Rate)
+	case r.Float32 && r.Int8:
+		return errors.New("--float32 and --int8 contradict each other")
+	case r.FromModel != "" && r.UNITER != "":
+		return errors.New("give either --from-model or --uniter")
+	case r.Head == Correction && r.needsTransformer():
+		return fmt.Errorf(
+			"--head %s can be --without %s; the other ablations, --transport and --uniter need --head %s or %s",
+			Correction,
+			Visual,
+			Guided,
+			Paper,
+		)
 	case !r.uses(Visual) && !r.uses(Spatial):
 		return fmt.Errorf("--without both %s and %s leaves nothing to tell boxes apart", Visual, Spatial)
 	case !r.uses(Intra) && !r.uses(Inter) && !r.uses(Null):
@@ -88,16 +123,27 @@ func (r Request) Label() string {
 	}
 	add(r.Head != "", r.Head, "-head")
 	add(r.Steps > 0, r.Steps, "steps")
+	add(r.Epochs > 0, r.Epochs, "epochs")
+	add(r.Batch > 0, "batch", r.Batch)
+	add(r.Rate > 0, "rate", strings.ReplaceAll(fmt.Sprintf("%g", r.Rate), ".", "_"))
 	add(r.Seed > 0, "seed", r.Seed)
 	add(len(r.Without) > 0, "no-", strings.Join(r.Without, "-"))
 	add(len(r.Augment) > 0, strings.Join(r.Augment, "-"))
 	add(r.Transport, transport)
 	add(r.Float32, "float32")
+	add(r.Int8, "int8")
+	add(r.FromModel != "", fmt.Sprintf("from-%.3x", sha256.Sum256([]byte(r.FromModel))))
 	add(r.UNITER != "", "uniter")
 	return strings.Join(words, "-")
 }
 
 func (r Request) uses(part string) bool { return !slices.Contains(r.Without, part) }
+
+// needsTransformer reports whether a request speaks of parts that only the paper's model has.
+func (r Request) needsTransformer() bool {
+	return r.Transport || r.UNITER != "" ||
+		slices.ContainsFunc(r.Without, func(part string) bool { return part != Visual })
+}
 
 // A Config is every setting of a run.
 type Config struct {
@@ -105,8 +151,7 @@ type Config struct {
 	Layers        int     `json:"layers"`
 	BatchTokens   int     `json:"batch_tokens"` // words and boxes in one forward pass
 	Accumulate    int     `json:"accumulate"`   // passes in one step
-	Rate          float64 `json:"rate"`
-	NewRateScale  float64 `json:"fresh_pace"` // multiplies the rate for weights that BERT does not supply
+	NewRateScale  float64 `json:"fresh_pace"`   // multiplies the rate for weights that BERT does not supply
 	WarmupShare   float64 `json:"warmup_share"`
 	Dropout       float64 `json:"dropout"`
 	BoxNoise      float64 `json:"box_noise"` // the spread of each edge in training, as a share of the box
@@ -120,43 +165,83 @@ type Config struct {
 }
 
 // guided reports whether the model has the learned temperature, the ranks and the left-to-right prior.
-func (c Config) guided() bool { return c.Head != "paper" }
+func (c Config) guided() bool { return c.Head == Guided }
 
-// Configure completes a request for a training split of the given size.
+func (c Config) corrects() bool { return c.Head == Correction }
+
+// needs are what the model takes from images.
+func (c Config) needs() needs {
+	embeddings := c.corrects() && c.uses(Visual)
+	return needs{detector: !c.corrects() && c.uses(Visual), described: embeddings, undescribed: embeddings}
+}
+
+// head is the one that was asked for, or else the preset's.
+func (r Request) head() string {
+	switch {
+	case r.Head != "":
+		return r.Head
+	case r.Preset == "paper":
+		return Paper
+	case r.needsTransformer():
+		return Guided
+	}
+	return Correction
+}
+
+// Configure completes a request for the given number of training samples.
 func Configure(r Request, samples int) Config {
 	// A caption and its boxes come to about this many tokens.
 	const tokensPerSample = 32
-	c := Config{Request: r, Layers: bert.Depth, Accumulate: 1, WarmupShare: 0.1, Dropout: 0.1, NewRateScale: 10}
-	steps := func(epochs, least, most int) int {
-		return min(max(epochs*samples*tokensPerSample/(c.BatchTokens*c.Accumulate), least), most)
-	}
-	head, defaultSteps := "guided", 0
-	switch r.Preset {
-	case "small":
-		c.Layers, c.BatchTokens, c.Rate, c.NewRateScale = 2, 512, 2e-4, 4
-		defaultSteps = steps(20, 20, 800)
-	case "base":
-		c.BatchTokens, c.Rate, c.TrainWords = 1024, 5e-5, true
-		defaultSteps = steps(10, 20, 50_000)
+	c := Config{Request: r, Layers: bert.Depth, BatchTokens: 1024, Accumulate: 1, WarmupShare: 0.1, Dropout: 0.1}
+	c.Head = r.head()
+	var rate float64
+	var epochs, leastSteps, mostSteps int
+	switch {
+	case r.Preset == "small" && c.corrects():
+		c.Layers, c.NewRateScale, rate = 0, 1, 3e-3
+		c.Batch = cmp.Or(c.Batch, 32)
+		epochs, leastSteps, mostSteps = 10, 100, 20_000
+	case r.Preset == "small":
+		c.Layers, c.BatchTokens, c.NewRateScale, rate = 2, 512, 4, 2e-4
+		epochs, leastSteps, mostSteps = 20, 20, 800
+	case r.Preset == "base" && c.corrects():
+		c.NewRateScale, rate = 40, 5e-5
+		c.Batch = cmp.Or(c.Batch, 32)
+		epochs, leastSteps, mostSteps = 4, 20, 50_000
+	case r.Preset == "base":
+		c.NewRateScale, c.TrainWords, rate = 10, true, 5e-5
+		epochs, leastSteps, mostSteps = 10, 20, 50_000
 	default:
-		c.BatchTokens, c.Accumulate, c.Rate, c.NewRateScale, c.WarmupShare = 1024, 6, 5e-5, 1, 0.2
+		c.Accumulate, c.NewRateScale, c.WarmupShare, rate = 6, 1, 0.2, 5e-5
 		c.TrainWords, c.PaperBatches, c.ValidateEvery = true, true, 500
-		head, defaultSteps = "paper", 50_000
+		leastSteps, mostSteps = 50_000, 50_000
 	}
-	if c.Head == "" {
-		c.Head = head
+	c.Rate = cmp.Or(c.Rate, rate)
+	if c.corrects() {
+		c.BoxNoise = 0.05
 	}
 	if c.guided() {
 		c.BoxNoise, c.Shortcut = 0.08, c.Layers == bert.Depth
 	}
-	if c.Steps == 0 {
-		c.Steps = defaultSteps
+
+	perStep := c.BatchTokens * c.Accumulate / tokensPerSample
+	if c.Batch > 0 {
+		// A large batch takes several passes, so that memory stays the same.
+		perStep, c.Accumulate = c.Batch, ceilDivide(c.Batch*tokensPerSample, c.BatchTokens)
+	}
+	switch {
+	case c.Epochs > 0:
+		c.Steps = max(c.Epochs*ceilDivide(samples, perStep), 1)
+	case c.Steps == 0:
+		c.Steps = min(max(epochs*samples/perStep, leastSteps), mostSteps)
 	}
 	if c.ValidateEvery == 0 {
 		c.ValidateEvery = min(max(c.Steps/6, 20), 1000)
 	}
 	return c
 }
+
+func ceilDivide(a, b int) int { return (a + b - 1) / b }
 
 // learningRate rises in a line through the warm-up, then falls in a line to nothing. Steps count from 1.
 func (c Config) learningRate(step int) float64 {

@@ -2,12 +2,16 @@ package trainer
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"log/slog"
 	"math"
 	"slices"
 
 	"waldo/internal/dataset"
 	"waldo/internal/link"
+	"waldo/internal/model/hub"
+	"waldo/trainer/builtin"
 )
 
 // The methods that a report compares.
@@ -21,7 +25,7 @@ const (
 )
 
 // Methods lists the methods in the order of a table.
-var Methods = []string{Model, ModelBipartite, Random, BigToSmall, LeftToRightAll, LeftToRightLargest}
+var Methods = []string{Model, ModelBipartite, builtin.Name, Random, BigToSmall, LeftToRightAll, LeftToRightLargest}
 
 // A Score is the share of links that a method gets right, with its 95% Wilson interval.
 type Score struct {
@@ -35,8 +39,28 @@ type Report struct {
 	Links   int               `json:"links"`
 	Methods map[string]Score  `json:"methods"`
 	Subsets map[string]Report `json:"subsets,omitempty"`
+	// Confident has, for the model and the built-in one, the answers that were given a chance of 90% or more.
+	Confident map[string]Share `json:"confident,omitempty"`
 	// Mistakes are the model's first few, all from the split's first shard.
 	Mistakes []Mistake `json:"mistakes,omitempty"`
+}
+
+// Without takes methods out of the report and its subsets.
+func (r Report) Without(methods ...string) Report {
+	for _, method := range methods {
+		delete(r.Methods, method)
+		delete(r.Confident, method)
+	}
+	for _, subset := range r.Subsets {
+		subset.Without(methods...)
+	}
+	return r
+}
+
+// A Share is how many of some answers were right.
+type Share struct {
+	Answers int `json:"answers"`
+	Right   int `json:"right"`
 }
 
 // A Mistake is the wrong box that the model gave a person.
@@ -48,32 +72,53 @@ type Mistake struct {
 
 const mostMistakes = 24
 
-// Evaluate scores the model beside the heuristics.
+// Evaluate scores the model on a split, beside the built-in model and the heuristics. For a model that was trained
+// without images, the built-in model does without them too.
 func (l *Linker) Evaluate(ctx context.Context, data Data, split string) (Report, error) {
+	n := l.needs()
+	n.described = l.Record.Config.uses(Visual)
+	p, err := data.read(ctx, n, split)
+	if err != nil {
+		return Report{}, err
+	}
+	defer p.close()
+	err = p.extract(ctx)
+	if n.detector && (errors.Is(err, hub.ErrUnavailable) || errors.Is(err, hub.ErrOffline)) {
+		slog.Warn("the built-in model is scored without appearance, since its weights are not at hand", "error", err)
+		p.described = false
+		err = p.extract(ctx)
+	}
+	if err != nil {
+		return Report{}, err
+	}
+	return l.evaluate(ctx, p, split)
+}
+
+func (l *Linker) evaluate(ctx context.Context, data *prepared, split string) (Report, error) {
 	t := tally{}
 	var mistakes []Mistake
-	shards, _ := data.Source.Size(split)
-	for index := range shards {
-		shard, err := data.shard(ctx, l.Record.Config, split, index, 0)
+	for index := range data.shards(split) {
+		inputs, err := data.linked(ctx, split, index)
 		if err != nil {
 			return Report{}, err
 		}
-		var linked []*dataset.Sample
-		for i := range shard {
-			if len(shard[i].Links) > 0 {
-				linked = append(linked, &shard[i])
-			}
-		}
-		predictions, err := l.Predict(linked)
+		predictions, err := l.Predict(inputs)
 		if err != nil {
 			return Report{}, err
 		}
-		for i, p := range predictions {
-			t.add(linked[i], map[string][]int{Model: p.Best(), ModelBipartite: p.Bipartite()})
+		for i, in := range inputs {
+			p, untrained := predictions[i], newPrediction(in.evidence())
+			t.add(&in.Sample, map[string][]int{
+				Model: p.Best(), ModelBipartite: p.Bipartite(), builtin.Name: untrained.Best(),
+			})
 			for person, box := range p.Best() {
-				right, ok := linked[i].Links[person]
+				right, ok := in.Links[person]
 				if ok && box != right && index == 0 && len(mistakes) < mostMistakes {
-					mistakes = append(mistakes, Mistake{linked[i].ID, person, box})
+					mistakes = append(mistakes, Mistake{in.ID, person, box})
+				}
+				if ok {
+					t.addConfidence(Model, p, person, box, right)
+					t.addConfidence(builtin.Name, untrained, person, untrained.Best()[person], right)
 				}
 			}
 		}
@@ -99,7 +144,8 @@ func (j Job) Score(ctx context.Context, splits ...string) (map[string]Report, er
 	}
 	defer linker.Close()
 	for _, split := range splits {
-		if reports[split], err = linker.Evaluate(ctx, j.Data, split); err != nil {
+		reports[split], err = linker.Evaluate(ctx, j.Data, split)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -137,8 +183,9 @@ func (a Answers) Evaluate(ctx context.Context, source dataset.Source, split stri
 type tally map[string]*counts
 
 type counts struct {
-	links int
-	right map[string]float64
+	links     int
+	right     map[string]float64
+	confident map[string]Share
 }
 
 func (t tally) add(s *dataset.Sample, choices map[string][]int) {
@@ -151,7 +198,7 @@ func (t tally) add(s *dataset.Sample, choices map[string][]int) {
 		}
 		for _, subset := range subsets(s, person) {
 			if t[subset] == nil {
-				t[subset] = &counts{right: map[string]float64{}}
+				t[subset] = &counts{right: map[string]float64{}, confident: map[string]Share{}}
 			}
 			t[subset].links++
 			t[subset].right[Random] += 1 / float64(len(s.Boxes))
@@ -159,6 +206,14 @@ func (t tally) add(s *dataset.Sample, choices map[string][]int) {
 				t[subset].right[method] += is(boxOf[person] == box)
 			}
 		}
+	}
+}
+
+// addConfidence counts an answer to a link that has been added, if it is a confident one.
+func (t tally) addConfidence(method string, p Prediction, person, box, right int) {
+	if p.Confidence(person, box)*p.Pictured[person] >= 0.9 {
+		share := t[""].confident[method]
+		t[""].confident[method] = Share{share.Answers + 1, share.Right + int(is(box == right))}
 	}
 }
 
@@ -190,7 +245,7 @@ func (t tally) report() Report {
 			r.Methods[method] = wilson(right, float64(c.links))
 		}
 		if subset == "" {
-			whole.Links, whole.Methods = r.Links, r.Methods
+			whole.Links, whole.Methods, whole.Confident = r.Links, r.Methods, c.confident
 		} else {
 			whole.Subsets[subset] = r
 		}

@@ -3,6 +3,7 @@ package trainer
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -14,8 +15,10 @@ import (
 	"waldo/internal/dataset"
 	"waldo/internal/model/detect"
 	"waldo/internal/model/hub"
+	"waldo/internal/model/siglip"
 	"waldo/internal/model/torch"
 	"waldo/internal/photo/geom"
+	"waldo/trainer/builtin"
 )
 
 // memory is a dataset.Source of shards by split, with features by key.
@@ -32,7 +35,12 @@ func (m memory) Shard(_ context.Context, split string, index int) ([]dataset.Sam
 	return slices.Clone(m.shards[split][index]), nil
 }
 
-func (m memory) Object(_ context.Context, key string) ([]byte, error) { return m.objects[key], nil }
+func (m memory) Object(_ context.Context, key string) ([]byte, error) {
+	if m.objects[key] == nil {
+		return nil, fs.ErrNotExist
+	}
+	return m.objects[key], nil
+}
 
 // masks gives each mask of a caption to the person listed for it.
 func masks(text string, owners ...int) [][]caption.Span {
@@ -102,9 +110,10 @@ func startingLinker(t *testing.T, request Request) *Linker {
 	t.Helper()
 	c := Configure(request, 1)
 	c.Dropout = 0
+	record := Record{Config: c, Builtin: builtin.Version, Features: siglip.Version, Trust: 1}
 	var linker *Linker
 	require.NoError(t, withStartingWeights(t.Context(), hub.Hub{}, c, func(weights torch.Source) (err error) {
-		linker, err = newLinker(t.Context(), hub.Hub{}, Record{Config: c}, weights)
+		linker, err = newLinker(t.Context(), hub.Hub{}, record, weights)
 		return err
 	}))
 	t.Cleanup(linker.Close)
@@ -125,7 +134,7 @@ func mixedBatch(t *testing.T, l *Linker) *batch {
 			Features: randomFeatures(t, random, boxes),
 		}
 		s.Background = background
-		e := encode(l.tokenizer, s, 60, true)
+		e := encode(l.tokenizer, NewInput(*s), 60, true)
 		e.swapped = swapped
 		examples = append(examples, e)
 	}

@@ -2,27 +2,47 @@ package trainer
 
 import (
 	"context"
-	"math"
+	"fmt"
 	"slices"
 
 	"waldo/internal/dataset"
 	"waldo/internal/link"
 	"waldo/internal/model/bert"
+	"waldo/internal/model/detect"
 	"waldo/internal/model/hub"
+	"waldo/internal/model/siglip"
 	"waldo/internal/model/torch"
+	"waldo/internal/photo"
+	"waldo/trainer/builtin"
 )
 
-// A Linker is a model that predicts links.
+// A Linker is a model that predicts links. It is safe for concurrent use.
 type Linker struct {
-	Record    Record
-	model     *model
+	Record Record
+	// A trained model has one of these networks, and the built-in model has neither.
+	model      *model
+	correction *correction
+
+	store     torch.Store
 	tokenizer *bert.Tokenizer
 	options   torch.Options
 }
 
+// Builtin is the model that needs no training.
+func Builtin() *Linker { return &Linker{} }
+
 // Open loads the best model of a run. It gives fs.ErrNotExist if the run has saved none.
-func Open(ctx context.Context, from Checkpoints, models hub.Hub) (linker *Linker, err error) {
-	err = readCheckpoint(ctx, from, ModelFile, func(record Record, weights torch.Source) error {
+func Open(ctx context.Context, from Checkpoints, models hub.Hub) (*Linker, error) {
+	path, err := from.Fetch(ctx, ModelFile)
+	if err != nil {
+		return nil, err
+	}
+	return OpenFile(ctx, path, models)
+}
+
+// OpenFile loads a model, whose file may then be deleted.
+func OpenFile(ctx context.Context, path string, models hub.Hub) (linker *Linker, err error) {
+	err = readCheckpointFile(path, ModelFile, func(record Record, weights torch.Source) error {
 		linker, err = newLinker(ctx, models, record, weights)
 		return err
 	})
@@ -30,153 +50,142 @@ func Open(ctx context.Context, from Checkpoints, models hub.Hub) (linker *Linker
 }
 
 func newLinker(ctx context.Context, models hub.Hub, record Record, weights torch.Source) (*Linker, error) {
+	if err := record.checkInputs(); err != nil {
+		return nil, err
+	}
 	vocabulary, err := models.Path(ctx, hub.BERT, hub.Vocabulary)
 	if err != nil {
 		return nil, err
 	}
 	l := &Linker{Record: record, options: computeOptions()}
-	if l.tokenizer, err = bert.ReadTokenizer(vocabulary); err != nil {
+	l.tokenizer, err = bert.ReadTokenizer(vocabulary)
+	if err != nil {
 		return nil, err
 	}
-	if err := torch.Run(l.options, func(s *torch.Scope) { l.model = newModel(s, record.Config, weights) }); err != nil {
+	var network any
+	if record.Config.corrects() {
+		l.correction = newCorrection(record.Config)
+		network = l.correction
+	} else {
+		l.model = newModel(record.Config)
+		network = l.model
+	}
+	if err := torch.Run(l.options, func(s *torch.Scope) { l.store.Load(s, weights, "", network) }); err != nil {
+		l.Close()
 		return nil, err
 	}
 	return l, nil
 }
 
+// checkInputs refuses a correction of evidence other than this waldo's.
+func (r Record) checkInputs() error {
+	if r.Config.corrects() && (r.Builtin != builtin.Version || r.Features != siglip.Version) {
+		return fmt.Errorf("%w: the model corrects version %d of %s on %q, and this waldo has version %d on %q; "+
+			"train it again", ErrUntrainable, r.Builtin, builtin.Name, r.Features, builtin.Version, siglip.Version)
+	}
+	return nil
+}
+
 // Close frees the weights.
-func (l *Linker) Close() { l.model.store.Close() }
+func (l *Linker) Close() { l.store.Close() }
 
-// UsesPixels reports whether the model reads box features.
-func (l *Linker) UsesPixels() bool { return l.Record.Config.uses(Visual) }
+func (l *Linker) needs() needs {
+	if l.model == nil && l.correction == nil {
+		return needs{described: true}
+	}
+	return l.Record.Config.needs()
+}
 
-// A Guess is one person's box, or link.Unassigned, and the chance that it is right.
-type Guess struct {
-	Box        int
-	Confidence float64
+// Input completes a new photo's sample with whatever the model takes from its image.
+func (l *Linker) Input(ctx context.Context, extract Extractor, image *photo.Image, s dataset.Sample) (*Input, error) {
+	if l.needs().detector && l.Record.Features != detect.Version {
+		return nil, fmt.Errorf("the model was trained on features from %q, and this waldo makes %q; train it again",
+			l.Record.Features, detect.Version)
+	}
+	in := NewInput(s)
+	x := extraction{extract, l.needs(), imageFeatures{}, func() (*photo.Image, error) { return image, nil }}
+	return in, x.complete(ctx, in)
 }
 
 // Guess gives each person of a sample a box of their own, unless they are probably not pictured.
-func (l *Linker) Guess(sample *dataset.Sample) ([]Guess, error) {
-	guesses := slices.Repeat([]Guess{{link.Unassigned, 1}}, len(sample.People))
-	if len(sample.Boxes) == 0 {
+func (l *Linker) Guess(in *Input) ([]builtin.Guess, error) {
+	guesses := slices.Repeat([]builtin.Guess{{Box: link.Unassigned, Confidence: 1}}, len(in.People))
+	if len(in.Boxes) == 0 {
 		return guesses, nil
 	}
-	predictions, err := l.Predict([]*dataset.Sample{sample})
+	predictions, err := l.Predict([]*Input{in})
 	if err != nil {
 		return nil, err
 	}
 	p := predictions[0]
+	if p.guesses != nil {
+		return p.guesses, nil
+	}
 	for person, box := range p.Bipartite() {
 		switch pictured := p.Pictured[person]; {
 		case box == link.Unassigned:
 			// Too few boxes are evidence of absence, whatever the caption suggests.
-			guesses[person].Confidence = max(1-pictured, 1-float64(len(sample.Boxes))/float64(len(sample.People)))
+			guesses[person].Confidence = max(1-pictured, 1-float64(len(in.Boxes))/float64(len(in.People)))
 		case pictured < 0.5:
 			guesses[person].Confidence = 1 - pictured
 		default:
-			guesses[person] = Guess{box, pictured * p.Confidence(person, box)}
+			confidence := pictured * p.Confidence(person, box)
+			guesses[person] = builtin.Guess{Box: box, Confidence: confidence, DecidedBy: builtin.Learned}
 		}
 	}
 	return guesses, nil
 }
 
-// A Prediction is the model's view of one sample.
-type Prediction struct {
-	Logits   [][]float32 // a row for each person, a column for each box
-	Pictured []float64   // each person's chance of being in the photo at all
+// Predict scores inputs, each of which must have people and boxes.
+func (l *Linker) Predict(inputs []*Input) (predictions []Prediction, err error) {
+	switch {
+	case l.model != nil:
+		err = l.eachBatch(inputs, func(s *torch.Scope, b *batch) {
+			predictions = append(predictions, l.model.predict(s, b)...)
+		})
+	case l.correction != nil:
+		var evidence []builtin.Evidence
+		evidence, err = l.correct(inputs)
+		for _, e := range evidence {
+			predictions = append(predictions, newPrediction(e.Trusting(l.Record.Trust)))
+		}
+	default:
+		for _, in := range inputs {
+			predictions = append(predictions, newPrediction(in.evidence()))
+		}
+	}
+	return predictions, err
 }
 
-// Predict scores samples, each of which must have people, boxes and, if the model uses them, features.
-func (l *Linker) Predict(samples []*dataset.Sample) ([]Prediction, error) {
+// correct gives each input's evidence with the whole of the correction.
+func (l *Linker) correct(inputs []*Input) (evidence []builtin.Evidence, err error) {
+	err = l.eachBatch(inputs, func(s *torch.Scope, b *batch) {
+		p := b.pairs()
+		links, absent := l.correction.forward(s, b, p)
+		evidence = append(evidence, p.corrected(links.Values(), absent.Values())...)
+	})
+	return evidence, err
+}
+
+func (l *Linker) eachBatch(inputs []*Input, compute func(*torch.Scope, *batch)) error {
 	const passTokens = 1024
-	predictions := make([]Prediction, 0, len(samples))
-	for len(predictions) < len(samples) {
+	for len(inputs) > 0 {
 		var examples []example
-		for tokens := 0; tokens < passTokens && len(predictions)+len(examples) < len(samples); {
-			next := samples[len(predictions)+len(examples)]
-			e := encode(l.tokenizer, next, bert.Positions, l.Record.Config.uses(Text))
+		for tokens := 0; tokens < passTokens && len(inputs) > 0; inputs = inputs[1:] {
+			e := encode(l.tokenizer, inputs[0], bert.Positions, l.Record.Config.uses(Text))
 			examples, tokens = append(examples, e), tokens+e.length()
 		}
-		b := newBatch(examples)
-		var logits, pictured []float32
-		err := torch.Run(l.options, func(s *torch.Scope) {
-			out := l.model.forward(s, b)
-			logits, pictured = out.links.Values(), slices.Repeat([]float32{1}, b.names)
-			if l.model.Guide != nil {
-				pictured = out.pictured.Sigmoid().Values()
-			}
-		})
-		if err != nil {
-			return nil, err
-		}
-		for i, e := range examples {
-			p := Prediction{Logits: b.block(logits, i)}
-			for person := range e.People {
-				p.Pictured = append(p.Pictured, float64(pictured[b.firstName[i]+person]))
-			}
-			if l.model.Guide != nil {
-				p.compete()
-			}
-			predictions = append(predictions, p)
+		if err := torch.Run(l.options, func(s *torch.Scope) { compute(s, newBatch(examples)) }); err != nil {
+			return err
 		}
 	}
-	return predictions, nil
+	return nil
 }
 
-// compete lowers a person's odds of a box by the chance that someone else is in it. It is belief propagation on the
-// matching, where each rival counts as far as they are pictured.
-func (p Prediction) compete() {
-	const rounds = 5
-	people, boxes := len(p.Logits), len(p.Logits[0])
-	odds, claims := make([]float64, people*boxes), make([]float64, people*boxes)
-	free := slices.Repeat([]float64{1}, people*boxes)
-	for i := range odds {
-		odds[i] = p.Confidence(i/boxes, i%boxes) * p.Pictured[i/boxes]
+// losses are the terms of the objective for a batch.
+func (l *Linker) losses(s *torch.Scope, b *batch) []loss {
+	if l.correction != nil {
+		return []loss{l.correction.loss(s, b)}
 	}
-	for range rounds {
-		demand := make([]float64, boxes)
-		for person := range people {
-			// The floor keeps one certain person from taking the last box outright.
-			options := max(1-p.Pictured[person], 1e-3)
-			for i := person * boxes; i < (person+1)*boxes; i++ {
-				options += odds[i] * free[i]
-			}
-			for i := person * boxes; i < (person+1)*boxes; i++ {
-				claims[i] = odds[i] / (options - odds[i]*free[i])
-				demand[i%boxes] += claims[i]
-			}
-		}
-		for i := range free {
-			free[i] = 1 / (1 + demand[i%boxes] - claims[i])
-		}
-	}
-	for i, share := range free {
-		p.Logits[i/boxes][i%boxes] += float32(math.Log(share))
-	}
-}
-
-// Best gives each person their most similar box, as the paper does.
-func (p Prediction) Best() []int {
-	boxOf := make([]int, len(p.Logits))
-	for person, row := range p.Logits {
-		boxOf[person] = slices.Index(row, slices.Max(row))
-	}
-	return boxOf
-}
-
-// Bipartite gives each person a box of their own, or link.Unassigned once the boxes run out.
-func (p Prediction) Bipartite() []int {
-	return link.Assign(len(p.Logits), len(p.Logits[0]), func(person, box int) float64 {
-		return -p.Confidence(person, box) * p.Pictured[person]
-	})
-}
-
-// Confidence is the chance that a person, if pictured, is in a box.
-func (p Prediction) Confidence(person, box int) float64 {
-	sum := 0.0
-	for _, logit := range p.Logits[person] {
-		sum += math.Exp(float64(logit - p.Logits[person][box]))
-	}
-	return 1 / sum
+	return losses(s, l.Record.Config, b, l.model.forward(s, b))
 }

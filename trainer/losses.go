@@ -9,8 +9,9 @@ import (
 
 // The losses beyond the paper's three.
 const (
-	presence  = "presence"
-	transport = "transport"
+	presence   = "presence"
+	transport  = "transport"
+	assignment = "assignment" // the only loss of the correction head
 )
 
 // A loss is one term of the objective.

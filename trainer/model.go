@@ -17,7 +17,6 @@ type model struct {
 	Guide   *guide          `weights:"guide"`
 
 	config Config
-	store  torch.Store
 }
 
 type boxEmbeddings struct {
@@ -29,7 +28,7 @@ type boxEmbeddings struct {
 	Norm        torch.LayerNorm  `weights:"LayerNorm"`
 }
 
-// guide is what the default head adds so that BERT alone is a good start.
+// guide is what the guided head adds so that BERT alone is a good start.
 type guide struct {
 	MentionRank torch.Embedding `weights:"turn"`      // the rank of the name that a token follows; row 0 is for none
 	LogScale    torch.Param     `weights:"log_scale"` // the inverse temperature
@@ -40,7 +39,7 @@ type guide struct {
 // mentionRanks is the number of rows in the table of ranks; later names share the last.
 const mentionRanks = 9
 
-func newModel(s *torch.Scope, c Config, weights torch.Source) *model {
+func newModel(c Config) *model {
 	m := &model{config: c, Encoder: bert.NewEncoder(c.Layers, c.Dropout)}
 	if c.uses(Visual) {
 		m.Boxes.Visual, m.Boxes.VisualNorm = &torch.Linear{}, &torch.LayerNorm{}
@@ -54,7 +53,6 @@ func newModel(s *torch.Scope, c Config, weights torch.Source) *model {
 	if c.guided() && c.uses(Spatial) {
 		m.Boxes.Ranks = &torch.Linear{}
 	}
-	m.store.Load(s, weights, "", m)
 	return m
 }
 
@@ -92,6 +90,25 @@ func (m *model) forward(s *torch.Scope, b *batch) scores {
 	return out
 }
 
+func (m *model) predict(s *torch.Scope, b *batch) (predictions []Prediction) {
+	out := m.forward(s, b)
+	logits, pictured := out.links.Values(), slices.Repeat([]float32{1}, b.names)
+	if m.Guide != nil {
+		pictured = out.pictured.Sigmoid().Values()
+	}
+	for i, e := range b.examples {
+		p := Prediction{Logits: b.block(logits, i)}
+		for person := range e.People {
+			p.Pictured = append(p.Pictured, float64(pictured[b.firstName[i]+person]))
+		}
+		if m.Guide != nil {
+			p.compete()
+		}
+		predictions = append(predictions, p)
+	}
+	return predictions
+}
+
 func (m *model) embedWords(s *torch.Scope, b *batch) torch.Tensor {
 	var sequences [][]int
 	var ranks []int
@@ -114,12 +131,12 @@ func (m *model) embedBoxes(s *torch.Scope, b *batch) torch.Tensor {
 	var spatial, ranks []float32
 	e := &m.Boxes
 	for _, example := range b.examples {
-		visual = append(visual, example.Features...)
+		visual = append(visual, example.DetectorFeatures...)
 		for _, box := range example.Boxes {
 			spatial = append(spatial, spatialFeatures(box)...)
 		}
 		if e.Ranks != nil {
-			ranks = append(ranks, rankFeatures(example.Sample)...)
+			ranks = append(ranks, rankFeatures(&example.Sample)...)
 		}
 	}
 	x := m.Words.Type.Lookup(s, []int{1})

@@ -21,12 +21,12 @@ import (
 func largest(values []float32) float64 { return float64(max(slices.Max(values), -slices.Min(values))) }
 
 func TestEachLossMovesTheEncoder(t *testing.T) {
-	l := startingLinker(t, Request{Preset: "small", Transport: true})
+	l := startingLinker(t, Request{Preset: "small", Head: Guided, Transport: true})
 	b := mixedBatch(t, l)
 	require.NoError(t, torch.Run(torch.Options{Training: true}, func(s *torch.Scope) {
-		optimizer := newOptimizer(s, l.model, torch.NoTensors)
+		optimizer := newOptimizer(s, l, torch.NoTensors)
 		defer optimizer.State.Close()
-		weight := l.model.store.Param("encoder.layer.0.output.dense.weight")
+		weight := l.store.Param("encoder.layer.0.output.dense.weight")
 		for i, name := range []string{Intra, Inter, Null, presence, transport} {
 			term := losses(s, l.Record.Config, b, l.model.forward(s, b))[i]
 			assert.Equal(t, name, term.name)
@@ -43,13 +43,13 @@ func TestEachLossMovesTheEncoder(t *testing.T) {
 }
 
 func TestMixedPrecisionGivesNearlyTheSameLosses(t *testing.T) {
-	l := startingLinker(t, Request{Preset: "small", Transport: true})
+	l := startingLinker(t, Request{Preset: "small", Head: Guided, Transport: true})
 	l.model.Encoder.Dropout = 1e-4
 	b := mixedBatch(t, l)
 	var values [2][]float32
 	for i, mixed := range []bool{false, true} {
 		require.NoError(t, torch.Run(torch.Options{Training: true, Mixed: mixed}, func(s *torch.Scope) {
-			optimizer := newOptimizer(s, l.model, torch.NoTensors)
+			optimizer := newOptimizer(s, l, torch.NoTensors)
 			defer optimizer.State.Close()
 			total := s.Zeros(1)
 			for _, term := range losses(s, l.Record.Config, b, l.model.forward(s, b)) {
@@ -63,14 +63,14 @@ func TestMixedPrecisionGivesNearlyTheSameLosses(t *testing.T) {
 }
 
 func TestTheOrderOfPeopleAndOfTheBatchChangesNothing(t *testing.T) {
-	l := startingLinker(t, Request{Preset: "small"})
+	l := startingLinker(t, Request{Preset: "small", Head: Guided})
 	examples := mixedBatch(t, l).examples
-	sample, shuffled := examples[0].Sample, *examples[0].Sample
+	sample, shuffled := examples[0].Input, *examples[0].Input
 	shuffled.People = slices.Clone(sample.People)
 	slices.Reverse(shuffled.People)
-	alone, err := l.Predict([]*dataset.Sample{sample})
+	alone, err := l.Predict([]*Input{sample})
 	require.NoError(t, err)
-	among, err := l.Predict([]*dataset.Sample{examples[1].Sample, &shuffled, examples[3].Sample})
+	among, err := l.Predict([]*Input{examples[1].Input, &shuffled, examples[3].Input})
 	require.NoError(t, err)
 	for person, logits := range alone[0].Logits {
 		assert.InDeltaSlice(t, logits, among[1].Logits[2-person], 1e-4)
@@ -78,17 +78,17 @@ func TestTheOrderOfPeopleAndOfTheBatchChangesNothing(t *testing.T) {
 }
 
 func TestAblationsTakeAwayTheirPart(t *testing.T) {
-	for part, change := range map[string]func(*dataset.Sample){
-		Visual:  func(s *dataset.Sample) { s.Features = make([]byte, len(s.Features)) },
-		Spatial: func(s *dataset.Sample) { s.Boxes = row(rand.New(rand.NewPCG(9, 9)), 4); slices.Reverse(s.Boxes) },
-		Text:    func(s *dataset.Sample) { s.Caption = strings.Replace(s.Caption, "passes", "throws", 1) },
+	for part, change := range map[string]func(*Input){
+		Visual:  func(s *Input) { s.DetectorFeatures = make([]byte, len(s.DetectorFeatures)) },
+		Spatial: func(s *Input) { s.Boxes = row(rand.New(rand.NewPCG(9, 9)), 4); slices.Reverse(s.Boxes) },
+		Text:    func(s *Input) { s.Caption = strings.Replace(s.Caption, "passes", "throws", 1) },
 	} {
 		for _, without := range [][]string{{part}, {Pretraining}} {
-			l := startingLinker(t, Request{Preset: "small", Without: without})
-			sample := mixedBatch(t, l).examples[0].Sample
+			l := startingLinker(t, Request{Preset: "small", Head: Guided, Without: without})
+			sample := mixedBatch(t, l).examples[0].Input
 			changed := *sample
 			change(&changed)
-			p, err := l.Predict([]*dataset.Sample{sample, &changed})
+			p, err := l.Predict([]*Input{sample, &changed})
 			require.NoError(t, err)
 			assert.Equal(t, without[0] == part, math.Abs(float64(p[0].Logits[0][0]-p[1].Logits[0][0])) < 1e-5,
 				"%s without %s", part, without)
@@ -103,9 +103,11 @@ func TestAblationsTakeAwayTheirPart(t *testing.T) {
 }
 
 func TestALongCaptionKeepsEveryName(t *testing.T) {
-	l := startingLinker(t, Request{Preset: "small", Without: []string{Visual}})
+	l := startingLinker(t, Request{Preset: "small", Head: Guided, Without: []string{Visual}})
 	text := "[NAME] sings " + strings.Repeat("and so on ", 400) + "with [NAME]"
-	sample := &dataset.Sample{Caption: text, People: masks(text, 0, 1), Boxes: row(rand.New(rand.NewPCG(1, 1)), 2)}
+	sample := NewInput(dataset.Sample{
+		Caption: text, People: masks(text, 0, 1), Boxes: row(rand.New(rand.NewPCG(1, 1)), 2),
+	})
 	e := encode(l.tokenizer, sample, 10, true)
 	assert.Equal(t, []int{nobody, 0, nobody, nobody, nobody, nobody, nobody, nobody, 1, nobody}, e.owners)
 	guesses, err := l.Guess(sample)
@@ -126,12 +128,12 @@ func TestRivalsCompeteAsFarAsTheyArePictured(t *testing.T) {
 func saveWeights(t *testing.T, l *Linker) string {
 	t.Helper()
 	dir := t.TempDir()
-	require.NoError(t, l.Record.save(t.Context(), disk.Folder(dir), ModelFile, l.options, &l.model.store))
+	require.NoError(t, l.Record.save(t.Context(), disk.Folder(dir), ModelFile, l.options, &l.store))
 	return filepath.Join(dir, ModelFile)
 }
 
 func TestFullSameLossesAndGradientsAsPyTorch(t *testing.T) {
-	for _, head := range Heads {
+	for _, head := range []string{Guided, Paper} {
 		t.Run(head, func(t *testing.T) {
 			compareWithPyTorch(t, startingLinker(t, Request{Preset: "small", Head: head}))
 		})
@@ -140,7 +142,7 @@ func TestFullSameLossesAndGradientsAsPyTorch(t *testing.T) {
 
 func compareWithPyTorch(t *testing.T, l *Linker) {
 	t.Helper()
-	l.model.config.TrainWords, l.model.config.Shortcut = true, l.model.config.guided()
+	l.Record.Config.TrainWords, l.model.config.Shortcut = true, l.model.config.guided()
 	b := mixedBatch(t, l)
 	var samples []map[string]any
 	require.NoError(t, torch.Run(torch.Options{}, func(s *torch.Scope) {
@@ -151,7 +153,7 @@ func compareWithPyTorch(t *testing.T, l *Linker) {
 				"tokens":     e.tokens,
 				"owners":     e.owners,
 				"boxes":      e.Boxes,
-				"features":   s.Halves(e.Features, len(e.Features)/2).Values(),
+				"features":   s.Halves(e.DetectorFeatures, len(e.DetectorFeatures)/2).Values(),
 				"links":      links,
 				"background": append([]int{}, e.Background...),
 				"swapped":    e.swapped,
@@ -171,7 +173,7 @@ func compareWithPyTorch(t *testing.T, l *Linker) {
 	})
 
 	err := torch.WithWeights(gradients, torch.Options{Training: true}, func(s *torch.Scope, reference torch.Source) {
-		optimizer := newOptimizer(s, l.model, torch.NoTensors)
+		optimizer := newOptimizer(s, l, torch.NoTensors)
 		defer optimizer.State.Close()
 		out, total := l.model.forward(s, b), s.Zeros(1)
 		var similarities []float32
@@ -187,9 +189,9 @@ func compareWithPyTorch(t *testing.T, l *Linker) {
 		}
 		total.Backward()
 		worst := 0.0
-		for _, name := range l.model.store.Names() {
+		for _, name := range l.store.Names() {
 			theirs, trained := reference(s, name)
-			ours, ok := s.Gradient(l.model.store.Param(name))
+			ours, ok := s.Gradient(l.store.Param(name))
 			if assert.Equal(t, trained, ok, name) && ok {
 				worst = max(worst, largest(ours.Sub(theirs).Values()))
 			}
@@ -205,14 +207,14 @@ func TestFullStartsFromAUNITERCheckpoint(t *testing.T) {
 	checkpoint := filepath.Join(t.TempDir(), "uniter-base.pt")
 	testenv.Reference[struct{}](t, "uniter",
 		map[string]string{"Weights": saveWeights(t, donor), "Checkpoint": checkpoint})
-	l := startingLinker(t, Request{Preset: "small", UNITER: checkpoint})
+	l := startingLinker(t, Request{Preset: "small", Head: Guided, UNITER: checkpoint})
 	require.NoError(t, torch.Run(torch.Options{}, func(s *torch.Scope) {
 		for name, transfers := range map[string]bool{
 			"encoder.layer.1.output.dense.weight": true,
 			"img_embeddings.pos_linear.weight":    true,
 			"img_embeddings.img_linear.weight":    false,
 		} {
-			difference := s.Use(l.model.store.Param(name)).Sub(s.Use(donor.model.store.Param(name)))
+			difference := s.Use(l.store.Param(name)).Sub(s.Use(donor.store.Param(name)))
 			assert.Equal(t, transfers, largest(difference.Values()) < 1e-4, name)
 		}
 	}))

@@ -1,6 +1,8 @@
 package trainer
 
 import (
+	"context"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -9,8 +11,35 @@ import (
 	"waldo/internal/dataset"
 	"waldo/internal/model/bert"
 	"waldo/internal/model/detect"
+	"waldo/internal/model/hub"
 	"waldo/internal/model/torch"
 )
+
+func withStartingWeights(ctx context.Context, from hub.Hub, c Config, use func(torch.Source) error) error {
+	if !c.uses(Pretraining) {
+		return use(fresh(c))
+	}
+	if c.UNITER != "" {
+		checkpoint, err := torch.ReadPickle(c.UNITER)
+		if err == nil {
+			err = use(pretrained(checkpoint, "uniter.").Or(fresh(c)))
+		}
+		if err != nil {
+			return fmt.Errorf("%w from the UNITER checkpoint: %w", ErrUntrainable, err)
+		}
+		return nil
+	}
+	path, err := from.Path(ctx, hub.BERT, hub.Weights)
+	if err != nil {
+		return err
+	}
+	weights, err := torch.OpenWeights(path)
+	if err != nil {
+		return err
+	}
+	defer weights.Close()
+	return use(pretrained(weights.Read, "bert.").Or(fresh(c)))
+}
 
 // inBERT reports whether BERT has a tensor of this name.
 func inBERT(name string) bool {
@@ -41,15 +70,23 @@ func fresh(c Config) torch.Source {
 			return s.Floats(slices.Repeat([]float32{value}, count), shape...), true
 		}
 		random := rand.New(rand.NewPCG(c.Seed, dataset.Rank(0, name)))
+		spread := 0.02
+		// The correction's layers are narrow, and have no norms between them.
+		if strings.HasPrefix(name, correctionPrefix) && shape[1] < bert.Width {
+			spread = 0.1
+		}
 		values := make([]float32, count)
 		for i := range values {
-			values[i] = float32(0.02 * random.NormFloat64())
+			values[i] = float32(spread * random.NormFloat64())
 		}
 		return s.Floats(values, shape...), true
 	}
 }
 
 func constantStart(name string) (value float32, ok bool) {
+	if layer, found := correctionLayer(name); found {
+		return 0, strings.HasSuffix(name, ".bias") || slices.Contains(lastLayers, layer)
+	}
 	switch {
 	case name == "guide.log_scale":
 		return float32(math.Log(10)), true
@@ -77,7 +114,21 @@ var ownShapes = map[string][]int{
 	"guide.prior":     {1},
 }
 
+const correctionPrefix = "correction."
+
+// correctionLayer is the layer of the correction that a tensor belongs to.
+func correctionLayer(name string) (layer string, found bool) {
+	name, found = strings.CutPrefix(name, correctionPrefix)
+	layer, _, _ = strings.Cut(name, ".")
+	return layer, found
+}
+
 func shapeOf(name string) []int {
+	if layer, found := correctionLayer(name); found && strings.HasSuffix(name, ".bias") {
+		return correctionShapes[layer][:1]
+	} else if found {
+		return correctionShapes[layer]
+	}
 	for part, shape := range ownShapes {
 		if strings.Contains(name, part) && strings.HasSuffix(name, ".bias") {
 			return shape[:1]
@@ -88,17 +139,19 @@ func shapeOf(name string) []int {
 	return bert.Shape(name)
 }
 
-// newOptimizer trains all but the null name, which is constant, and the word table where the preset spares it.
-func newOptimizer(s *torch.Scope, m *model, saved torch.Source) *torch.AdamW {
+// newOptimizer trains all but the null name, which is constant, and what the preset spares of BERT.
+func newOptimizer(s *torch.Scope, l *Linker, saved torch.Source) *torch.AdamW {
+	c := l.Record.Config
 	o := &torch.AdamW{Beta1: 0.9, Beta2: 0.98, Epsilon: 1e-6, MaxNorm: 5}
-	for _, name := range m.store.Names() {
-		if name == "null_name" || strings.Contains(name, "word_embeddings") && !m.config.TrainWords {
+	for _, name := range l.store.Names() {
+		spared := strings.Contains(name, "word_embeddings") && !c.TrainWords || inBERT(name) && c.Layers == 0
+		if name == "null_name" || spared {
 			continue
 		}
-		p := m.store.Param(name)
+		p := l.store.Param(name)
 		rateScale, decay := 1.0, 0.01
 		if !inBERT(name) {
-			rateScale = m.config.NewRateScale
+			rateScale = c.NewRateScale
 		}
 		// Biases, norms and the guide's scalars.
 		if len(s.Use(p).Shape()) == 1 {

@@ -41,12 +41,18 @@ type stream struct {
 	cursors   *[tasks]cursor
 }
 
-func newStream(ctx context.Context, c Config, tokenizer *bert.Tokenizer, data Data, cursors *[tasks]cursor) *stream {
+func newStream(
+	ctx context.Context,
+	c Config,
+	tokenizer *bert.Tokenizer,
+	data *prepared,
+	cursors *[tasks]cursor,
+) *stream {
 	s := &stream{config: c, tokenizer: tokenizer, cursors: cursors}
-	s.shards, _ = data.Source.Size(dataset.Train)
-	s.cache.slots = map[shardKey]func() ([]dataset.Sample, error){}
-	s.cache.load = func(key shardKey) ([]dataset.Sample, error) {
-		return data.shard(ctx, c, dataset.Train, key.index, dataset.Rank(c.Seed, fmt.Sprint(key))|1)
+	s.shards = data.shards(dataset.Train)
+	s.cache.slots = map[shardKey]func() ([]*Input, error){}
+	s.cache.load = func(key shardKey) ([]*Input, error) {
+		return data.augmented(ctx, key.index, c.Augment, dataset.Rank(c.Seed, fmt.Sprint(key))|1)
 	}
 	return s
 }
@@ -55,7 +61,11 @@ func newStream(ctx context.Context, c Config, tokenizer *bert.Tokenizer, data Da
 func (s *stream) step(number int) ([]*batch, error) {
 	random := rand.New(rand.NewPCG(s.config.Seed, uint64(number)))
 	choices := []task{anySample}
-	if s.config.PaperBatches {
+	switch {
+	case s.config.corrects():
+		// Samples that leave no choice teach a correction next to nothing, and serve only where there is no other.
+		choices = []task{manyToMany, oneToOne}
+	case s.config.PaperBatches:
 		choices = []task{manyToMany, oneToOne}
 		if random.IntN(3) == 0 {
 			slices.Reverse(choices)
@@ -64,7 +74,7 @@ func (s *stream) step(number int) ([]*batch, error) {
 	for _, t := range choices {
 		var batches []*batch
 		for len(batches) < s.config.Accumulate && s.shards > 0 && !s.cursors[t].exhausted() {
-			examples, err := s.fill(t, random)
+			examples, err := s.fill(t, (s.config.Batch+len(batches))/s.config.Accumulate, random)
 			if err != nil {
 				return nil, err
 			}
@@ -79,8 +89,8 @@ func (s *stream) step(number int) ([]*batch, error) {
 	return nil, fmt.Errorf("%w: no training sample has a link, or one name and one box", ErrUntrainable)
 }
 
-// fill takes examples up to the token budget, or to the end of the epoch.
-func (s *stream) fill(t task, random *rand.Rand) ([]example, error) {
+// fill takes examples up to a count, or the token budget if that is zero, or to the end of the epoch.
+func (s *stream) fill(t task, count int, random *rand.Rand) ([]example, error) {
 	at := &s.cursors[t]
 	var examples []example
 	tokens := 0
@@ -94,15 +104,15 @@ func (s *stream) fill(t task, random *rand.Rand) ([]example, error) {
 		}
 		order := s.shuffle(len(shard), at.Epoch, key.index)
 		for ; at.Sample < len(shard); at.Sample++ {
-			e, ok := s.example(t, &shard[order[at.Sample]])
+			e, ok := s.example(t, shard[order[at.Sample]])
 			if !ok {
 				continue
 			}
 			tokens += e.length()
-			if tokens > s.config.BatchTokens && len(examples) > 0 {
+			if len(examples) > 0 && (len(examples) == count || count == 0 && tokens > s.config.BatchTokens) {
 				return examples, nil
 			}
-			if e.Trivial() && random.IntN(2) == 0 {
+			if e.Trivial() && !s.config.corrects() && random.IntN(2) == 0 {
 				e = swapBox(e, shard, random)
 			}
 			examples, at.Yielded = append(examples, jitter(e, s.config.BoxNoise, random)), true
@@ -125,7 +135,7 @@ func (s *stream) shuffle(count, epoch, shard int) []int {
 }
 
 // example encodes a sample; ok is false where the task has no use for it.
-func (s *stream) example(t task, sample *dataset.Sample) (e example, ok bool) {
+func (s *stream) example(t task, sample *Input) (e example, ok bool) {
 	// The paper leaves out longer captions; the other presets shorten them.
 	const paperTokens, mostTokens, mostBoxes = 60, 128, 100
 	c := s.config
@@ -142,10 +152,10 @@ func (s *stream) example(t task, sample *dataset.Sample) (e example, ok bool) {
 }
 
 // swapBox makes a negative of a trivial example, with the box of another person from the same shard.
-func swapBox(e example, shard []dataset.Sample, random *rand.Rand) example {
-	var donors []*dataset.Sample
-	for i := range shard {
-		if other := &shard[i]; other.Trivial() && other.ID != e.ID &&
+func swapBox(e example, shard []*Input, random *rand.Rand) example {
+	var donors []*Input
+	for _, other := range shard {
+		if other.Trivial() && other.ID != e.ID &&
 			(e.Unlike == nil || slices.Contains(e.Unlike, other.ID)) {
 			donors = append(donors, other)
 		}
@@ -153,15 +163,15 @@ func swapBox(e example, shard []dataset.Sample, random *rand.Rand) example {
 	if len(donors) == 0 {
 		return e
 	}
-	donor, negative := donors[random.IntN(len(donors))], *e.Sample
-	negative.Boxes, negative.Faces, negative.Features = donor.Boxes, donor.Faces, donor.Features
-	e.Sample, e.swapped = &negative, true
+	donor, negative := donors[random.IntN(len(donors))], *e.Input
+	negative.Boxes, negative.Faces, negative.DetectorFeatures = donor.Boxes, donor.Faces, donor.DetectorFeatures
+	e.Input, e.swapped = &negative, true
 	return e
 }
 
 // jitter moves the edges of the boxes as another detector might, so that a photo cannot be known by its exact boxes.
 func jitter(e example, noise float64, random *rand.Rand) example {
-	jittered := *e.Sample
+	jittered := *e.Input
 	jittered.Boxes = slices.Clone(e.Boxes)
 	for i, b := range e.Boxes {
 		by := func(side float64) float64 { return noise * side * random.NormFloat64() }
@@ -172,6 +182,6 @@ func jitter(e example, noise float64, random *rand.Rand) example {
 			Y2: b.Y2 + by(b.Height()),
 		}
 	}
-	e.Sample = &jittered
+	e.Input = &jittered
 	return e
 }

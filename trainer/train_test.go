@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
+	"math"
 	"math/rand/v2"
 	"path/filepath"
-	"slices"
 	"testing"
 	"time"
 
@@ -15,7 +16,6 @@ import (
 
 	"waldo/internal/dataset"
 	"waldo/internal/model/hub"
-	"waldo/internal/photo"
 	"waldo/internal/photo/geom"
 	"waldo/internal/store/disk"
 	"waldo/internal/testenv"
@@ -23,18 +23,14 @@ import (
 
 func newJob(t *testing.T, source dataset.Source, request Request) Job {
 	t.Helper()
-	return Job{
-		Request:     request,
-		Data:        Data{Source: source},
-		Checkpoints: disk.Folder(t.TempDir()),
-		Report:      func(Progress) {},
-	}
+	return Job{Request: request, Data: Data{Source: source}, Checkpoints: disk.Folder(t.TempDir())}
 }
 
-func TestLearnsWhatTheHeuristicsCannot(t *testing.T) {
-	job := newJob(t, sides(t, 3), Request{Preset: "small", Steps: 30, Without: []string{Visual}})
-	_, err := Train(t.Context(), job)
+func TestTheGuidedHeadLearnsWhatTheHeuristicsCannot(t *testing.T) {
+	job := newJob(t, sides(t, 3), Request{Preset: "small", Head: Guided, Steps: 30, Without: []string{Visual}})
+	record, err := Train(t.Context(), job)
 	require.NoError(t, err)
+	assert.GreaterOrEqual(t, len(record.Curve), 20)
 	reports, err := job.Score(t.Context(), dataset.Test)
 	require.NoError(t, err)
 	assert.Greater(t, reports[dataset.Test].Methods[Model].Accuracy, 0.95)
@@ -42,7 +38,13 @@ func TestLearnsWhatTheHeuristicsCannot(t *testing.T) {
 }
 
 func TestAnInterruptedRunEndsOnTheSameWeights(t *testing.T) {
-	source, request := sides(t, 3), Request{Preset: "small", Steps: 6}
+	for _, head := range []string{Correction, Guided} {
+		t.Run(head, func(t *testing.T) { interruptAndResume(t, Request{Preset: "small", Head: head, Steps: 6}) })
+	}
+}
+
+func interruptAndResume(t *testing.T, request Request) {
+	source := sides(t, 3)
 	model := func(job Job) [32]byte {
 		return sha256.Sum256(testenv.Read(t, filepath.Join(string(job.Checkpoints.(disk.Folder)), ModelFile)))
 	}
@@ -53,7 +55,10 @@ func TestAnInterruptedRunEndsOnTheSameWeights(t *testing.T) {
 	job := newJob(t, source, request)
 	ctx, kill := context.WithCancel(t.Context())
 	var steps []int
-	job.SaveEvery, job.Report = time.Nanosecond, func(p Progress) {
+	job.SaveEvery, job.Data.Report = time.Nanosecond, func(p Progress) {
+		if p.Stage != "" {
+			return
+		}
 		steps = append(steps, p.Step)
 		if p.Step == 3 {
 			kill()
@@ -86,7 +91,7 @@ func TestStopsWithTheCause(t *testing.T) {
 	for key, features := range source.objects {
 		source.objects[key] = bytes.Repeat([]byte{0xff}, len(features))
 	}
-	_, err := Train(t.Context(), newJob(t, source, Request{Preset: "small"}))
+	_, err := Train(t.Context(), newJob(t, source, Request{Preset: "small", Head: Guided}))
 	require.ErrorIs(t, err, ErrUntrainable)
 	require.ErrorContains(t, err, "at step 1 the losses are")
 
@@ -106,8 +111,8 @@ func TestPaperBatchesAndSchedule(t *testing.T) {
 		[]float64{c.learningRate(1), c.learningRate(10_000), c.learningRate(30_000), c.learningRate(50_000)}, 2e-9)
 
 	c.BatchTokens = 60
-	from := newStream(t.Context(), c, startingLinker(t, Request{Preset: "small"}).tokenizer, Data{Source: sides(t, 6)},
-		new([tasks]cursor))
+	data := prepare(t, Data{Source: sides(t, 6)}, needs{})
+	from := newStream(t.Context(), c, startingLinker(t, Request{Preset: "small"}).tokenizer, data, new([tasks]cursor))
 	var oneToOneSteps, pairs, swapped float64
 	for step := range 600 {
 		batches, err := from.step(step)
@@ -138,48 +143,91 @@ func TestANegativeIsNeverTheSamePerson(t *testing.T) {
 		}
 	}
 	dataset.ChooseNegatives(shard, func(i int) string { return string(rune(i % 3)) })
+	var inputs []*Input
+	for _, sample := range shard {
+		inputs = append(inputs, &Input{Sample: sample})
+	}
 	random := rand.New(rand.NewPCG(1, 1))
 	for i := range 60 {
-		negative := swapBox(example{Sample: &shard[i%6]}, shard, random)
+		negative := swapBox(example{Input: inputs[i%6]}, inputs, random)
 		require.True(t, negative.swapped)
 		require.NotEqual(t, shard[i%6].Boxes, negative.Boxes)
 	}
 }
 
-func TestFeaturesAreComputedOnceAndOnlyIfUsed(t *testing.T) {
-	box := geom.Box{X1: 0.125, Y1: 0.25, X2: 0.5, Y2: 1}
-	source := memory{
-		map[string][][]dataset.Sample{dataset.Train: {{{ID: "a", Boxes: []geom.Box{box}, ImageKey: "image"}}}},
-		map[string][]byte{"image": testenv.PersonPicture(0)},
-	}
-	var seen []*photo.Image
-	data := Data{
-		Source: source,
-		Cache:  disk.Folder(t.TempDir()),
-		Extract: func(_ context.Context, m *photo.Image, _ []geom.Box) ([]byte, error) {
-			seen = append(seen, m)
-			return make([]byte, 4096), nil
-		},
-	}
-	load := func(request Request, seed uint64) geom.Box {
-		shard, err := data.shard(t.Context(), Config{Request: request}, dataset.Train, 0, seed)
-		require.NoError(t, err)
-		return shard[0].Boxes[0]
-	}
-	load(Request{Without: []string{Visual}}, 0)
-	require.Empty(t, seen)
-	load(Request{}, 0)
-	assert.Equal(t, box, load(Request{Augment: Augmentations}, 0), "scoring is never augmented")
-	require.Len(t, seen, 1)
+func TestBatchEpochsAndRate(t *testing.T) {
+	c := Configure(Request{Preset: "small", Batch: 33, Epochs: 3, Rate: 0.01}, 100)
+	assert.Equal(t, 12, c.Steps)
+	assert.InDelta(t, 0.01, c.Rate, 0)
+	tokenizer := startingLinker(t, Request{Preset: "small"}).tokenizer
+	from := newStream(t.Context(), c, tokenizer, prepare(t, Data{Source: sides(t, 6)}, needs{}), new([tasks]cursor))
+	batches, err := from.step(1)
+	require.NoError(t, err)
+	require.Len(t, batches, 2)
+	assert.Equal(t, 33, len(batches[0].examples)+len(batches[1].examples))
 
-	moved := load(Request{Augment: []string{Translate, Colour}}, 1)
-	assert.True(t, moved != box && moved.X1 >= 0 && moved.X2 <= 1 && !slices.Equal(seen[0].Pixels, seen[1].Pixels))
-	assert.InDelta(t, box.Area(), moved.Area(), 1e-9)
-	mirrored := geom.Box{X1: 0.5, Y1: 0.25, X2: 0.875, Y2: 1}
-	for seed := uint64(1); load(Request{Augment: []string{Flip}}, seed) != mirrored; seed++ {
-		require.Less(t, seed, uint64(30))
+	for _, bad := range []Request{
+		{Rate: math.NaN()}, {Rate: -1}, {Batch: -1}, {Epochs: 1, Steps: 1}, {Epochs: math.MaxInt},
+		{Head: Correction, Without: []string{Text}}, {Int8: true, Float32: true},
+	} {
+		bad.Preset = "small"
+		assert.Error(t, bad.Check(), "%+v", bad)
 	}
-	assert.Equal(t, seen[0].At(300, 200), seen[2].At(719-300, 200))
+	assert.Equal(t, Guided, Configure(Request{Preset: "base", Without: []string{Inter}}, 1).Head)
+}
+
+func TestARunNoticesOtherDataAndEditedLabels(t *testing.T) {
+	source := sides(t, 1)
+	source.objects["photo"] = testenv.PersonPicture(0)
+	sample := &source.shards[dataset.Train][0][1]
+	sample.ImageKey = "photo"
+	job := newJob(t, source, Request{Preset: "small", Steps: 1})
+	_, err := Train(t.Context(), job)
+	require.NoError(t, err)
+
+	original := *sample
+	for what, edit := range map[string]func(){
+		"link":    func() { sample.Links = map[int]int{0: original.Links[1]} },
+		"caption": func() { sample.Caption += "!" },
+		"box":     func() { sample.Boxes = []geom.Box{original.Boxes[0], {X2: 1, Y2: 1}} },
+		"image":   func() { source.objects["photo"] = testenv.PersonPicture(1) },
+	} {
+		edit()
+		_, err = Train(t.Context(), job)
+		assert.ErrorContains(t, err, "other data or labels", what)
+		*sample, source.objects["photo"] = original, testenv.PersonPicture(0)
+	}
+	_, err = Train(t.Context(), job)
+	assert.NoError(t, err)
+}
+
+func TestARunGoesOnAfterItsVersionLosesSamples(t *testing.T) {
+	source := sides(t, 3)
+	job := newJob(t, source, Request{Preset: "small", Epochs: 3, Batch: 9})
+	ctx, kill := context.WithCancel(t.Context())
+	job.SaveEvery, job.Data.Frozen, job.Data.Report = time.Nanosecond, true, func(p Progress) {
+		if p.Step == 1 {
+			kill()
+		}
+	}
+	_, err := Train(ctx, job)
+	require.ErrorIs(t, err, context.Canceled)
+
+	train := source.shards[dataset.Train]
+	train[0], train[1], train[2] = nil, train[1][:3], train[2][:2]
+	job.SaveEvery = time.Hour
+	record, err := Train(t.Context(), job)
+	require.NoError(t, err)
+	assert.Equal(t, 18, record.Step)
+}
+
+func TestARecordOfTheFirstReleaseIsOfItsRequest(t *testing.T) {
+	var record Record
+	stored := `{"format": 1, "config": {"preset": "small", "head": "guided", "steps": 800, "layers": 2, "rate": 0.0002}}`
+	require.NoError(t, json.Unmarshal([]byte(stored), &record))
+	assert.True(t, record.wasAsked(Request{Preset: "small"}))
+	assert.False(t, record.wasAsked(Request{Preset: "small", Steps: 10}))
+	assert.True(t, record.Config.guided() && record.Config.needs() == needs{detector: true})
 }
 
 func TestHeuristicsAndIntervals(t *testing.T) {

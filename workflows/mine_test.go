@@ -225,7 +225,7 @@ func TestARunGoesThroughItsStagesInOrderAndStopsAtAFailure(t *testing.T) {
 			return nil
 		}
 		env := environment(s)
-		env.ExecuteWorkflow(Run, RunInput{Mine: album})
+		env.ExecuteWorkflow(Run, RunInput{Mine: album, Training: 1})
 		if failing < len(stagesOfARun) {
 			assert.ErrorContains(t, env.GetWorkflowError(), "the folder is gone")
 			assert.Equal(t, stagesOfARun[:failing+1], ran)

@@ -1,8 +1,6 @@
 package workflows
 
 import (
-	"fmt"
-
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
@@ -12,15 +10,18 @@ import (
 
 // RunInput starts the whole job.
 type RunInput struct {
-	Mine    MineInput
-	Name    string // of the model; empty makes one from the request
-	Request trainer.Request
+	Mine     MineInput
+	Training int64 // the id of the recorded request
+	// Label tells that request from others. Only the command that starts the job has it.
+	Label string `json:"-"`
+
+	// The first release gave these in place of Training.
+	Name    string          `json:",omitzero"`
+	Request trainer.Request `json:",omitzero"`
 }
 
 // Settings tells jobs apart.
-func (in RunInput) Settings() string {
-	return fmt.Sprint(in.Mine.Settings(), " ", in.Name, " ", in.Request.Label())
-}
+func (in RunInput) Settings() string { return in.Mine.Settings() + " " + in.Label }
 
 // Run mines, builds, trains and scores. It gives the id of the run.
 func Run(ctx workflow.Context, in RunInput) (int64, error) {
@@ -35,7 +36,12 @@ func Run(ctx workflow.Context, in RunInput) (int64, error) {
 	}
 	var plan activities.Plan
 	building := on(ctx, CrawlQueue, "Build a version")
-	build := workflow.ExecuteActivity(building, crawler.Prepare, in.Mine.Mine, in.Name, in.Request)
+	var build workflow.Future
+	if in.Training != 0 {
+		build = workflow.ExecuteActivity(building, crawler.PrepareRun, in.Mine.Mine, in.Training)
+	} else {
+		build = workflow.ExecuteActivity(building, crawler.Prepare, in.Mine.Mine, in.Name, in.Request)
+	}
 	if err := build.Get(ctx, &plan); err != nil {
 		return 0, err
 	}

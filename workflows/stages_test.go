@@ -7,7 +7,6 @@ import (
 
 	"waldo/activities"
 	"waldo/internal/store/catalog"
-	"waldo/trainer"
 )
 
 // stages stands in for the activities, under their names. Files are numbered from 1, and a batch is one file.
@@ -133,7 +132,7 @@ func (s *stages) Survey(context.Context, int64) (survey activities.Survey, err e
 	return survey, err
 }
 
-func (s *stages) Prepare(context.Context, int64, string, trainer.Request) (activities.Plan, error) {
+func (s *stages) PrepareRun(context.Context, int64, int64) (activities.Plan, error) {
 	return activities.Plan{Run: 7, Name: "first"}, s.step("Prepare", 0, nil)
 }
 

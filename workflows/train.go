@@ -19,7 +19,7 @@ func Train(ctx workflow.Context, in TrainInput) error {
 		activity                any
 	}{
 		{
-			"training", "Train", "Training: the pending activity's heartbeat has the step, the loss and the time left",
+			"training", "Train", "Training: the pending activity's heartbeat has the stage or step, and the time left",
 			training.Train,
 		},
 		{"scoring", "Score", "Scoring the best model beside the heuristics", training.Score},

@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"waldo/internal/curate"
 	"waldo/internal/servers/local"
 	"waldo/trainer"
 	"waldo/worker/control"
@@ -37,6 +38,7 @@ func execute() int {
 	command, err := a.rootCommand().ExecuteContextC(ctx)
 	_, misused := errors.AsType[usageError](err)
 	left, isLeft := errors.AsType[control.LeftRunningError](err)
+	_, misnamed := errors.AsType[curate.BadReference](err)
 	switch {
 	case err == nil:
 		return 0
@@ -46,7 +48,7 @@ func execute() int {
 	case ctx.Err() != nil:
 		fmt.Fprintln(os.Stderr, "waldo: interrupted; running the same command again resumes it")
 		return exitInterrupted
-	case misused || !a.parsed:
+	case misused || misnamed || !a.parsed:
 		fmt.Fprintf(os.Stderr, "waldo: %v\nSee `%s --help`.\n", err, command.CommandPath())
 		return exitUsage
 	default:

@@ -10,6 +10,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
+	"waldo/internal/dataset"
 	"waldo/internal/servers"
 	"waldo/internal/servers/state"
 	"waldo/internal/store/catalog"
@@ -30,10 +31,14 @@ func onTerminal() bool { return term.IsTerminal(int(os.Stderr.Fd())) }
 type overBar struct{}
 
 func (overBar) Write(line []byte) (int, error) {
+	wipeBar()
+	return os.Stderr.Write(line)
+}
+
+func wipeBar() {
 	if onTerminal() {
 		fmt.Fprint(os.Stderr, "\r\x1b[K")
 	}
-	return os.Stderr.Write(line)
 }
 
 func (m *meter) show(title string, done, total int, detail string) {
@@ -70,6 +75,14 @@ func (m *meter) close() {
 }
 
 func (m *meter) showTraining(p trainer.Progress) {
+	// Small datasets are read at once.
+	if p.Stage == trainer.ReadingStage && p.Total <= dataset.ShardSize {
+		return
+	}
+	if p.Stage != "" {
+		m.show(p.Stage, p.Done, p.Total, "samples"+describeLeft(p))
+		return
+	}
 	// The first steps are slowed by loading.
 	const settled = 3
 	if p.Step < min(settled, p.Steps) {
@@ -80,6 +93,13 @@ func (m *meter) showTraining(p trainer.Progress) {
 		note(fmt.Sprintf("Training for %d steps; about %s to go.", p.Steps, left))
 	}
 	m.show("training", p.Step, p.Steps, fmt.Sprintf("loss %.3f, %s left", p.Loss, left))
+}
+
+func describeLeft(p trainer.Progress) string {
+	if p.Left() == 0 {
+		return ""
+	}
+	return fmt.Sprintf(", about %s left", p.Left())
 }
 
 // showProgress follows a job until the context ends.

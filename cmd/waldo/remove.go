@@ -47,7 +47,7 @@ and so do your own folders and exports. Whoever has been forgotten stays forgott
 
 func planRemoval(ctx context.Context, s *servers.Clients, reference string) (curate.Removal, error) {
 	versioned, run, isRun := strings.Cut(reference, "/")
-	name, number, err := splitVersion(versioned)
+	name, number, err := curate.SplitVersion(versioned)
 	if err != nil {
 		return curate.Removal{}, err
 	}

@@ -40,7 +40,11 @@ func (a *app) runCommand() *cobra.Command {
 				}
 				defer a.watchFaceModel(ctx, s.Catalog, collection.ID)()
 				var run int64
-				input := workflows.RunInput{Mine: mine, Name: train.name, Request: train.request}
+				input := workflows.RunInput{Mine: mine, Label: train.name + " " + train.request.Label()}
+				input.Training, err = s.Catalog.AddRunRequest(ctx, collection.ID, train.name, train.request)
+				if err != nil {
+					return err
+				}
 				err = a.launch(ctx, s, control.RunJob(collection, input), launch, &run)
 				if launch.detach {
 					return err

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"waldo/internal/caption"
+	"waldo/internal/curate"
 	"waldo/internal/curate/review"
 	"waldo/internal/dataset/drop"
 	"waldo/internal/link"
@@ -110,7 +111,7 @@ func (a *app) samplesCommand() *cobra.Command {
 		Short: "List every mined file, kept or dropped, with its names and links",
 		Args:  cobra.ExactArgs(1),
 		RunE: a.connected(func(ctx context.Context, s *servers.Clients, arguments []string) error {
-			name, number, err := splitVersion(arguments[0])
+			name, number, err := curate.SplitVersion(arguments[0])
 			if err != nil {
 				return err
 			}

@@ -9,11 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"waldo/internal/curate"
-	"waldo/internal/dataset"
 	"waldo/internal/servers"
 	"waldo/internal/servers/state"
 	"waldo/internal/store/catalog"
-	"waldo/trainer"
 	"waldo/worker/control"
 )
 
@@ -101,15 +99,6 @@ func (c collectionStatus) print(lasting bool) {
 	for _, version := range c.Versions {
 		printVersion(version)
 	}
-	for _, run := range c.Models {
-		outcome := "unfinished"
-		if test := run.Reports[dataset.Test]; test.Links > 0 {
-			outcome = percent(test.Methods[trainer.Model].Accuracy) + " on test"
-		} else if run.Reports != nil {
-			outcome = "trained, with no score"
-		}
-		fmt.Printf("Model %s: %s\n", run, outcome)
-	}
-	printSpace(c.Name, c.Space)
+	printRuns(c.Models)
 	printWork(os.Stdout, c.Name, c.Collection, lasting)
 }

@@ -52,6 +52,8 @@ func describeWorkflow(w state.Workflow) string {
 		return "was cancelled at " + clockTime(w.Ended) + "; running its command again resumes it"
 	case w.State == state.Paused:
 		return "is paused"
+	case p != nil && p.Stage != "":
+		return fmt.Sprintf("is at its %s stage, %d of %d samples%s", p.Stage, p.Done, p.Total, describeLeft(*p))
 	case p != nil:
 		return fmt.Sprintf("is at step %d of %d, loss %.3f%s", p.Step, p.Steps, p.Loss, describeRate(w, "steps"))
 	case w.Stage == state.Building || w.Stage == state.Scoring:

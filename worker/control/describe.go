@@ -77,7 +77,7 @@ func summarise(ctx context.Context, s *servers.Clients, d *description) state.Wo
 	}
 	if p := w.Training; p != nil && p.Left() > 0 {
 		w.SecondsLeft = p.Left().Seconds()
-		w.PerSecond = float64(p.Steps-p.Step) / w.SecondsLeft
+		w.PerSecond = float64(p.Steps-p.Step+p.Total-p.Done) / w.SecondsLeft
 	}
 	return w
 }

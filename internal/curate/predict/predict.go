@@ -3,6 +3,7 @@ package predict
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"image/png"
 	"io"
@@ -13,19 +14,20 @@ import (
 	"waldo/internal/dataset"
 	"waldo/internal/link"
 	"waldo/internal/model/analysis"
-	"waldo/internal/model/detect"
 	"waldo/internal/photo"
 	"waldo/internal/photo/geom"
 	"waldo/trainer"
+	"waldo/trainer/builtin"
 )
 
 // A Result is a model's answer for one photo and caption.
 type Result struct {
-	Source string     `json:"source"`
-	Text   string     `json:"text"`
-	Masked string     `json:"masked"`
-	Boxes  []geom.Box `json:"boxes"`
-	People []Person   `json:"people"`
+	Source string                 `json:"source"`
+	Text   string                 `json:"text"`
+	Masked string                 `json:"masked"`
+	Boxes  []geom.Box             `json:"boxes"`
+	People []Person               `json:"people"`
+	Inputs *trainer.NetworkInputs `json:"inputs,omitempty"`
 
 	image *photo.Image
 }
@@ -36,31 +38,46 @@ type Person struct {
 	Mentions []caption.Span `json:"mentions"`
 	Box      *int           `json:"box"` // null for someone who is probably not pictured
 	// Confidence is the chance that the box, or the lack of one, is right.
-	Confidence float64 `json:"confidence"`
+	Confidence float64      `json:"confidence"`
+	DecidedBy  builtin.Kind `json:"decided_by,omitempty"` // the evidence that spoke most for the box
 }
 
-// A Predictor has the models that linking needs.
+// A Photo is an image file and its caption, which may be masked already.
+type Photo struct {
+	Source  string // names it in the result
+	File    []byte
+	Caption string
+	Known   []caption.Known // people whom the caption is likely to name, if any
+}
+
+// ErrBadInput marks a fault of one photo or caption, as opposed to one of the models.
+var ErrBadInput = errors.New("cannot link")
+
+// A Predictor has the models that linking needs. It is safe for concurrent use.
 type Predictor struct {
 	Models *analysis.Models
-	Linker func() (*trainer.Linker, error) // runs while the photo is analysed
+	// Linker is called for each photo, while that is analysed.
+	Linker     func() (*trainer.Linker, error)
+	WithInputs bool
 }
 
-// Link answers for an image file, which source names, and its caption.
-func (p Predictor) Link(ctx context.Context, source string, file []byte, text string) (Result, error) {
+// Link says where each name of a photo's caption is.
+func (p Predictor) Link(ctx context.Context, given Photo) (Result, error) {
 	var (
 		found  analysis.Photo
-		read   []caption.Caption
+		read   caption.Caption
 		linker *trainer.Linker
 		group  errgroup.Group
 	)
 	group.Go(func() (err error) {
-		if found, err = p.Models.Photo(ctx, file); err != nil {
-			return fmt.Errorf("%s: %w", source, err)
+		found, err = p.Models.Photo(ctx, given.File)
+		if errors.Is(err, photo.ErrUnreadable) || errors.Is(err, photo.ErrTooLarge) {
+			return fmt.Errorf("%w: %w", ErrBadInput, err)
 		}
-		return nil
+		return err
 	})
 	group.Go(func() (err error) {
-		read, err = p.Models.Captions(ctx, []caption.Input{{Description: text}})
+		read, err = p.read(ctx, given)
 		return err
 	})
 	group.Go(func() (err error) {
@@ -70,28 +87,52 @@ func (p Predictor) Link(ctx context.Context, source string, file []byte, text st
 	if err := group.Wait(); err != nil {
 		return Result{}, err
 	}
-	c := read[0]
-	if len(c.People) == 0 {
-		return Result{}, fmt.Errorf("no name was found in the caption (%s)", c.Dropped)
-	}
-	if linker.Record.Features != detect.Version && linker.UsesPixels() {
-		return Result{}, fmt.Errorf("the model was trained on features from %q, and this waldo makes %q; "+
-			"train it again", linker.Record.Features, detect.Version)
-	}
 
-	result := Result{Source: source, Text: c.Text, Masked: c.Masked, Boxes: found.Boxes, image: found.Image}
-	sample := &dataset.Sample{Boxes: found.Boxes, Features: found.Features}
+	sample := dataset.Sample{Boxes: found.Boxes, Features: found.Features}
 	sample.Faces = found.Faces
-	sample.Caption, sample.People = caption.Masked(c.Text, c.People)
-	guesses, err := linker.Guess(sample)
+	sample.Caption, sample.People = caption.Masked(read.Text, read.People)
+	input, err := linker.Input(ctx, p.Models, found.Image, sample)
+	if err != nil {
+		return Result{}, err
+	}
+	guesses, err := linker.Guess(input)
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Source: given.Source, Text: read.Text, Masked: read.Masked, Boxes: found.Boxes, image: found.Image}
 	for i, guess := range guesses {
-		person := Person{Name: c.People[i].Name, Mentions: c.People[i].Mentions, Confidence: guess.Confidence}
+		person := Person{
+			Name: read.People[i].Name, Mentions: read.People[i].Mentions,
+			Confidence: guess.Confidence, DecidedBy: guess.DecidedBy,
+		}
 		if guess.Box != link.Unassigned {
 			person.Box = &guess.Box
 		}
 		result.People = append(result.People, person)
 	}
+	if p.WithInputs {
+		result.Inputs, err = linker.NetworkInputs(input)
+	}
 	return result, err
+}
+
+func (p Predictor) read(ctx context.Context, given Photo) (caption.Caption, error) {
+	all, err := p.Models.Captions(
+		ctx,
+		[]caption.Input{{Description: given.Caption, Known: given.Known, KeepMasks: true}},
+	)
+	if err != nil {
+		return caption.Caption{}, err
+	}
+	read := all[0]
+	switch {
+	case len(read.People) == 0:
+		return read, fmt.Errorf("%w: no name was found in the caption (%s)", ErrBadInput, read.Dropped)
+	case len(read.People) > caption.MaxPositioned:
+		return read, fmt.Errorf("%w: the caption has %d names, and the limit is %d",
+			ErrBadInput, len(read.People), caption.MaxPositioned)
+	}
+	return read, nil
 }
 
 // Draw writes the photo and its links as a PNG.

@@ -113,7 +113,7 @@ func (c *Catalog) BeginPass(ctx context.Context, mine Mine) error {
 // FinishPass lets the next mine start a new walk, if nothing is left of this one.
 func (c *Catalog) FinishPass(ctx context.Context, mine Mine) error {
 	return c.exec(ctx, `
-		WITH remembered AS (UPDATE mines SET listed = true WHERE id = $2)
+		WITH remembered AS (UPDATE mines SET listed = true, ended_at = now() WHERE id = $2)
 		UPDATE sources SET finished = NOT EXISTS (SELECT FROM categories WHERE source_id = $1 AND state <> 'done')
 		WHERE id = $1`, mine.SourceID, mine.ID)
 }

@@ -73,3 +73,46 @@ func (c *Catalog) SaveReports(ctx context.Context, run int64, reports any) error
 	return c.exec(ctx, `UPDATE runs SET reports = $2, finished_at = coalesce(finished_at, now()) WHERE id = $1`, run,
 		reports)
 }
+
+// AddRunRequest records a run that has no version yet.
+func (c *Catalog) AddRunRequest(ctx context.Context, collection int64, name string, request any) (id int64, err error) {
+	err = c.db.QueryRow(ctx, `INSERT INTO run_requests (collection_id, name, request) VALUES ($1, $2, $3) RETURNING id`,
+		collection, name, request).Scan(&id)
+	return id, err
+}
+
+// RunRequest decodes a recorded request, and gives the name that its run should have.
+func (c *Catalog) RunRequest(ctx context.Context, id int64, request any) (name string, err error) {
+	row, err := one[struct {
+		Name    string
+		Request json.RawMessage
+	}](ctx, c, `SELECT name, request FROM run_requests WHERE id = $1`, id)
+	if err != nil {
+		return "", err
+	}
+	return row.Name, json.Unmarshal(row.Request, request)
+}
+
+// ChangesSince reports whether a version's collection has been mined or reviewed since the version was last built.
+func (c *Catalog) ChangesSince(ctx context.Context, version int64) (mined, reviewed bool, err error) {
+	err = c.db.QueryRow(ctx, `
+		SELECT EXISTS (SELECT FROM mines m JOIN sources s ON s.id = m.source_id
+				WHERE s.collection_id = v.collection_id AND greatest(m.begun_at, m.ended_at) > built_at),
+			EXISTS (SELECT FROM verdicts JOIN claims ON claims.id = claim_id
+				WHERE claims.collection_id = v.collection_id AND given_at > built_at)
+		FROM versions v, coalesce(v.rebuilt_at, v.created_at) AS built_at WHERE v.id = $1`,
+		version).Scan(&mined, &reviewed)
+	return mined, reviewed, err
+}
+
+// TrainedOn counts the people and the photos of a version's split that are in the training split of another.
+func (c *Catalog) TrainedOn(ctx context.Context, other, version int64, split string) (people, photos int, err error) {
+	err = c.db.QueryRow(ctx, `
+		WITH trained AS (SELECT named, image FROM members WHERE version_id = $1 AND split = 'train'),
+			scored AS (SELECT named, image FROM members WHERE version_id = $2 AND split = $3)
+		SELECT
+			(SELECT count(*) FROM (SELECT unnest(named) FROM trained INTERSECT SELECT unnest(named) FROM scored) shared),
+			(SELECT count(*) FROM (SELECT image FROM trained INTERSECT SELECT image FROM scored) shared)`,
+		other, version, split).Scan(&people, &photos)
+	return people, photos, err
+}

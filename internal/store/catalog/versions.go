@@ -73,7 +73,9 @@ func (c *Catalog) AddVersion(
 	same, err := one[Version](ctx, c, selectVersions+`
 		WHERE c.id = $1 AND manifest = $2 AND number = (SELECT max(number) FROM versions WHERE collection_id = $1)`,
 		collection, manifest)
-	if !errors.Is(err, ErrNotFound) {
+	if err == nil {
+		return same, c.exec(ctx, `UPDATE versions SET rebuilt_at = now() WHERE id = $1`, same.ID)
+	} else if !errors.Is(err, ErrNotFound) {
 		return same, err
 	}
 	var id int64

@@ -2,47 +2,53 @@ package trainer
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"waldo/internal/dataset"
-	"waldo/internal/model/detect"
 	"waldo/internal/photo"
 	"waldo/internal/photo/geom"
 )
 
-// features reads a sample's stored features, or computes them from its image.
-func (d Data) features(ctx context.Context, sample *dataset.Sample, change augmentation) ([]byte, error) {
-	if change.flip || change.tint != nil {
-		return d.extract(ctx, sample, change)
+// augmented loads a shard of the training split, and varies each of its samples.
+func (p *prepared) augmented(ctx context.Context, index int, kinds []string, seed uint64) ([]*Input, error) {
+	inputs, err := p.get(dataset.Train, index)
+	if err != nil || len(kinds) == 0 {
+		return inputs, err
 	}
-	if sample.FeaturesKey != "" {
-		return d.Source.Object(ctx, sample.FeaturesKey)
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(fetches)
+	for i, in := range inputs {
+		change := drawAugmentation(kinds, rand.New(rand.NewPCG(seed, uint64(i))))
+		// A mirror would make the caption false.
+		change.flip = change.flip && !in.Reading.Stated()
+		group.Go(func() error { return p.apply(ctx, change, in) })
 	}
-	key := fmt.Sprintf("computed/%x", sha256.Sum256(fmt.Append(nil, detect.Version, sample.ImageKey, sample.Boxes)))
-	if features, err := d.Cache.Get(ctx, key); !missing(err) {
-		return features, err
-	}
-	features, err := d.extract(ctx, sample, change)
-	if err != nil {
-		return nil, err
-	}
-	return features, d.Cache.Write(ctx, key, features)
+	return inputs, group.Wait()
 }
 
-func (d Data) extract(ctx context.Context, sample *dataset.Sample, change augmentation) ([]byte, error) {
-	file, err := d.Source.Object(ctx, sample.ImageKey)
-	if err != nil {
-		return nil, err
+// apply computes again whichever of the boxes' features the input has, if the pixels change.
+func (p *prepared) apply(ctx context.Context, change augmentation, in *Input) error {
+	in.Boxes = change.mirror(in.Boxes)
+	if change.flip || change.tint != nil {
+		again := needs{detector: in.DetectorFeatures != nil, undescribed: in.BoxEmbeddings != nil}
+		in.DetectorFeatures = nil
+		image := sync.OnceValues(func() (*photo.Image, error) {
+			image, err := p.image(ctx, in)
+			if err == nil {
+				change.repaint(image)
+			}
+			return image, err
+		})
+		if err := (extraction{p.Extract, again, imageFeatures{}, image}).completeBoxes(ctx, in); err != nil {
+			return err
+		}
 	}
-	m, err := photo.Decode(file)
-	if err != nil {
-		return nil, err
-	}
-	change.repaint(m)
-	return d.Extract(ctx, m, change.mirror(sample.Boxes))
+	in.Boxes = change.shift(in.Boxes)
+	return nil
 }
 
 // An augmentation is one random variation of a sample. The zero value changes nothing.

@@ -1,0 +1,69 @@
+"""Load a model folder in PyTorch, and compute the chance of each name being in each box.
+
+    waldo link photo.jpg "Its caption" --model FOLDER --json --inputs | python FOLDER/example.py FOLDER
+
+waldo finds the people and the names, and weighs its built-in evidence. This adds the model's correction to that, and
+sums over every assignment, which suits a handful of names. It needs torch, safetensors and transformers.
+"""
+
+import itertools
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_file
+from torch import Tensor
+from transformers import BertConfig, BertModel
+
+ABSENT, OUT_OF_ORDER, CROP_GAIN = -1, 8, 8
+
+
+def correction(weights: dict[str, Tensor], layers: int, given: dict[str, Any]) -> tuple[Tensor, Tensor]:
+    """Give what the model adds to the log-odds of each name in each box, and of each name being absent."""
+
+    def linear(name: str, x: Tensor) -> Tensor:
+        return x @ weights[f"correction.{name}.weight"].T + weights[f"correction.{name}.bias"]
+
+    config = BertConfig(vocab_size=28996, num_hidden_layers=layers)  # type: ignore[no-untyped-call]
+    bert = BertModel(config, add_pooling_layer=False).eval()  # type: ignore[no-untyped-call]
+    bert.load_state_dict({name: t for name, t in weights.items() if not name.startswith("correction.")})
+    x = linear("narrow", bert(torch.tensor([given["tokens"]])).last_hidden_state[0])
+    x = linear("trigram", torch.cat([torch.cat([x[:1], x[:-1]]), x, torch.cat([x[1:], x[-1:]])], 1)).relu()
+    people = torch.arange(len(given["ranks"]))[:, None]
+    clauses = [(torch.tensor(given[side]) == people).float() for side in ("following", "preceding")]
+    pooled = torch.cat([tokens @ x / tokens.sum(1, keepdim=True).clamp(min=1) for tokens in clauses], 1)
+    names = (linear("name", pooled) + weights["correction.rank.weight"][given["ranks"]]).relu()
+
+    boxes = linear("box_in", torch.tensor(given["geometry"]))
+    if "correction.crop.weight" in weights:
+        crops = torch.tensor(given["crops"])
+        boxes = boxes + linear("crop", CROP_GAIN * (crops - crops.mean(0)))
+    links = linear("query", names) @ linear("box_out", boxes.relu()).T
+    links += (linear("gates", names)[:, None] * torch.tensor(given["terms"])).sum(2)
+    return links, linear("absent", names)[:, 0]
+
+
+@torch.no_grad()
+def chances(folder: Path, answer: dict[str, Any]) -> Tensor:
+    """Give a row for each name, with a column for each box and a last one for being absent."""
+    record, given = json.loads((folder / "config.json").read_text()), answer["inputs"]
+    links, absent = correction(load_file(folder / "model.safetensors"), record["config"]["layers"], given)
+    trust = record.get("trust", 0)
+    links = (torch.tensor(given["terms"]).sum(2) + trust * links).log_softmax(1)
+    scores = torch.cat([links, (torch.tensor(given["absent"]) + trust * absent)[:, None]], 1).double()
+
+    across = [box[0] + box[2] for box in answer["boxes"]]
+    people, totals = range(len(scores)), torch.zeros_like(scores)
+    for box_of in itertools.product(range(ABSENT, len(across)), repeat=len(people)):
+        taken = [box for box in box_of if box != ABSENT]
+        if len(set(taken)) == len(taken):
+            pairs = [(box_of[a], box_of[b]) for a, b in given["left_of"]]
+            faults = sum(ABSENT not in (a, b) and across[a] > across[b] for a, b in pairs)
+            totals[people, box_of] += (scores[people, box_of].sum() - OUT_OF_ORDER * faults).exp()
+    return totals / totals.sum(1, keepdim=True)
+
+
+if __name__ == "__main__":
+    print(json.dumps(chances(Path(sys.argv[1]), json.load(sys.stdin)).tolist()))
