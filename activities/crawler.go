@@ -2,7 +2,9 @@ package activities
 
 import (
 	"context"
+	"log/slog"
 	"slices"
+	"time"
 
 	"waldo/internal/curate"
 	"waldo/internal/curate/annotate"
@@ -124,7 +126,28 @@ func (c *Crawler) NextToLink(ctx context.Context, id, after int64) (catalog.Batc
 	if err != nil {
 		return batch, err
 	}
-	return batch, in.DownloadPortraits(ctx, batch, true)
+	if err := in.DownloadPortraits(ctx, batch, true); err != nil {
+		return batch, err
+	}
+	// A caption can name someone whom only another of the collection's sources knows.
+	others, err := c.Catalog.OtherMinesWithPortraits(ctx, in.Mine, batch)
+	for _, other := range others {
+		if err := c.downloadPortraitsOf(ctx, other, batch); err != nil {
+			slog.Warn("another source's portraits could not be fetched; mine that source again", "mine", other)
+		}
+	}
+	return batch, err
+}
+
+// downloadPortraitsOf gives up soon, since a source that is out of reach must not hold up the mine of another.
+func (c *Crawler) downloadPortraitsOf(ctx context.Context, mine int64, batch catalog.Batch) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	in, err := c.ingester(ctx, mine)
+	if err != nil {
+		return err
+	}
+	return in.DownloadPortraits(ctx, batch, true)
 }
 
 // Collate drops the copies of each photo but the best, and reports whether that has made more work. Once there is none,

@@ -18,12 +18,17 @@ import (
 func TestSomeoneIsAbsentOnlyWhileEveryBoxIsSomeoneElses(t *testing.T) {
 	f := newFixture(t)
 	f.add(shot{key: "sure", caption: "*Ana Lima* quotes *Rui Costa*.", boxes: 1, links: first, absent: []int{1}},
-		shot{key: "rejected", caption: "*Ana Lima* recalls *Rui Costa*.", boxes: 1, links: first, absent: []int{1}})
+		shot{key: "rejected", caption: "*Ana Lima* recalls *Rui Costa*.", boxes: 1, links: first, absent: []int{1}},
+		// The first release called someone absent whose portrait was merely far from every face.
+		shot{key: "old", caption: "*Ana Lima* greets *Rui Costa*.", links: first, absent: []int{1}},
+		shot{key: "old and alone", caption: "*Rui Costa* bows.", boxes: 1, absent: []int{0}})
 	f.review("rejected", false)
 	samples := f.samples(f.build(dataset.Selection{}))
 	assert.Equal(t, []int{1}, samples["[NAME] quotes [NAME]."].Absent)
-	require.Contains(t, samples, "[NAME] recalls [NAME].")
-	assert.Empty(t, samples["[NAME] recalls [NAME]."].Absent)
+	for _, unknown := range []string{"[NAME] recalls [NAME].", "[NAME] greets [NAME].", "[NAME] bows."} {
+		require.Contains(t, samples, unknown)
+		assert.Empty(t, samples[unknown].Absent, unknown)
+	}
 }
 
 func TestARejectedLinkLeavesNoTrivialPositive(t *testing.T) {

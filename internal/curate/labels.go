@@ -24,14 +24,13 @@ func (l labeller) unrejected(file catalog.Annotation) []link.Link {
 
 // label leaves a file only the links that the selection trusts, and the absences that those prove.
 func (l labeller) label(file catalog.KeptFile, heldOut bool) catalog.KeptFile {
-	made := len(file.Links)
 	file.Links = slices.DeleteFunc(l.unrejected(file.Annotation), func(made link.Link) bool {
 		if l.reviews.Of(file.Claim(made)).Confirmed() {
 			return false
 		}
 		return l.selection.Verified && heldOut || made.Probability < l.selection.MinProbability
 	})
-	if len(file.Links) < made {
+	if !link.Accounted(file.Boxes, file.Links) {
 		file.Absent = nil
 	}
 	return file

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"waldo/internal/identity"
 	"waldo/internal/photo/geom"
 )
 
@@ -36,12 +37,9 @@ type Person struct {
 	Candidates []string
 }
 
-// MostCandidates is the most people that a face is compared with for one name. More would be a search by face.
-const MostCandidates = 5
-
 // Identities are those whose references the person's face is compared with.
 func (p Person) Identities() []string {
-	if len(p.Candidates) == 0 || len(p.Candidates) > MostCandidates {
+	if len(p.Candidates) == 0 || len(p.Candidates) > identity.MostCandidates {
 		return []string{p.Identity}
 	}
 	return p.Candidates

@@ -18,18 +18,30 @@ type WantedPortrait struct {
 	Name, Location string
 }
 
+// calledFor picks the portraits, not stored yet, that the files $3 to $4 of the collection $1 call for.
+const calledFor = ` image = '' AND dropped = '' AND identity = ANY(ARRAY(
+	SELECT compared_with(people) FROM files
+	WHERE collection_id = $1 AND id BETWEEN $3 AND $4 AND stage >= 'captioned' AND dropped = '')) `
+
 // ClaimPortraits gives a source's portraits that a batch's kept captions call for, and that are not stored yet. One
 // that an earlier call took is given again only if retry is set.
 func (c *Catalog) ClaimPortraits(ctx context.Context, mine Mine, batch Batch, retry bool) ([]WantedPortrait, error) {
 	return all[WantedPortrait](ctx, c, `
 		UPDATE portraits SET claimed_at = now() WHERE id IN (
 			SELECT id FROM portraits
-			WHERE collection_id = $1 AND source_id = $2 AND image = '' AND dropped = '' AND ($5 OR claimed_at IS NULL)
-				AND identity = ANY(ARRAY(
-					SELECT compared_with(people) FROM files
-					WHERE collection_id = $1 AND id BETWEEN $3 AND $4 AND stage >= 'captioned' AND dropped = ''))
+			WHERE collection_id = $1 AND source_id = $2 AND ($5 OR claimed_at IS NULL) AND`+calledFor+`
 			FOR UPDATE SKIP LOCKED)
 		RETURNING id, name, location`, mine.CollectionID, mine.SourceID, batch.First, batch.Last, retry)
+}
+
+// OtherMinesWithPortraits gives the latest mine of each other source that has yet to store a portrait that a batch's
+// captions call for.
+func (c *Catalog) OtherMinesWithPortraits(ctx context.Context, mine Mine, batch Batch) ([]int64, error) {
+	return column[int64](ctx, c, `
+		SELECT DISTINCT ON (source_id) id FROM mines WHERE source_id IN (
+			SELECT source_id FROM portraits
+			WHERE collection_id = $1 AND source_id <> $2 AND`+calledFor+`)
+		ORDER BY source_id, begun_at DESC NULLS LAST`, mine.CollectionID, mine.SourceID, batch.First, batch.Last)
 }
 
 // SavePortraitImage records a portrait's image, or why it has none. A second download replaces nothing.
