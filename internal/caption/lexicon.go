@@ -68,7 +68,7 @@ var captionVerbs = set(`accepts accepting addresses addressing answers applauds 
 	making meets meeting performs performing pitching plays playing poses posing presents presenting reacts receives
 	receiving said says scores shakes shaking signs signing sings singing sits sitting smiles smiling speaks speaking
 	spoke stands standing takes taking talks talking testifies thanks thanked visits visiting walks walking watches
-	painted training	waves waving wears wearing welcomes pictured photographed seen shown waved smiled arrived joined`)
+	painted training promoting	waves waving wears wearing welcomes pictured photographed seen shown waved smiled arrived joined`)
 
 var circumstances = set("at with as during while after before aboard onstage backstage alongside")
 
@@ -79,7 +79,8 @@ var likenesses = set(`statue statues statuette bust portrait monument memorial t
 	signature daguerreotype likeness plaque`)
 
 // After these it may as well be a place's.
-var pictures = set("photo photograph picture painting drawing engraving sketch image stamp medal coin")
+var pictures = set(`photo photograph picture painting drawing engraving sketch image stamp coin
+lithograph head`)
 
 // A name after one of these is not a person's.
 var kindsOfThing = set("band song album film movie novel musical opera company brand town village city ship horse")
@@ -95,7 +96,7 @@ var captionNouns = set(`audience award band banner board breakfast bust cabinet 
 	keynote launch lecture liberty fame logo lunch map match medal meeting meetup memorial monument mural night opening painting
 	panel parade party performance photo photograph picture plaque podium portrait poster premiere presentation press
 	programme protest rally reception rehearsal scene screenshot sculpture selfie seminar session sign signature singer
-	sketch snapshot speaker speech staff stage stamp start statue still student summit sunrise sunset talk team tomb
+	sketch snapshot speaker speech staff stage stamp start statuette statue still student summit sunrise sunset talk team tomb
 	tour training view visit wedding winner workshop`)
 
 // These are common given names. They tell where one name ends and the next begins, and which word is the surname.

@@ -8,6 +8,8 @@ import (
 // A mention is words first to last of a phrase, both included.
 type mention struct{ first, last int }
 
+func (m mention) length() int { return m.last - m.first + 1 }
+
 func (m mention) overlaps(other mention) bool { return m.first <= other.last && other.first <= m.last }
 
 // mentions joins what the tagger found with the known names, in order and without overlaps.

@@ -81,38 +81,48 @@ func (p phrase) joinSurnameFirst(mentions []mention, tags []Entity, known identi
 	return merge(joined, mention.overlaps)
 }
 
-// splitFused parts names that have only spaces between them, as "Ann Lee Tom Ray" has. A given name after a surname
-// starts a new one. Where there is no such sign, six words or more are taken two by two.
+// splitFused parts names that have only spaces between them, as "Ann Lee Tom Ray" has. Where a given name or the
+// wording shows that there are several, an even number of plain words are taken two by two.
 func (p phrase) splitFused(m mention) []mention {
-	const longestUsualName = 5
-	plain, start := true, m.first
-	var parts []mention
-	for i := m.first + 1; i <= m.last; i++ {
-		w, before := p.words[i], p.words[i-1]
-		plain = plain && p.gap(i-1) == " " && w.capitalised() && !particles[w.folded] && !suffixes[w.folded]
-		afterSurname := i-start >= 2 && p.gap(i-1) == " " && before.capitalised() && !before.initial() &&
-			!isGivenName(before.folded) && !particles[before.folded]
-		startsName := i < m.last && (isGivenName(w.folded) && !particles[w.folded] || titles[w.folded])
-		if afterSurname && startsName && (m.last-m.first < longestUsualName-1 || p.inList() ||
-			m.last-m.first >= longestUsualName && isGivenName(p.words[m.first].folded) || titles[w.folded]) {
-			parts, start = append(parts, mention{start, i - 1}), i
-		}
-	}
-	parts = append(parts, mention{start, m.last})
-	if count := m.last - m.first + 1; !plain || count%2 == 1 || !p.inList() && len(parts) == 1 {
+	parts := p.splitAtGivenNames(m)
+	several := len(parts) > 1 || p.inList() && (m.length() > 4 || p.isWholeList(m))
+	if !several || m.length()%2 == 1 || !p.plainWords(m) {
 		return parts
 	}
-	var pairs []mention
+	var names []mention
 	for _, part := range parts {
-		for ; part.last-part.first >= 3 && (part.last-part.first)%2 == 1; part.first += 2 {
-			if len(parts) == 1 && m.last-m.first == 3 && !p.isWholeList(m) {
-				break
-			}
-			pairs = append(pairs, mention{part.first, part.first + 1})
+		for ; part.length() >= 4 && part.length()%2 == 0; part.first += 2 {
+			names = append(names, mention{part.first, part.first + 1})
 		}
-		pairs = append(pairs, part)
+		names = append(names, part)
 	}
-	return pairs
+	return names
+}
+
+// splitAtGivenNames starts a new name at each title or given name that follows a surname.
+func (p phrase) splitAtGivenNames(m mention) []mention {
+	// Five words are more often one long name than two, and so are more that start with no given name.
+	givenNamesCount := m.length() < 5 || m.length() > 5 && isGivenName(p.words[m.first].folded) || p.inList()
+	var parts []mention
+	for i := m.first + 2; i < m.last; i++ {
+		w, before := p.words[i], p.words[i-1]
+		afterSurname := i-m.first >= 2 && p.gap(i-1) == " " && before.capitalised() && !before.initial() &&
+			!isGivenName(before.folded) && !particles[before.folded]
+		if afterSurname && (titles[w.folded] || givenNamesCount && isGivenName(w.folded) && !particles[w.folded]) {
+			parts, m.first = append(parts, mention{m.first, i - 1}), i
+		}
+	}
+	return append(parts, m)
+}
+
+// plainWords reports whether a mention has no initial's stop, hyphen, particle or suffix.
+func (p phrase) plainWords(m mention) bool {
+	for i := m.first + 1; i <= m.last; i++ {
+		if w := p.words[i]; p.gap(i-1) != " " || !w.capitalised() || particles[w.folded] || suffixes[w.folded] {
+			return false
+		}
+	}
+	return true
 }
 
 // inList reports whether the text has a list of people in order.

@@ -132,51 +132,77 @@ func (p phrase) probesFor(m mention, tagger Tagger, tags []Entity) (probes []pro
 	const longestName = 5
 	tagged := 0
 	for i := m.first; i <= m.last; i++ {
-		if w := p.words[i]; (captionNouns[w.folded] || prepositions[w.folded]) && !tags[i].Person ||
-			months[w.folded] && m.first == m.last {
-			return nil, false
-		}
+		w := p.words[i]
 		if tags[i].Person {
 			tagged++
+		} else if captionNouns[w.folded] || prepositions[w.folded] || months[w.folded] && m.first == m.last {
+			return nil, false
 		}
 	}
-	length := m.last - m.first + 1
-	if length > longestName || tagged == length || p.isNamesake(m) || p.inAddress(m.first) {
+	length := m.length()
+	switch {
+	case length > longestName || tagged == length || p.isNamesake(m) || p.inAddress(m.first),
+		length > 1 && surnameNamesakes[p.words[m.last].folded] && !tags[m.last].Person:
 		return nil, false
-	}
-	if tagged > 0 {
+	case tagged > 0:
 		// One word of two is half a name.
 		return []probe{wholeNameProbe}, length == 2 && tags[m.first].End > 0 && tags[m.last].End > 0
+	case m.first == 0:
+		return p.probesForOpening(m, tagger, tags)
+	default:
+		return p.probesForLater(m, tags)
 	}
-	first, before := p.words[m.first], p.at(m.first-1)
-	opens := m.first == 0
-	named := tags[m.first].End > 0
+}
+
+// probesForOpening judges the words that open a caption, by what follows them.
+func (p phrase) probesForOpening(m mention, tagger Tagger, tags []Entity) (probes []probe, ok bool) {
+	first, named, lone := p.words[0], tags[0].End > 0, m.last == 0
+	inVocabulary := tagger.Rank(first.folded) > 0
 	inflected := strings.HasSuffix(first.text, "s") || strings.HasSuffix(first.text, "ly")
-	// The word may have its capital only because it opens the caption.
-	everyday := length == 1 && opens && !usuallyCapitalised(first, tagger) && tagger.Rank(first.folded) > 0 ||
-		opens && !named && (tagger.Rank(first.folded) > 0 || inflected)
-	isPerson := func(i int) bool { return i >= 0 && i < len(tags) && tags[i].Person }
-	paired := before.text == "and" && isPerson(m.first-2) || p.at(m.last+1).text == "and" && isPerson(m.last+2)
+	// The word may have its capital only because it comes first.
+	everyday := lone && inVocabulary && !usuallyCapitalised(first, tagger) || !named && (inVocabulary || inflected)
+	lenient, both := []probe{lenientProbe}, []probe{lenientProbe, strictProbe}
 	switch {
-	case opens && (p.beforePosition(m.last) || p.beforeCompanion(m.last, tags) && named):
+	case p.beforePosition(m.last) || named && p.beforeCompanion(m.last, tags):
 		return nil, true
-	case opens && everyday:
-		return []probe{lenientProbe, strictProbe}, captionVerbs[p.at(m.last+1).text] || p.beforeCircumstance(m.last) ||
-			p.beforeDate(m.last)
-	case opens && (p.beforeVerb(m.last) || p.beforeCircumstance(m.last)),
-		likenesses[p.at(m.first-2).folded] && (before.text == "of" || before.text == "to" || before.text == "for"),
-		titles[before.folded] && before.capitalised() && tags[m.first].Start == first.start && p.spaced(m.first-1),
+	case captionVerbs[p.at(m.last+1).text] || p.beforeDate(m.last):
+		return lenient, true
+	case everyday:
+		return both, p.beforeCircumstance(m.last)
+	case p.beforeVerb(m.last) || p.beforeCircumstance(m.last) || named && p.beforePlaceOrDate(m.last) && lone:
+		return lenient, true
+	case p.beforePlaceOrDate(m.last) || tags[0].Probability >= doubtfulProbability && lone:
+		return both, true
+	default:
+		return p.probesForLater(m, tags)
+	}
+}
+
+// An entity of another kind is in doubt from this probability of being a person.
+const doubtfulProbability = 0.05
+
+// probesForLater judges a proper noun anywhere in a caption, by what is beside it.
+func (p phrase) probesForLater(m mention, tags []Entity) (probes []probe, ok bool) {
+	first, before, noun := p.words[m.first], p.at(m.first-1), p.at(m.first-2).folded
+	isPerson := func(i int) bool { return i >= 0 && i < len(tags) && tags[i].Person }
+	afterPerson := before.text == "and" && isPerson(m.first-2)
+	// The tagger knows "Premier League" for one name.
+	titled := titles[before.folded] && before.capitalised() && p.spaced(m.first-1) &&
+		(tags[m.first].Start == first.start || offices[before.folded] != "" || before.folded == "lord")
+	switch {
+	case likenesses[noun] && (before.text == "of" || before.text == "to" || before.text == "for"),
 		p.beforePosition(m.last) && !prepositions[before.text] && !strings.Contains(p.gap(m.first-1), "("):
 		return []probe{lenientProbe}, true
-	case opens && p.beforePlaceOrDate(m.last) && named && length > 1:
-		return []probe{wholeNameProbe}, true
-	case opens && p.beforePlaceOrDate(m.last) && named:
+	case tags[m.first].End == 0:
+		return nil, false
+	case titled, afterPerson && m.first <= 3:
 		return []probe{lenientProbe}, true
-	case opens && p.beforePlaceOrDate(m.last):
+	case pictures[noun] && before.text == "of":
 		return []probe{lenientProbe, strictProbe}, true
 	default:
-		return []probe{wholeNameProbe}, named && (paired || pictures[p.at(m.first-2).folded] && before.text == "of" ||
-			length > 1 && isGivenName(first.folded) && !determiners[before.folded])
+		beforePerson := p.at(m.last+1).text == "and" && isPerson(m.last+2)
+		fullName := m.first < m.last && isGivenName(first.folded) && !determiners[before.folded]
+		return []probe{wholeNameProbe}, afterPerson || beforePerson || fullName
 	}
 }
 
@@ -212,9 +238,10 @@ func (p phrase) beforePlaceOrDate(i int) bool {
 	if next.text == "s" {
 		return !p.at(i + 2).capitalised()
 	}
-	return i == len(p.words)-1 || p.gap(i) == ", " && !next.capitalised() && (next.numeric() || stopWords[next.text] ||
+	return i == len(p.words)-1 || p.gap(i) == ", " && !next.capitalised() && (next.numeric() || stopWords[next.text] && !determiners[next.text] ||
 		placeOrDate[next.text] || captionVerbs[next.text]) || p.gap(i) == ", " && months[next.folded] || p.spaced(i) &&
-		(placeOrDate[next.text] || next.numeric()) || p.gap(i) == " (" && next.numeric()
+		(placeOrDate[next.text] || next.numeric()) ||
+		p.gap(i) == " (" && next.numeric()
 }
 
 func (p phrase) beforeDate(i int) bool {
