@@ -34,12 +34,13 @@ var Version = fmt.Sprintf("%s pixels=%d score=0.8", hub.Detector.Version(), inpu
 // BoxVersion changes whenever the same photo could get other boxes.
 const BoxVersion = "boxes=2"
 
-// A Detector is safe for concurrent use. Each call computes on one thread.
+// A Detector is safe for concurrent use. On a CPU each call computes on one thread, and a GPU takes calls in batches.
 type Detector struct {
 	backbone resnet
 	head     detr
 	options  torch.Options
 	store    torch.Store
+	batcher  batcher
 }
 
 // Load reads the model, downloading it if need be.
@@ -77,16 +78,11 @@ type Detection struct {
 }
 
 // Detect looks for people in a photo.
-func (d *Detector) Detect(m *photo.Image) (Detection, error) {
-	return d.run(m, func(cells torch.Tensor, rows, columns int) []geom.Box {
-		logits, shapes := d.head.forward(cells, rows, columns)
-		return merge(candidates(logits.Softmax(-1).Values(), shapes.Values()))
-	})
-}
+func (d *Detector) Detect(m *photo.Image) (Detection, error) { return d.run(m, true) }
 
 // Features describes boxes that were found some other way.
 func (d *Detector) Features(m *photo.Image, boxes []geom.Box) ([]byte, error) {
-	detection, err := d.run(m, func(torch.Tensor, int, int) []geom.Box { return nil })
+	detection, err := d.run(m, false)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +101,7 @@ func (d Detection) Features(boxes []geom.Box) (features []byte, err error) {
 	return features, err
 }
 
-func (d *Detector) run(m *photo.Image, find func(cells torch.Tensor, rows, columns int) []geom.Box) (Detection, error) {
+func (d *Detector) run(m *photo.Image, withBoxes bool) (Detection, error) {
 	factor := min(math.Sqrt(inputPixels/float64(m.Width*m.Height)), longestSide/float64(max(m.Width, m.Height)))
 	// Whole cells leave few input sizes, each with kernels compiled once.
 	side := func(pixels int) int { return cellSide * max(int(math.Round(float64(pixels)*factor/cellSide)), 1) }
@@ -113,20 +109,53 @@ func (d *Detector) run(m *photo.Image, find func(cells torch.Tensor, rows, colum
 	if err != nil {
 		return Detection{}, err
 	}
-	var detection Detection
-	err = torch.Run(d.options, func(s *torch.Scope) {
-		cells, rows, columns := d.grid(s, input)
-		detection = Detection{find(cells, rows, columns), cells.Values(), rows, columns, d.options}
-	})
-	return detection, err
+	r := &request{input: input, withBoxes: withBoxes}
+	if d.options.Device == torch.CPU {
+		d.pass([]*request{r})
+	} else {
+		d.batcher.serve(r, d.pass)
+	}
+	return r.detection, r.err
 }
 
-// grid is the backbone's output, a row for each cell.
-func (d *Detector) grid(s *torch.Scope, m *photo.Image) (cells torch.Tensor, rows, columns int) {
+// pass answers requests that go together.
+func (d *Detector) pass(batch []*request) {
+	var inputs []*photo.Image
+	for _, r := range batch {
+		inputs = append(inputs, r.input)
+	}
+	share := func(values []float32, i int) []float32 {
+		return values[i*len(values)/len(batch) : (i+1)*len(values)/len(batch)]
+	}
+	err := torch.Run(d.options, func(s *torch.Scope) {
+		grid, rows, columns := d.grid(s, inputs...)
+		var odds, shapes []float32
+		if batch[0].withBoxes {
+			logits, boxes := d.head.forward(grid, rows, columns)
+			odds, shapes = logits.Softmax(-1).Values(), boxes.Values()
+		}
+		cells := grid.Values()
+		for i, r := range batch {
+			boxes := merge(candidates(share(odds, i), share(shapes, i)))
+			r.detection = Detection{boxes, share(cells, i), rows, columns, d.options}
+		}
+	})
+	for _, r := range batch {
+		r.err = err
+	}
+}
+
+// grid is the backbone's output, a row for each cell of each photo. The photos have one size.
+func (d *Detector) grid(s *torch.Scope, photos ...*photo.Image) (cells torch.Tensor, rows, columns int) {
+	var pixels []byte
+	for _, m := range photos {
+		pixels = append(pixels, m.Pixels...)
+	}
 	mean := s.Floats([]float32{255 * 0.485, 255 * 0.456, 255 * 0.406})
 	inverseSpread := s.Floats([]float32{1 / (255 * 0.229), 1 / (255 * 0.224), 1 / (255 * 0.225)})
 	// Permuting leaves the channels last in memory, where convolutions are fastest.
-	x := s.Bytes(m.Pixels, 1, m.Height, m.Width, 3).Sub(mean).Mul(inverseSpread).Permute(0, 3, 1, 2)
+	x := s.Bytes(pixels, len(photos), photos[0].Height, photos[0].Width, 3)
+	x = x.Sub(mean).Mul(inverseSpread).Permute(0, 3, 1, 2)
 	x = d.backbone.forward(x)
 	shape := x.Shape()
 	return x.Permute(0, 2, 3, 1).Reshape(-1, FeatureWidth), shape[2], shape[3]

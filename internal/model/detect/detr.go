@@ -26,16 +26,17 @@ type detr struct {
 	Box     [3]torch.Linear      `weights:"bbox_predictor.layers"`
 }
 
-// forward takes the grid's cells row by row. For each query it returns class logits, and the box's centre and size.
+// forward takes each photo's cells row by row. For each query it gives class logits, and the box's centre and size.
 func (d *detr) forward(cells torch.Tensor, rows, columns int) (logits, boxes torch.Tensor) {
 	s := cells.Scope()
 	positions := s.Floats(sinePositions(rows, columns), 1, rows*columns, width)
-	projected := d.Project.Forward(cells).Reshape(1, -1, width)
+	projected := d.Project.Forward(cells).Reshape(-1, rows*columns, width)
 	memory := torch.Fold(projected, layers, func(i int, x torch.Tensor) torch.Tensor {
 		return d.Encoder[i].forward(x, positions)
 	})
 	queries, keys := s.Use(d.Queries.Weight).Reshape(1, -1, width), memory.Add(positions)
-	x := torch.Fold(s.Zeros(queries.Shape()...), layers, func(i int, x torch.Tensor) torch.Tensor {
+	start := s.Zeros(memory.Shape()[0], queries.Shape()[1], width)
+	x := torch.Fold(start, layers, func(i int, x torch.Tensor) torch.Tensor {
 		return d.Decoder[i].forward(x, queries, keys, memory)
 	})
 	x = d.Norm.Forward(x, epsilon)

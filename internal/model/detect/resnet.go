@@ -43,7 +43,7 @@ func loadResNet(s *torch.Scope, store *torch.Store, weights torch.Source, prefix
 	return r
 }
 
-// forward maps [1, 3, height, width] to [1, 2048, height/32, width/32].
+// forward maps [photos, 3, height, width] to [photos, 2048, height/32, width/32].
 func (r *resnet) forward(x torch.Tensor) torch.Tensor {
 	x = x.Scope().Keep(func() torch.Tensor { return r.stem.ThenReLU(x).MaxPool(3, 2, 1) })
 	return torch.Fold(x, len(r.blocks), func(i int, x torch.Tensor) torch.Tensor { return r.blocks[i].forward(x) })
