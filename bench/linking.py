@@ -52,7 +52,7 @@ def stated_order(shared: Path, work: Path, model: str | Path) -> Row:
     rows, orders = [], []
     for truth in map(json.loads, (archive / "truth.jsonl").read_text().splitlines()):
         order = truth.get("order", [])
-        for wording in itertools.islice(unused[len(order)], 2):
+        for wording in itertools.islice(unused[len(order)], 1):
             rows.append({"file_name": str(archive / truth["file_name"]), "caption": wording.format("", *order)})
             orders.append(sorted(range(len(order)), key=lambda k: wording.index(f"{{{k + 1}}}")))
     table = work / "wordings.jsonl"
