@@ -145,9 +145,7 @@ func TestFullComposeRunsAsSeparateProcesses(t *testing.T) {
 	u.run("sample", dir)
 	assert.Contains(t, u.run("run", "album", "--folder", dir, "--preset=small", "--steps=2"), "Model album/")
 	token := config.Services["site"].Environment["WALDO_REVIEWER"]
-	_, page := fetch(t, http.DefaultClient, http.MethodGet, site, func(r *http.Request) {
-		r.Header.Set("Cookie", "waldo_token="+token[strings.LastIndex(token, "=")+1:])
-	})
+	page := newGuest(t, site+"?token="+token[strings.LastIndex(token, "=")+1:]).get("/", http.StatusOK)
 	assert.Contains(t, page, "album")
 	u.run("forget", "--person", "Eileen Collins", "--yes")
 	u.run("doctor", "--prune")

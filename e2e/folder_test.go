@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -287,5 +288,6 @@ func TestFullScenesEndInAScoredModel(t *testing.T) {
 	for _, heuristic := range trainer.Methods[3:] {
 		assert.Greater(t, report.Methods[trainer.Model].Accuracy, report.Methods[heuristic].Accuracy+0.15, heuristic)
 	}
-	u.browse("scenes")
+	site, _ := u.serve()
+	assert.Contains(t, site.get("/c/scenes/models/"+u.status("scenes").Models[0].Name, http.StatusOK), "<polyline")
 }

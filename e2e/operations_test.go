@@ -21,6 +21,7 @@ import (
 
 	"waldo/internal/source/commons/wikisim"
 	"waldo/internal/testenv"
+	"waldo/internal/testenv/browser"
 	"waldo/internal/testenv/testservers"
 )
 
@@ -32,7 +33,7 @@ func (u *user) monitored(arguments ...string) (*process, func(path string) (int,
 	p.awaitSaying("monitoring")
 	address := regexp.MustCompile(`127\.0\.0\.1:\d+`).FindString(p.stderr.String())
 	return p, func(path string) (int, string) {
-		return fetch(u.t, http.DefaultClient, http.MethodGet, "http://"+address+path, nil)
+		return guest{u.t, http.DefaultClient, "http://" + address}.fetch(http.MethodGet, path, "", nil)
 	}
 }
 
@@ -146,7 +147,7 @@ func TestFullTheTemporalUIShowsAMine(t *testing.T) {
 	u.up("--queues", "crawl")
 	u.run("sample", dir)
 	u.run("mine", "album", "--folder", dir, "--detach")
-	temporal, do := u.temporal(), newBrowser(t)
+	temporal, tab := u.temporal(), browser.Open(t)
 	await(t, func() bool { return strings.Contains(details(t, temporal, "mine/album"), "no worker") })
 	running, err := temporal.DescribeWorkflow(t.Context(), "mine/album", "")
 	require.NoError(t, err)
@@ -156,12 +157,9 @@ func TestFullTheTemporalUIShowsAMine(t *testing.T) {
 		"timeline": {workflow + "/timeline", "Read captions: files 1 to"},
 		"details":  {workflow + "/user-metadata", "Current Details"},
 	} {
-		do(chromedp.EmulateViewport(1280, 900),
+		tab.Do(chromedp.EmulateViewport(1280, 900),
 			chromedp.Navigate(u.endpoints()["WALDO_TEMPORAL_UI"]+"/namespaces/default/workflows"+page[0]))
-		await(t, func() (shown bool) {
-			do(chromedp.Evaluate(fmt.Sprintf(`document.body.textContent.includes(%q)`, page[1]), &shown))
-			return shown
-		})
-		screenshot(t, do, "temporal-"+name)
+		tab.Await(fmt.Sprintf(`document.body.textContent.includes(%q)`, page[1]))
+		tab.Screenshot("temporal-" + name)
 	}
 }

@@ -1,234 +1,138 @@
 package e2e
 
 import (
-	"context"
-	"fmt"
+	"encoding/json"
+	"html"
 	"io"
 	"net/http"
 	"net/http/cookiejar"
-	"os"
-	"os/exec"
+	"net/url"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"waldo/internal/curate/predict"
+	"waldo/internal/source/commons/wikisim"
 	"waldo/internal/testenv"
 )
 
-// serve starts the site, and gives its address and then each reviewer's.
-func (u *user) serve(reviewers ...string) []string {
-	arguments := []string{"serve"}
-	for _, name := range reviewers {
-		arguments = append(arguments, "--reviewer", name)
-	}
-	p := u.start(arguments...)
-	await(u.t, func() bool { return strings.Count(p.stdout.String(), "\n") > len(reviewers) })
-	return regexp.MustCompile(`http://\S+`).FindAllString(p.stdout.String(), -1)
+// A guest has opened the link that `waldo serve` printed.
+type guest struct {
+	t      testing.TB
+	client *http.Client
+	origin string
 }
 
-func fetch(
-	tb testing.TB,
-	client *http.Client,
-	method, address string,
-	change func(*http.Request),
-) (status int, body string) {
-	tb.Helper()
-	request, err := http.NewRequestWithContext(tb.Context(), method, address, nil)
-	require.NoError(tb, err)
-	if change != nil {
-		change(request)
-	}
-	response, err := client.Do(request)
-	require.NoError(tb, err)
-	defer response.Body.Close()
-	content, err := io.ReadAll(response.Body)
-	require.NoError(tb, err)
-	return response.StatusCode, string(content)
+func (u *user) serve() (guest, *process) {
+	p := u.start("serve")
+	await(u.t, func() bool { return strings.Contains(p.stdout.String(), "\n") })
+	return newGuest(u.t, regexp.MustCompile(`http://\S+`).FindString(p.stdout.String())), p
 }
 
-func TestTheSiteKeepsStrangersOutAndTextAsText(t *testing.T) {
-	u, dir := newUser(t), hopperFolder(t, 1)
-	u.up()
-	write(
-		t,
-		dir,
-		"metadata.csv",
-		"file_name,caption\n0.jpg,Grace Hopper types &lt;script&gt;alert(1)&lt;/script&gt; at a desk\n<i>.jpg,\n",
-	)
-	u.run("mine", "album", "--folder", dir)
-	assert.Contains(t, u.fail(2, "serve", "--listen", "0.0.0.0:0"), "--reviewer")
-
-	open := u.serve()[0]
-	for page, want := range map[string]string{
-		"": "album", "c/album": "?show=empty_caption", "c/album/gallery?person=grace+hopper": "&lt;script&gt;",
-		"c/album/files/1":                    "Linked at a distance",
-		"c/album/gallery?show=empty_caption": "&lt;i&gt;.jpg", "c/album/files/2": "Dropped at the captions stage",
-		"c/album/statistics":            "waldo build",
-		"c/album/gallery?person=nobody": "No file matches", "c/album/review": "your name",
-	} {
-		status, body := fetch(t, http.DefaultClient, http.MethodGet, open+page, nil)
-		assert.Equal(t, http.StatusOK, status, page)
-		assert.Contains(t, body, want, page)
-		assert.NotContains(t, body, "<script>alert", page)
-	}
-	status := func(client *http.Client, method, address string, change func(*http.Request)) int {
-		code, _ := fetch(t, client, method, address, change)
-		return code
-	}
-	assert.Equal(t, http.StatusNotFound, status(http.DefaultClient, http.MethodGet, open+"c/album/files/9", nil))
-	assert.Equal(
-		t,
-		http.StatusForbidden,
-		status(http.DefaultClient, http.MethodGet, open, func(r *http.Request) { r.Host = "example.org" }),
-	)
-	assert.Equal(
-		t,
-		http.StatusForbidden,
-		status(http.DefaultClient, http.MethodPost, open+"c/album/reviewer", func(r *http.Request) {
-			r.Header.Set("Origin", "https://example.org")
-		}),
-	)
-
-	guarded := u.serve("first")
+func newGuest(t testing.TB, link string) guest {
+	parts := regexp.MustCompile(`(http://[^/]+)(.*)`).FindStringSubmatch(link)
 	jar, err := cookiejar.New(nil)
 	require.NoError(t, err)
-	reviewer := &http.Client{Jar: jar}
-	assert.Equal(t, http.StatusUnauthorized, status(reviewer, http.MethodGet, guarded[0]+"c/album?token=guess", nil))
-	assert.Equal(t, http.StatusOK, status(reviewer, http.MethodGet, guarded[1], nil))
-	_, body := fetch(t, reviewer, http.MethodGet, guarded[0]+"c/album/review", nil)
-	assert.Contains(t, body, "Reviewing as first")
+	g := guest{t, &http.Client{Jar: jar}, parts[1]}
+	g.get(parts[2], http.StatusOK)
+	return g
 }
 
-func newBrowser(tb testing.TB) func(...chromedp.Action) {
-	tb.Helper()
-	path, err := exec.LookPath("chromium")
-	if err != nil {
-		testenv.Lacking(tb, "chromium on PATH")
-	}
-	// chromedp itself turns the sandbox off for root, and background networking for everyone.
-	options := append(
-		chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(path),
-		chromedp.WSURLReadTimeout(time.Minute),
-		chromedp.Flag(
-			"disable-component-update",
-			true,
-		),
-		chromedp.Flag("disable-quic", true),
-		chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-	)
-	ctx, cancel := context.WithTimeout(tb.Context(), 5*time.Minute)
-	ctx, quit := chromedp.NewExecAllocator(ctx, options...)
-	ctx, closeTab := chromedp.NewContext(ctx)
-	tb.Cleanup(func() { closeTab(); quit(); cancel() })
-	return func(actions ...chromedp.Action) {
-		tb.Helper()
-		require.NoError(tb, chromedp.Run(ctx, actions...))
-	}
+func (g guest) fetch(method, address, kind string, body io.Reader) (status int, content string) {
+	g.t.Helper()
+	request, err := http.NewRequestWithContext(g.t.Context(), method, g.origin+address, body)
+	require.NoError(g.t, err)
+	request.Header.Set("Content-Type", kind)
+	response, err := g.client.Do(request)
+	require.NoError(g.t, err)
+	defer response.Body.Close()
+	read, err := io.ReadAll(response.Body)
+	require.NoError(g.t, err)
+	return response.StatusCode, string(read)
 }
 
-// screenshot saves the page, if WALDO_SCREENSHOTS names a folder.
-func screenshot(tb testing.TB, do func(...chromedp.Action), name string) {
-	if dir := os.Getenv("WALDO_SCREENSHOTS"); dir != "" {
-		var picture []byte
-		do(chromedp.Sleep(time.Second), chromedp.CaptureScreenshot(&picture))
-		write(tb, dir, name+".png", string(picture))
-	}
+func (g guest) send(method, address, kind string, body io.Reader, want int) string {
+	g.t.Helper()
+	status, content := g.fetch(method, address, kind, body)
+	require.Equal(g.t, want, status, "%s\n%s", address, content)
+	return content
 }
 
-// browse takes a trained collection through every page, and two reviewers through its first links.
-func (u *user) browse(collection string) {
-	t := u.t
+func (g guest) get(address string, status int) string {
+	g.t.Helper()
+	return g.send(http.MethodGet, address, "", nil, status)
+}
+
+func (g guest) post(address string, form url.Values) string {
+	g.t.Helper()
+	body := strings.NewReader(form.Encode())
+	return g.send(http.MethodPost, address, "application/x-www-form-urlencoded", body, http.StatusOK)
+}
+
+// answer opens a question as a reviewer, and sends its form.
+func (g guest) answer(collection, question, reviewer, answer string) {
+	g.t.Helper()
+	g.post("/c/"+collection+"/reviewer", url.Values{"name": {reviewer}})
+	form := url.Values{"answer": {answer}}
+	hidden := regexp.MustCompile(`type="hidden" name="(\w+)" value="([^"]*)"`)
+	for _, field := range hidden.FindAllStringSubmatch(g.get(question, http.StatusOK), -1) {
+		form.Set(field[1], html.UnescapeString(field[2]))
+	}
+	g.post(question, form)
+}
+
+func TestReviewersCorrectACrawlWhosePersonIsThenForgotten(t *testing.T) {
+	u, wiki := newUser(t), smallWiki()
+	meeting := func() []byte { return testenv.PersonPicture(50) }
+	wiki.Photo("Meeting.jpg", "Grace Hopper meets Eileen Collins.", meeting, "Grace Hopper", "Eileen Collins")
+	u.visit(wiki, wikisim.Behaviour{})
 	u.up()
-	base, do := u.serve()[0]+"c/"+collection, newBrowser(t)
-	text := func(selector string) (found string) {
-		do(chromedp.Text(selector, &found, chromedp.ByQuery))
-		return found
-	}
-	holds := func(script string) (truth bool) {
-		do(chromedp.Evaluate(script, &truth))
-		return truth
-	}
-	// follow does something that leaves the page, and waits for the next one, with its styles and scripts.
-	follow := func(action chromedp.Action) {
-		do(
-			chromedp.Evaluate(`document.body.id = "left"`, nil),
-			action,
-			chromedp.WaitReady(`body:not(#left) main`, chromedp.ByQuery),
-		)
-		await(t, func() bool { return holds(`document.readyState == "complete"`) })
-	}
+	mine := []string{"mine", "wiki", "--category", "Grace Hopper", "--no-limits"}
+	u.run(mine...)
+	assert.Contains(t, u.fail(2, "serve", "--listen", "0.0.0.0:0"), "--reviewer")
 
-	do(chromedp.Navigate(base))
-	follow(chromedp.Click(`tr.kept a`, chromedp.ByQuery))
-	assert.True(
-		t,
-		holds(`[...document.querySelectorAll("figure")].every(f => [...f.querySelectorAll("rect.named")].every(box =>
-		getComputedStyle(box).stroke == getComputedStyle(f.querySelector("b." + box.classList[1])).color))`),
-		"boxes have their names' colours",
-	)
-	name := text(`b.p0`)
-	do(chromedp.SendKeys(`[name=person]`, name, chromedp.ByQuery))
-	follow(chromedp.Click(`.filters button`, chromedp.ByQuery))
-	assert.True(
-		t,
-		holds(fmt.Sprintf(`[...document.querySelectorAll("figure")].every(f => f.textContent.includes(%q))`, name)),
-	)
-	follow(chromedp.Click(`figcaption a`, chromedp.ByQuery))
-	assert.Contains(t, text(`dl`), "Linked at a distance")
+	site, _ := u.serve()
+	guest{t, http.DefaultClient, site.origin}.get("/c/wiki", http.StatusUnauthorized)
+	assert.Regexp(t, `(?s)The last mine finished.*before_1990`, site.get("/c/wiki", http.StatusOK))
+	found := site.get("/c/wiki/gallery?q=meeting", http.StatusOK)
+	id := regexp.MustCompile(`/files/(\d+)`).FindStringSubmatch(found)[1]
+	image := regexp.MustCompile(`/images/\w+`).FindString(found)
+	assert.Regexp(t, `(?s)Linked at a distance.*people/Q2.*CC.*curid=`, site.get("/c/wiki/files/"+id, http.StatusOK))
+	assert.Contains(t, site.get("/c/wiki/people/Q1", http.StatusOK), "Portrait.jpg")
+	site.get(image, http.StatusOK)
 
-	// Both say yes to three links; the first says no to the fourth, and the second yes.
-	var asked [2][]string
-	for i, keys := range []string{"yyyn", "yyyy"} {
-		do(
-			chromedp.Navigate(base+"/review"),
-			chromedp.SetValue(`[name=name]`, fmt.Sprint("reviewer ", i), chromedp.ByQuery),
-		)
-		follow(chromedp.Click(`.filters button`, chromedp.ByQuery))
-		for _, key := range keys {
-			asked[i] = append(asked[i], text(`h1`))
-			follow(chromedp.KeyEvent(string(key)))
-		}
+	// The reviewers give the only box to the second name.
+	for _, reviewer := range []string{"first", "second"} {
+		site.answer("wiki", "/c/wiki/review/"+id+"/1", reviewer, "0")
 	}
-	assert.Equal(t, asked[0], asked[1])
-	assert.Regexp(t, `(?s)4 twice.*75.0% agreement.*87.5% estimated precision`, text(`.totals`))
-
-	for name, page := range map[string]string{
-		"home": "/../..", "overview": "", "gallery": "/gallery", "file": "/files/2", "statistics": "/statistics",
-		"model": "/models/" + u.status(collection).Models[0].Name, "review": "/review",
-	} {
-		for _, width := range []int64{1280, 390} {
-			do(chromedp.EmulateViewport(width, 900), chromedp.Navigate(base+page))
-			assert.True(
-				t,
-				holds(`document.querySelector("main") && document.documentElement.scrollWidth <= innerWidth`),
-				"%s fits %d pixels",
-				name,
-				width,
-			)
-			screenshot(t, do, fmt.Sprint(name, "-", width))
-		}
+	u.run(append(mine, "--threshold", "0.3")...)
+	people := u.bySource("wiki")["File:Meeting.jpg"].People
+	assert.Equal(t, []*int{nil, new(0)}, []*int{people[0].Box, people[1].Box})
+	assert.Contains(t, u.run("samples", "wiki", "--json"), "rejected_by_reviewer")
+	exported := func() string {
+		out := t.TempDir()
+		u.run("build", "wiki")
+		u.run("export", "wiki", "--format", "coco", "--out", out)
+		return string(testenv.Read(t, filepath.Join(out, "annotations", "train.json")))
 	}
+	assert.Contains(t, exported(), `"box":0,"absent":false,"by_reviewers":true`)
+	assert.Contains(t, site.get("/c/wiki/statistics", http.StatusOK), "wiki@v1")
 
-	u.run("build", collection)
-	u.run("build", collection, "--verified")
-	versions := u.status(collection).Versions
-	assert.Equal(
-		t,
-		versions[0].Manifest.Splits["test"].Links-1,
-		versions[1].Manifest.Splits["test"].Links,
-		"the rejected link is gone",
-	)
-	assert.Equal(
-		t,
-		[]int{3, 0},
-		[]int{versions[2].Manifest.Splits["test"].Links, versions[2].Manifest.Splits["val"].Links},
-	)
-	assert.Equal(t, versions[0].Manifest.Splits["train"].Links, versions[2].Manifest.Splits["train"].Links)
+	kind, form := testenv.Upload(t, map[string]string{"caption": "Tony Blair waves."}, meeting())
+	var linked predict.Result
+	require.NoError(t, json.Unmarshal([]byte(site.send(http.MethodPost, "/api/link", kind, form, http.StatusOK)), &linked))
+	assert.Equal(t, new(0), linked.People[0].Box)
+
+	u.run("forget", "--person", "Q2", "--yes")
+	for _, page := range []string{"/c/wiki/files/" + id, "/c/wiki/people/Q2", image} {
+		site.get(page, http.StatusNotFound)
+	}
+	for _, page := range []string{"gallery?show=all", "answers", "review"} {
+		assert.NotContains(t, site.get("/c/wiki/"+page, http.StatusOK), "Collins")
+	}
+	assert.NotContains(t, exported(), `"by_reviewers":true`)
 }

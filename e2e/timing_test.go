@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,7 +36,7 @@ const multiply = `
 		) chosen
 	) everyone`
 
-// BenchmarkEveryCommand prints the time and memory of each command and page, on the sample with more and more generated
+// BenchmarkEveryCommand prints the time and memory of each command, on the sample with more and more generated
 // rows. Run it with -benchtime 1x.
 func BenchmarkEveryCommand(b *testing.B) {
 	// What reads every image or runs the model takes time in proportion, and too much of it for the largest size.
@@ -55,7 +54,6 @@ func BenchmarkEveryCommand(b *testing.B) {
 				require.NoError(b, err)
 
 				u.timeRows()
-				u.timePages()
 				if count <= mostImages {
 					u.timeImages()
 					u.timeInspecting(sample, 1+count/50)
@@ -99,22 +97,6 @@ func (u *user) timeRows() {
 	u.timed("doctor", "doctor")
 	u.timed("cancel", "cancel", "large")
 	u.timed("retry, which collates and links again", "retry", "large")
-}
-
-func (u *user) timePages() {
-	site := u.serve()[0]
-	for _, page := range []string{
-		"", "/gallery", "/gallery?split=test", "/gallery?split=train&show=unlinked",
-		"/gallery?person=Grace+Hopper", "/gallery?person=Nobody+Known",
-		"/gallery?show=cropped", "/gallery?show=failed", "/gallery?show=unlinked",
-		"/files/1", "/statistics", "/models/model", "/review",
-	} {
-		started := time.Now()
-		status, _ := fetch(u.t, http.DefaultClient, http.MethodGet, site+"c/large"+page,
-			func(r *http.Request) { r.Header.Set("Cookie", "waldo_reviewer=first") })
-		require.Equal(u.t, http.StatusOK, status, page)
-		fmt.Printf("%8.2f s %8s  /c/large%s\n", time.Since(started).Seconds(), "", page)
-	}
 }
 
 func (u *user) timeImages() {

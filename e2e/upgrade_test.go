@@ -1,15 +1,9 @@
 package e2e
 
 import (
-	"html"
-	"io"
-	"net/http"
-	"net/http/cookiejar"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync"
 	"syscall"
@@ -37,31 +31,6 @@ func buildRelease(t *testing.T, commit string) (program string) {
 	shell(t, dir, []string{"GOFLAGS=-trimpath", "MAKEFLAGS="}, `tar -xf "$1" && make build NATIVE="$2"`,
 		archive, libraries)
 	return filepath.Join(dir, "bin", "waldo")
-}
-
-// rejectFirstLink answers no on the first release's review page.
-func rejectFirstLink(u *user, collection string) {
-	t := u.t
-	site := u.start("serve")
-	await(t, func() bool { return strings.Contains(site.stdout.String(), "\n") })
-	defer site.signal(syscall.SIGTERM)
-	base := regexp.MustCompile(`http://\S+`).FindString(site.stdout.String()) + "c/" + collection
-	jar, err := cookiejar.New(nil)
-	require.NoError(t, err)
-	post := func(page string, form url.Values) string {
-		status, body := fetch(t, &http.Client{Jar: jar}, http.MethodPost, base+page, func(r *http.Request) {
-			r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-			r.Body = io.NopCloser(strings.NewReader(form.Encode()))
-		})
-		require.Equal(t, http.StatusOK, status, body)
-		return body
-	}
-	answer := url.Values{"answer": {"no"}}
-	hidden := regexp.MustCompile(`type="hidden" name="(\w+)" value="([^"]*)"`)
-	for _, field := range hidden.FindAllStringSubmatch(post("/reviewer", url.Values{"name": {"first"}}), -1) {
-		answer.Set(field[1], html.UnescapeString(field[2]))
-	}
-	post("/review", answer)
 }
 
 // exportedLabels gives the captions, mentions and links of a version, by their paths in an export.
@@ -128,7 +97,9 @@ func TestFullAHomeOfTheFirstReleaseOpensWhole(t *testing.T) {
 	u.run("run", "album", "--folder", album, "--preset", "small", "--steps", "10", "--as", "first")
 	u.run("mine", "visitors", "--folder", visitors)
 	u.run("forget", "--person", "Angela Merkel", "--yes")
-	rejectFirstLink(u, "album")
+	site, serving := u.serve()
+	site.answer("album", "/c/album/review", "first", "no")
+	serving.signal(syscall.SIGTERM)
 	labels, scored, guessed := exportedLabels(u, "album@v1"), score(), guess()
 	u.run("mine", "wiki", "--category", "Grace Hopper", "--no-limits", "--detach")
 	<-stalled

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -43,6 +44,7 @@ type linkedPerson struct {
 	Margin      *float64 `json:"margin,omitempty"`
 	Probability float64  `json:"probability,omitzero"`
 	Why         link.Why `json:"why,omitzero"`
+	ByReviewers bool     `json:"by_reviewers,omitzero"`
 }
 
 func newSampleRow(f catalog.FileSummary, reviews review.Reviews) sampleRow {
@@ -57,12 +59,15 @@ func newSampleRow(f catalog.FileSummary, reviews review.Reviews) sampleRow {
 		Failure: f.Failure,
 	}
 	row.Masked, _ = caption.Masked(f.Text, f.People)
+	labels := reviews.Labels(f.Photo(), nil)
 	for i, named := range f.People {
-		l, why := f.Outcome(i, reviews)
-		person := linkedPerson{Person: named, Why: why}
+		l, why := f.Outcome(i, labels)
+		person := linkedPerson{Person: named, Why: why, ByReviewers: f.IsKept() && labels.ByReviewers(i)}
 		if l != nil {
-			person.Box, person.Distance, person.Margin, person.Probability = &l.Box, &l.Distance, &l.Margin, l.Probability
-			person.Identity = cmp.Or(l.Identity, named.Identity)
+			person.Box, person.Identity = &l.Box, cmp.Or(l.Identity, named.Identity)
+		}
+		if l != nil && slices.Contains(f.Links, *l) {
+			person.Distance, person.Margin, person.Probability = &l.Distance, &l.Margin, l.Probability
 		}
 		row.People = append(row.People, person)
 	}
@@ -94,10 +99,16 @@ func (r sampleRow) String() string {
 	for _, person := range r.People {
 		where := "no link: " + person.Why.Meaning()
 		if person.Box != nil {
-			where = fmt.Sprintf("box %d (of %d), distance %.2f", *person.Box, len(r.Boxes), *person.Distance)
+			where = fmt.Sprintf("box %d (of %d)", *person.Box, len(r.Boxes))
+		}
+		if person.Distance != nil {
+			where += fmt.Sprintf(", distance %.2f", *person.Distance)
 		}
 		if person.Probability > 0 {
 			where += fmt.Sprintf(", probability %.2f", person.Probability)
+		}
+		if person.ByReviewers {
+			where += ", by two reviewers"
 		}
 		lines = append(lines, printable(person.Name)+": "+where)
 	}

@@ -9,8 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"waldo/internal/curate/predict"
 	"waldo/internal/servers"
 	"waldo/internal/web"
+	"waldo/worker/control"
 	"waldo/workflows"
 )
 
@@ -22,7 +24,7 @@ func (a *app) serveCommand() *cobra.Command {
 		Use:   "serve",
 		Short: "Browse the collections and review links in a browser",
 		Long: `Serve shows funnels, galleries, statistics and models, and lets people review links.
-It shows names, so anywhere but on loopback each reviewer needs the link that it prints for them.`,
+It shows names, so it opens only with a token, which is in the link that it prints.`,
 		Example: "  waldo serve\n  waldo serve --listen 0.0.0.0:8080 --reviewer first --reviewer second",
 		Args:    cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) error {
@@ -51,11 +53,12 @@ It shows names, so anywhere but on loopback each reviewer needs the link that it
 				return err
 			}
 			defer stopMonitor()
-			fmt.Printf("Serving http://%s/\n", listener.Addr())
-			for _, name := range generated {
-				fmt.Printf("  %s: http://%s/?token=%s\n", name, listener.Addr(), gate[name])
-			}
-			server := &http.Server{Handler: web.Handler(s.Curator, gate), ReadHeaderTimeout: 10 * time.Second}
+			printSiteLinks(listener.Addr().(*net.TCPAddr), gate, generated)
+			linking := &predict.Service{Curator: s.Curator, Models: a.models}
+			site := web.Handler(web.Config{
+				Curator: s.Curator, Gate: gate, State: control.Reader(s), Probe: s.Probe, Link: linking.Link,
+			})
+			server := &http.Server{Handler: site, ReadHeaderTimeout: 10 * time.Second}
 			served := make(chan error, 1)
 			go func() { served <- server.Serve(listener) }()
 			select {
@@ -75,4 +78,15 @@ It shows names, so anywhere but on loopback each reviewer needs the link that it
 		"NAME or NAME=TOKEN; only these people get in, by their tokens; repeatable")
 	a.addMonitorFlag(command.Flags())
 	return command
+}
+
+// printSiteLinks leaves out the tokens that were given, which last and so must stay out of logs.
+func printSiteLinks(listening *net.TCPAddr, gate web.Gate, generated []string) {
+	interfaces, _ := net.InterfaceAddrs()
+	fmt.Println("Serving", web.Link(listening, interfaces, gate[web.Owner]))
+	for _, name := range generated {
+		if name != web.Owner {
+			fmt.Printf("  %s: %s\n", name, web.Link(listening, interfaces, gate[name]))
+		}
+	}
 }

@@ -101,8 +101,10 @@ func (b builder) addShard(ctx context.Context, split string, chosen []plannedFil
 	}
 	samples, origins := make([]dataset.Sample, len(files)), make([]catalog.Member, len(files))
 	for i, file := range files {
+		agreed := b.agreed(file.KeptFile)
 		file.KeptFile = b.label(file.KeptFile, split != dataset.Train)
 		samples[i] = anonymise(file, known)
+		samples[i].ByReviewers = agreed
 		samples[i].ID = fmt.Sprintf("%06d", len(b.draft.members)+i)
 		origins[i] = catalog.Member{FileID: &ids[i], Named: file.Identities(), Revision: file.Revision}
 	}

@@ -79,7 +79,7 @@ func TestAVerifiedVersionSaysWhatItLacksAndKeepsTestLinksFirstForReview(t *testi
 	f.add(shots...)
 	toReview := func(version catalog.Version) (names []string) {
 		filter := catalog.Filter{Version: version.ID, Split: dataset.Test, Unconfirmed: true}
-		files, err := f.Catalog.Browse(t.Context(), f.collection.ID, filter, 100)
+		files, err := f.Catalog.Browse(t.Context(), f.collection.ID, filter, catalog.Range{Limit: 100})
 		require.NoError(t, err)
 		for _, file := range files {
 			names = append(names, file.Name)

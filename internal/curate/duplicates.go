@@ -28,7 +28,10 @@ func (c Curator) Collate(ctx context.Context, mine catalog.Mine) error {
 	if err != nil {
 		return err
 	}
-	return c.Catalog.SaveDuplicates(ctx, mine, changed)
+	if err := c.Catalog.SaveDuplicates(ctx, mine, changed); err != nil {
+		return err
+	}
+	return c.followCopies(ctx, mine.CollectionID, &index)
 }
 
 // renewSignatures signs again the photos that an earlier release signed, whichever source they came from. One whose

@@ -15,23 +15,29 @@ type labeller struct {
 	reviews   review.Reviews
 }
 
-// unrejected leaves out the links that a reviewer has rejected.
-func (l labeller) unrejected(file catalog.Annotation) []link.Link {
-	return slices.DeleteFunc(slices.Clone(file.Links), func(made link.Link) bool {
-		return l.reviews.Of(file.Claim(made)).Rejected()
-	})
+// reviewed gives a file the links and absences that stand after review.
+func (l labeller) reviewed(file catalog.KeptFile) catalog.KeptFile {
+	labels := l.reviews.Labels(file.Photo(), file.Absent)
+	file.Links, file.Absent = labels.Links, labels.Absent
+	return file
+}
+
+// agreed lists the people of a file, as it is stored, whose link or absence is the reviewers'.
+func (l labeller) agreed(file catalog.KeptFile) []int {
+	return l.reviews.Labels(file.Photo(), file.Absent).Agreed
 }
 
 // label leaves a file only the links that the selection trusts, and the absences that those prove.
 func (l labeller) label(file catalog.KeptFile, heldOut bool) catalog.KeptFile {
-	file.Links = slices.DeleteFunc(l.unrejected(file.Annotation), func(made link.Link) bool {
-		if l.reviews.Of(file.Claim(made)).Confirmed() {
-			return false
-		}
-		return l.selection.Verified && heldOut || made.Probability < l.selection.MinProbability
+	labels := l.reviews.Labels(file.Photo(), file.Absent)
+	file.Absent = labels.Absent
+	file.Links = slices.DeleteFunc(slices.Clone(labels.Links), func(made link.Link) bool {
+		untrusted := l.selection.Verified && heldOut || made.Probability < l.selection.MinProbability
+		return untrusted && !labels.ByReviewers(made.Person)
 	})
-	if !link.Accounted(file.Boxes, file.Links) {
-		file.Absent = nil
+	if len(file.Links) < len(labels.Links) || !link.Accounted(file.Boxes, file.Links) {
+		byFaces := func(person int) bool { return !labels.ByReviewers(person) }
+		file.Absent = slices.DeleteFunc(slices.Clone(file.Absent), byFaces)
 	}
 	return file
 }
@@ -42,10 +48,9 @@ func (l labeller) doubt(file catalog.KeptFile) string {
 	if len(file.People) != 1 || len(file.Boxes) != 1 {
 		return ""
 	}
-	claim := review.Claim{Image: file.Image, Identity: file.Identities()[0], Box: file.Boxes[0]}
 	labelled := l.label(file, false)
 	switch {
-	case l.reviews.Of(claim).Rejected() || len(labelled.Absent) > 0:
+	case l.reviews.Disputes(review.Question{Photo: file.Photo()}, 0) || len(labelled.Absent) > 0:
 		return dataset.Contradicted
 	case len(labelled.Links) < len(file.Links):
 		return dataset.Improbable

@@ -218,10 +218,21 @@ func (f *fixture) samples(version catalog.Version) map[string]dataset.Sample {
 
 // review gives two reviewers' verdict on a file's first link.
 func (f *fixture) review(key string, accepted bool) {
-	file := f.file(key)
-	for _, reviewer := range []string{"one", "two"} {
-		err := f.Catalog.AddVerdict(f.t.Context(), f.collection.ID, file.Claim(file.Links[0]), reviewer, accepted)
-		require.NoError(f.t, err)
+	made, answer := f.file(key).Links[0], review.Wrong
+	if accepted {
+		answer = review.Answer(made.Box)
+	}
+	f.answer(key, made.Person, answer, "one", "two")
+}
+
+func (f *fixture) queue(reviewer string) Queue {
+	return Queue{Catalog: f.Catalog, Collection: f.collection.ID, Reviewer: reviewer}
+}
+
+func (f *fixture) answer(key string, person int, answer review.Answer, reviewers ...string) {
+	q := review.Question{Photo: f.file(key).Photo(), Person: person}
+	for _, reviewer := range reviewers {
+		require.NoError(f.t, f.queue(reviewer).Answer(f.t.Context(), q, answer))
 	}
 }
 

@@ -90,17 +90,17 @@ func (b builder) candidates(ctx context.Context) (files []plannedFile, candidate
 		if b.selection.MinProbability > 0 && slices.ContainsFunc(f.Links, unrated) {
 			return catalog.Conflict("some links were made before links had probabilities; mine again to give them one")
 		}
-		doubt := b.doubt(f.KeptFile)
+		stored := f.KeptFile
 		// Who is held out depends on every link that stands, and so is the same for every selection.
-		f.Links = b.unrejected(f.Annotation)
+		f.KeptFile = b.reviewed(stored)
 		sample := masked(f.KeptFile)
 		candidate := dataset.Candidate{
 			Rank:     dataset.Rank(b.selection.Seed, f.Key),
 			Scorable: len(f.Links) > 0 && !sample.Trivial(),
-			Excluded: cmp.Or(doubt, b.selection.Excludes(&sample)),
-			Unscored: b.unscored(f.KeptFile),
+			Excluded: cmp.Or(b.doubt(stored), b.selection.Excludes(&sample)),
+			Unscored: b.unscored(stored),
 		}
-		for _, named := range b.label(f.KeptFile, false).Identities() {
+		for _, named := range b.label(stored, false).Identities() {
 			candidate.Genders = append(candidate.Genders, wikimedia.GenderLabel(genders[named]))
 		}
 		linked := map[int]string{}

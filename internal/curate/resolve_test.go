@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"waldo/internal/caption"
+	"waldo/internal/curate/review"
 	"waldo/internal/dataset"
 	"waldo/internal/link"
 	"waldo/internal/store/catalog"
@@ -229,7 +230,7 @@ func TestAMergedIdKeepsItsLinksVerdictsPortraitAndSplit(t *testing.T) {
 	f.add()
 	for _, key := range []string{"full", "short"} {
 		assert.Equal(t, []string{"Q9"}, f.file(key).Identities())
-		assert.True(t, f.verdicts(key).Confirmed())
+		assert.Equal(t, review.Verdicts{"one": true, "two": true}, f.verdicts(key))
 	}
 	assert.Equal(t, map[string]string{"full": "test", "short": "test"}, f.splits(f.build(dataset.Selection{})))
 	moved, err := f.Catalog.Portraits(t.Context(), f.collection.ID, "Q9")

@@ -45,6 +45,8 @@ type Sidecar struct {
 	Faces      []*geom.Face `json:"faces,omitempty"`      // a box's face or null, without its embedding
 	Background []int        `json:"background,omitempty"` // boxes of small, blurry, unlinked faces
 	Absent     []int        `json:"absent,omitempty"`     // people known not to be pictured; an unlinked one may be
+	// ByReviewers lists the people on whose link or absence two reviewers agreed.
+	ByReviewers []int `json:"by_reviewers,omitempty"`
 	// Probabilities are the chances that links are right, by person. A link that was imported may have none.
 	Probabilities map[int]float64 `json:"probabilities,omitempty"`
 	// Unlike are samples of the same shard known to show someone else. Null allows any other sample.

@@ -19,6 +19,8 @@ type Link struct {
 	Probability float64 `json:"probability,omitzero"`
 	// Identity is the candidate whom the face chose, where the name could mean several people.
 	Identity string `json:"identity,omitzero"`
+	// Contradicted means that the caption states another position. The link is only reviewed sooner.
+	Contradicted bool `json:"contradicted,omitzero"`
 }
 
 // A Photo is a file's people and faces.

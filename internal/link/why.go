@@ -12,9 +12,10 @@ const (
 	TooAlike         Why = "two_faces_too_alike"
 	Rejected         Why = "rejected_by_reviewer"
 	NotLinkedYet     Why = "not_linked_yet"
+	FileDropped      Why = "file_dropped"
 )
 
-// Whys lists every reason.
+// Whys lists the reasons that a kept file can be searched for.
 var Whys = []Why{NoPortrait, UnusablePortrait, NoFaceFound, NoFaceNearEnough, TooAlike, Rejected, NotLinkedYet}
 
 var meanings = map[Why]string{
@@ -25,6 +26,7 @@ var meanings = map[Why]string{
 	TooAlike:         "two faces, or two portraits, are too alike to choose between",
 	Rejected:         "a reviewer rejected the link",
 	NotLinkedYet:     "the photo has not been linked yet",
+	FileDropped:      "the file was dropped",
 }
 
 // Meaning is the reason in words.

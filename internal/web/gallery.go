@@ -2,125 +2,155 @@ package web
 
 import (
 	"fmt"
-	"slices"
+	"net/http"
+	"strconv"
 	"strings"
 
 	"waldo/internal/caption"
-	"waldo/internal/curate/review"
 	"waldo/internal/dataset"
 	"waldo/internal/dataset/drop"
 	"waldo/internal/link"
 	"waldo/internal/store/catalog"
 )
 
-const galleryPage = 24
+const (
+	galleryPage   = 24
+	longestSearch = 300 // bytes
+)
 
-func (s site) gallery(r *request) error {
-	version, err := s.newest(r)
-	if err != nil {
-		return err
-	}
-	query := r.URL.Query()
-	if strings.ContainsRune(query.Get("show")+query.Get("split")+query.Get("person"), 0) {
-		return errBadRequest
-	}
-	filter := catalog.Filter{
-		Version: version.ID,
-		Split:   query.Get("split"),
-		Person:  strings.TrimSpace(query.Get("person")),
-		After:   number(query.Get("after")),
-	}
-	switch show := query.Get("show"); show {
-	case "linked", "unlinked":
-		filter.Linked = new(show == "linked")
-	case "failed":
-		filter.Failed = true
-	default:
-		filter.Dropped = drop.Reason(show)
-	}
-	files, err := s.Catalog.Browse(r.Context(), r.collection.ID, filter, galleryPage+1)
-	if err != nil {
-		return err
-	}
-	page := fields{"Show": query.Get("show"), "Filter": filter, "Reasons": drop.Explanations, "Splits": dataset.Splits}
-	if len(files) > galleryPage {
-		files = files[:galleryPage]
-		query.Set("after", fmt.Sprint(files[galleryPage-1].ID))
-		page["Next"] = r.base() + "/gallery?" + query.Encode()
-	}
-	figures := make([]figure, len(files))
-	for i, file := range files {
-		figures[i] = fileFigure(r.base(), file)
-	}
-	page["Figures"] = figures
-	return r.show("gallery", page)
+// An option is one choice of a filter.
+type option struct{ Value, Label string }
+
+// A choice is a filter's list.
+type choice struct {
+	Name, Label, Chosen string
+	Options             []option
 }
 
-type explainedPerson struct{ Name, Class, Outcome string }
+func galleryChoices(r *request) []choice {
+	show := []option{
+		{"", "kept"}, {"linked", "kept, with face links"}, {"unlinked", "kept, without face links"},
+		{catalog.AnyOutcome, "kept or not"}, {catalog.OutcomeFailed, "failed"},
+	}
+	for _, e := range drop.Explanations {
+		show = append(show, option{string(e.Reason), "dropped: " + string(e.Reason)})
+	}
+	probabilities := []option{
+		{"", "any"}, {"-0.7", "a link under 70%"}, {"-0.8", "a link under 80%"}, {"-0.9", "a link under 90%"},
+		{"-0.95", "a link under 95%"}, {"0.9", "all 90% or more"}, {"0.95", "all 95% or more"},
+	}
+	choices := []choice{
+		{Name: "show", Label: "Show", Options: show},
+		{Name: "split", Label: "Split", Options: anyOf(dataset.Splits)},
+		{Name: "why", Label: "Why unlinked", Options: anyOf(link.Whys)},
+		{Name: "probability", Label: "Probability", Options: probabilities},
+		{Name: "verdict", Label: "Verdict", Options: anyOf(catalog.ReviewStates)},
+	}
+	for i := range choices {
+		choices[i].Chosen = r.query(choices[i].Name)
+	}
+	return choices
+}
 
-func (s site) file(r *request) error {
-	version, err := s.newest(r)
-	if err != nil {
-		return err
+func anyOf[T ~string](values []T) []option {
+	options := []option{{"", "any"}}
+	for _, value := range values {
+		options = append(options, option{string(value), strings.ReplaceAll(string(value), "_", " ")})
 	}
-	file, err := s.Catalog.File(r.Context(), r.collection.ID, number(r.PathValue("file")), version.ID)
-	if err != nil {
-		return err
+	return options
+}
+
+func (s site) galleryFilter(r *request) (catalog.Filter, error) {
+	filter := catalog.Filter{
+		Outcome: r.query("show"), Words: r.query("q"), Split: r.query("split"),
+		Why: link.Why(r.query("why")), Verdict: catalog.ReviewState(r.query("verdict")),
 	}
-	reviews, err := s.Catalog.Reviews(r.Context(), r.collection.ID, []string{file.Image})
-	if err != nil {
-		return err
+	if len(filter.Words) > longestSearch {
+		return filter, refusal{http.StatusBadRequest, fmt.Sprintf("A search is at most %d bytes.", longestSearch)}
 	}
-	var people []explainedPerson
-	for i, person := range file.People {
-		explained := explainedPerson{person.Name, "named", whyUnlinked(file, i)}
-		if at := slices.IndexFunc(file.Links, func(l link.Link) bool { return l.Person == i }); at >= 0 {
-			explained.Class = colour(i)
-			explained.Outcome = howLinked(file.Links[at], reviews.Of(file.Claim(file.Links[at])))
+	if filter.Outcome == "linked" || filter.Outcome == "unlinked" {
+		filter.Outcome, filter.Linked = "", new(filter.Outcome == "linked")
+	}
+	// A rejection is kept with the reviews, and not with the file.
+	if filter.Why == link.Rejected {
+		filter.Why, filter.Verdict = "", catalog.Rejected
+	}
+	// A minus sign asks for less than the number.
+	probability, _ := strconv.ParseFloat(r.query("probability"), 64)
+	filter.Below, filter.AtLeast = -probability, probability
+	if name := strings.TrimSpace(r.query("person")); name != "" {
+		identities, err := s.Catalog.IdentitiesCalled(r.Context(), r.collection.ID, name)
+		if err != nil {
+			return filter, err
 		}
-		people = append(people, explained)
+		identities = append(identities, caption.NameIdentity(name))
+		filter.Identities = identities
 	}
-	return r.show("file", fields{
-		"File": file, "Figure": fileFigure(r.base(), file), "People": people, "Outcome": outcome(file, version),
-		"Description": caption.PlainText(file.Description),
+	version, err := s.newest(r)
+	filter.Version = version.ID
+	return filter, err
+}
+
+func (s site) gallery(r *request) error {
+	const mostPeople = 8
+	filter, err := s.galleryFilter(r)
+	if err != nil {
+		return err
+	}
+	found, err := s.results(r, filter)
+	if err != nil {
+		return err
+	}
+	var people []personLink
+	if words := strings.TrimSpace(filter.Words); words != "" {
+		known, err := s.Catalog.SearchPeople(r.Context(), r.collection.ID, words, mostPeople)
+		if err != nil {
+			return err
+		}
+		for _, person := range known {
+			people = append(people, personLink{person.Name, personAddress(r, person.Identity)})
+		}
+	}
+	return r.show("gallery", fields{
+		"Words": filter.Words, "Person": r.query("person"), "Choices": galleryChoices(r), "People": people,
+		"Results": found,
 	})
 }
 
-func outcome(file catalog.File, version catalog.Version) string {
-	for _, e := range drop.Explanations {
-		if e.Reason == file.Dropped {
-			return fmt.Sprintf("Dropped at the %s stage: %s.", e.Stage, e.Meaning)
+// results are one page of the files that a filter picks.
+type results struct {
+	Figures          []figure
+	First, Last, All int
+	Previous, Next   string
+}
+
+func (s site) results(r *request, filter catalog.Filter) (found results, err error) {
+	within := catalog.Range{After: number(r.query("after")), Before: number(r.query("before")), Limit: galleryPage}
+	files, err := s.Catalog.Browse(r.Context(), r.collection.ID, filter, within)
+	if err != nil || len(files) == 0 {
+		return found, err
+	}
+	first, last := files[0].ID, files[len(files)-1].ID
+	matches := catalog.Matches{All: len(files)}
+	if len(files) == galleryPage || within.After > 0 || within.Before > 0 {
+		if matches, err = s.Catalog.Count(r.Context(), r.collection.ID, filter, first); err != nil {
+			return found, err
 		}
 	}
-	switch {
-	case file.Failure != "":
-		return "Set aside after a failure: " + file.Failure
-	case file.Stage != catalog.Annotated:
-		return "Waiting: it has been " + string(file.Stage) + "."
-	case file.Split != nil:
-		return fmt.Sprintf(
-			"Kept: the caption names someone and the photo shows someone. It is in the %s split of %s.",
-			*file.Split,
-			version,
-		)
-	default:
-		return "Kept: the caption names someone and the photo shows someone. It is in no split of the newest version."
+	found = results{First: matches.Earlier + 1, Last: matches.Earlier + len(files), All: matches.All}
+	page := func(cursor string, id int64) string {
+		query := r.URL.Query()
+		query.Del("after")
+		query.Del("before")
+		query.Set(cursor, fmt.Sprint(id))
+		return r.URL.EscapedPath() + "?" + query.Encode()
 	}
-}
-
-func howLinked(l link.Link, verdicts review.Verdicts) string {
-	text := fmt.Sprintf("Linked at a distance of %.2f, ahead of the next-best reading by %.2f.", l.Distance, l.Margin)
-	switch {
-	case verdicts.Rejected():
-		return text + " A reviewer rejected it, so no later version has it."
-	case verdicts.Confirmed():
-		return text + " Two reviewers confirmed it."
-	default:
-		return text
+	if found.First > 1 {
+		found.Previous = page("before", first)
 	}
-}
-
-func whyUnlinked(file catalog.File, person int) string {
-	_, why := file.Outcome(person, nil)
-	return "Not linked: " + why.Meaning() + "."
+	if found.Last < found.All {
+		found.Next = page("after", last)
+	}
+	found.Figures, err = s.cards(r, files)
+	return found, err
 }

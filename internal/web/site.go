@@ -2,109 +2,100 @@
 package web
 
 import (
-	"bytes"
+	"context"
 	"embed"
 	"errors"
-	"html/template"
 	"io/fs"
-	"log/slog"
 	"net/http"
-	"net/url"
-	"strconv"
 
-	"github.com/dustin/go-humanize"
+	"golang.org/x/sync/semaphore"
 
 	"waldo/internal/curate"
+	"waldo/internal/servers"
+	"waldo/internal/servers/state"
 	"waldo/internal/store/catalog"
 )
 
-var (
-	//go:embed static
-	static embed.FS
-	//go:embed templates
-	templateFiles embed.FS
-	templates     = template.Must(template.New("").Funcs(template.FuncMap{
-		"count":   func(n int) string { return humanize.Comma(int64(n)) },
-		"percent": func(share float64) string { return strconv.FormatFloat(100*share, 'f', 1, 64) + "%" },
-	}).ParseFS(templateFiles, "templates/*"))
-)
+//go:embed static
+var static embed.FS
+
+// Config is what the site shows, and to whom.
+type Config struct {
+	curate.Curator
+	Gate Gate
+	// State says what a collection's workflows are doing, and Probe which servers answer.
+	State state.Reader
+	Probe func(context.Context) []servers.Probe
+	Link  Linker
+}
 
 type site struct {
-	curate.Curator
-	gate Gate
+	Config
+	pictures *pictures
+	uploads  *semaphore.Weighted
 }
 
 // Handler serves the site to those whom the gate lets in.
-func Handler(curator curate.Curator, gate Gate) http.Handler {
-	s, routes := site{curator, gate}, http.NewServeMux()
-	routes.Handle("GET /static/", http.FileServerFS(static))
-	routes.Handle("GET /images/{digest}", handle(s.image))
-	routes.Handle("GET /{$}", handle(s.home))
+func Handler(config Config) http.Handler {
+	s := site{config, newPictures(config.Blobs), semaphore.NewWeighted(uploadsAtOnce)}
+	pages := http.NewServeMux()
 	for pattern, page := range map[string]func(*request) error{
-		"GET /c/{collection}":              s.overview,
-		"GET /c/{collection}/gallery":      s.gallery,
-		"GET /c/{collection}/files/{file}": s.file,
-		"GET /c/{collection}/statistics":   s.statistics,
-		"GET /c/{collection}/models/{run}": s.model,
-		"GET /c/{collection}/review":       s.review,
-		"POST /c/{collection}/review":      s.verdict,
-		"POST /c/{collection}/reviewer":    s.signIn,
+		"/":                    notFound,
+		"GET /{$}":             s.home,
+		"GET /images/{digest}": s.image,
+		"GET /link":            s.linkPage,
+
+		"/c/{collection}/":                            notFound,
+		"GET /c/{collection}":                         s.overview,
+		"GET /c/{collection}/gallery":                 s.gallery,
+		"GET /c/{collection}/files/{file}":            s.file,
+		"GET /c/{collection}/people/{identity}":       s.person,
+		"GET /c/{collection}/statistics":              s.statistics,
+		"GET /c/{collection}/models/{run}":            s.model,
+		"GET /c/{collection}/review":                  s.nextQuestion,
+		"GET /c/{collection}/review/{file}/{person}":  s.question,
+		"POST /c/{collection}/review/{file}/{person}": s.answer,
+		"GET /c/{collection}/answers":                 s.answers,
+		"POST /c/{collection}/reviewer":               s.rename,
 	} {
-		routes.Handle(pattern, handle(func(r *request) (err error) {
-			if r.collection, err = s.Catalog.Collection(r.Context(), r.PathValue("collection")); err != nil {
-				return err
-			}
-			return page(r)
-		}))
+		pages.Handle(pattern, s.handle(largestForm, page))
 	}
-	return gate.guard(http.NewCrossOriginProtection().Handler(routes))
-}
+	pages.Handle("POST /link", s.handle(largestUpload, s.linkPage))
+	pages.Handle("POST /api/link", s.handle(largestUpload, s.linkAPI))
+	sameOrigin := http.NewCrossOriginProtection()
+	sameOrigin.SetDenyHandler(s.handle(0, func(*request) error {
+		return refusal{http.StatusForbidden, "That request came from another site."}
+	}))
+	stranger := s.handle(0, func(*request) error {
+		return refusal{http.StatusUnauthorized, "Open the link that `waldo serve` printed for you, with its token."}
+	})
 
-// A request is on its way to an answer.
-type request struct {
-	*http.Request
-	w          http.ResponseWriter
-	collection catalog.Collection
-}
-
-var errBadRequest = errors.New("that request is malformed")
-
-func handle(answer func(*request) error) http.HandlerFunc {
-	return func(w http.ResponseWriter, raw *http.Request) {
-		raw.Body = http.MaxBytesReader(w, raw.Body, 1<<16)
-		switch err := answer(&request{Request: raw, w: w}); {
-		case err == nil || raw.Context().Err() != nil:
-		case errors.Is(err, catalog.ErrNotFound) || errors.Is(err, fs.ErrNotExist):
-			http.Error(w, "There is no such page.", http.StatusNotFound)
-		case errors.Is(err, errBadRequest):
-			http.Error(w, err.Error(), http.StatusBadRequest)
-		default:
-			slog.Error("a page failed", "page", raw.Pattern, "error", err)
-			http.Error(w, "The page failed; the server's log says why.", http.StatusInternalServerError)
-		}
+	routes := http.NewServeMux()
+	routes.Handle("/", config.Gate.guard(sameOrigin.Handler(pages), stranger))
+	files, _ := fs.Glob(static, "static/*")
+	for _, file := range files {
+		routes.HandleFunc("GET /"+file, serveStatic)
 	}
+	return withHeaders(routes)
 }
 
-type fields = map[string]any
-
-// show renders a page whole before sending any of it.
-func (r *request) show(page string, data fields) error {
-	data["Page"], data["Collection"], data["Base"] = page, r.collection.Name, r.base()
-	var html bytes.Buffer
-	if err := templates.ExecuteTemplate(&html, page+".html", data); err != nil {
-		return err
-	}
-	r.w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	_, err := html.WriteTo(r.w)
-	return err
+func serveStatic(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Cache-Control", "max-age=600")
+	http.FileServerFS(static).ServeHTTP(w, r)
 }
 
-func (r *request) base() string { return "/c/" + url.PathEscape(r.collection.Name) }
-
-// number is zero for a field that is missing or is no number.
-func number(text string) int64 {
-	value, _ := strconv.ParseInt(text, 10, 64)
-	return value
+func withHeaders(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		header := w.Header()
+		header.Set("Content-Security-Policy",
+			"default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'")
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Referrer-Policy", "same-origin")
+		header.Set("Cross-Origin-Resource-Policy", "same-origin")
+		// A browser's Back shows whatever it has stored without asking, even of someone who has been forgotten.
+		header.Set("Cache-Control", "no-store")
+		next.ServeHTTP(w, r)
+	})
 }
 
 // newest is the zero Version for a collection that has none.

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"waldo/internal/curate/review"
 	"waldo/internal/dataset/drop"
 	"waldo/internal/link"
 	"waldo/internal/model/face"
@@ -64,7 +65,10 @@ func (j *Job) link(ctx context.Context, early bool) error {
 	err = inParallel(ctx, len(files), func(ctx context.Context, i int) error {
 		usable, err := j.embedFaces(ctx, files[i], linker)
 		if usable {
-			results[i] = &catalog.LinkResult{FileRef: files[i].FileRef, Result: linker.Link(files[i].Photo)}
+			file := files[i]
+			results[i] = &catalog.LinkResult{FileRef: file.FileRef, Result: linker.Link(file.Photo)}
+			linked := review.Photo{People: file.Mentioned, Boxes: file.Boxes, Links: results[i].Links}
+			linked.FlagContradictions(file.Text)
 		}
 		return err
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"waldo/internal/curate/review"
 	"waldo/internal/link"
 	"waldo/internal/model/analysis"
 	"waldo/internal/store/catalog"
@@ -30,7 +31,8 @@ func TestEveryNameIsLinkedOrExplained(t *testing.T) {
 		f.outcomes())
 
 	ctx, third := t.Context(), f.summaries()[2]
-	require.NoError(t, f.Catalog.AddVerdict(ctx, f.Mine.CollectionID, third.Claim(third.Links[0]), "reviewer", false))
+	q := review.Question{Photo: third.Photo(), Person: third.Links[0].Person}
+	require.NoError(t, f.Catalog.SaveVerdicts(ctx, f.Mine.CollectionID, q, "reviewer", q.Verdicts(review.Wrong)))
 	summary, err := f.Catalog.Unlinked(ctx, f.Mine.CollectionID)
 	require.NoError(t, err)
 	assert.Equal(t, catalog.Unlinked{

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"waldo/internal/caption"
+	"waldo/internal/curate/review"
 	"waldo/internal/link"
 	"waldo/internal/model/analysis"
 	"waldo/internal/photo"
@@ -215,7 +216,7 @@ func (f *fixture) outcomes() (files []string) {
 	for _, file := range f.summaries() {
 		var people []string
 		for person := range file.People {
-			l, why := file.Outcome(person, nil)
+			l, why := file.Outcome(person, review.Labels{Links: file.Links})
 			if l != nil {
 				why = link.Why(fmt.Sprint(l.Identity, l.Box))
 			}

@@ -1,13 +1,27 @@
-// Package review holds people's verdicts on links, in place of the paper's crowd workers.
+// Package review holds people's verdicts on links, in place of the paper's crowd workers, and the labels that they make.
 package review
 
 import "waldo/internal/photo/geom"
 
-// A Claim says that someone is in a box of an image. Another detector's box for the same person is the same claim.
+// A Claim says that someone is in a box of an image, or with the zero Box, that they are not pictured.
 type Claim struct {
 	Image    string
 	Identity string
 	Box      geom.Box
+}
+
+// Another detector's box for the same person, or the box in another copy of the photo, overlaps by at least this much.
+const sameBoxIoU = 0.5
+
+// NotPictured reports whether the claim has no box.
+func (c Claim) NotPictured() bool { return c.Box == geom.Box{} }
+
+// Same reports whether two claims about one image say the same thing.
+func (c Claim) Same(other Claim) bool {
+	if c.Identity != other.Identity || c.NotPictured() != other.NotPictured() {
+		return false
+	}
+	return c.NotPictured() || c.Box.IoU(other.Box) >= sameBoxIoU
 }
 
 // Verdicts say, by reviewer, whether each accepted a claim.
@@ -23,15 +37,6 @@ func (v Verdicts) Rejected() bool {
 	return false
 }
 
-// Confirmed reports whether two reviewers said yes, and none no.
-func (v Verdicts) Confirmed() bool { return len(v) >= 2 && !v.Rejected() }
-
-// Awaits reports whether a reviewer's verdict is still wanted.
-func (v Verdicts) Awaits(reviewer string) bool {
-	_, given := v[reviewer]
-	return len(v) < 2 && !given
-}
-
 // A Review is a claim that has verdicts.
 type Review struct {
 	ID int64
@@ -42,21 +47,23 @@ type Review struct {
 // Reviews are grouped by image.
 type Reviews map[string][]Review
 
-// Find gives the review whose box overlaps a claim's most, if by half or more. Without one it gives the zero Review.
-func (r Reviews) Find(claim Claim) (found Review) {
-	best := 0.5
-	for _, candidate := range r[claim.Image] {
-		if overlap := candidate.Box.IoU(claim.Box); candidate.Identity == claim.Identity && overlap >= best {
-			found, best = candidate, overlap
+// Of gives the verdicts on a claim. Several stored claims can be the same one, after two copies of a photo or two
+// identities have been joined; a reviewer's no then outweighs their yes.
+func (r Reviews) Of(claim Claim) Verdicts {
+	verdicts := Verdicts{}
+	for _, stored := range r[claim.Image] {
+		if !stored.Same(claim) {
+			continue
+		}
+		for reviewer, accepted := range stored.Verdicts {
+			earlier, given := verdicts[reviewer]
+			verdicts[reviewer] = accepted && (earlier || !given)
 		}
 	}
-	return found
+	return verdicts
 }
 
-// Of gives the verdicts on a claim.
-func (r Reviews) Of(claim Claim) Verdicts { return r.Find(claim).Verdicts }
-
-// A Tally counts a collection's claims by how their reviews stand.
+// A Tally counts a collection's face links by how their reviews stand.
 type Tally struct {
 	Once, Twice int // reviewed by one, and by two or more
 	Confirmed   int

@@ -25,6 +25,7 @@ type person struct {
 	Mentions    []mention `json:"mentions" parquet:"mentions,list"`
 	Box         *int32    `json:"box" parquet:"box,optional"`
 	Absent      bool      `json:"absent" parquet:"absent"` // false with no box is unknown
+	ByReviewers bool      `json:"by_reviewers" parquet:"by_reviewers"`
 	Probability *float64  `json:"probability" parquet:"probability,optional"`
 }
 
@@ -54,7 +55,7 @@ func annotate(s *dataset.Sample) annotations {
 		PageURL: s.Attribution.PageURL,
 	}
 	for i, spans := range s.People {
-		p := person{Absent: slices.Contains(s.Absent, i)}
+		p := person{Absent: slices.Contains(s.Absent, i), ByReviewers: slices.Contains(s.ByReviewers, i)}
 		for _, span := range spans {
 			p.Mentions = append(p.Mentions, mention{int32(span[0]), int32(span[1])})
 		}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/jackc/pgx/v5"
+
 	"waldo/internal/caption"
 	"waldo/internal/curate/review"
 	"waldo/internal/dataset"
@@ -19,6 +21,11 @@ type Annotation struct {
 	People []caption.Person
 	Boxes  []geom.Box
 	Links  []link.Link
+}
+
+// Photo is what reviewers are shown.
+func (a Annotation) Photo() review.Photo {
+	return review.Photo{Image: a.Image, People: a.People, Boxes: a.Boxes, Links: a.Links}
 }
 
 // Claim is what one of the links says.
@@ -60,6 +67,9 @@ type FileSummary struct {
 const summaryFields = `
 	f.id, f.name, f.stage, f.dropped, f.failure, f.image, f.text, f.people, f.boxes, f.links, f.why`
 
+// IsKept reports whether the file has come through every stage.
+func (f FileSummary) IsKept() bool { return f.Stage == Annotated && f.Dropped == "" && f.Failure == "" }
+
 // EachFile visits all of a collection's files in the order of their sources, with their split in a version.
 func (c *Catalog) EachFile(ctx context.Context, collection, version int64, visit func(FileSummary) error) error {
 	type row struct {
@@ -80,90 +90,36 @@ type File struct {
 	FileSummary
 	Description   string
 	Attribution   dataset.Attribution
-	Named         []string
 	Width, Height int
-	Faces         []*geom.Face
 	Absent        []int
 	DuplicateOf   *int64
 }
 
-// A Filter picks files to look at. Its zero value picks the kept ones.
-type Filter struct {
-	Dropped drop.Reason
-	Failed  bool
-	Version int64  // the version whose splits are shown
-	Split   string // only files in this split of it
-	// Unconfirmed adds to a held-out split the files that it lacks only for want of verdicts.
-	Unconfirmed bool
-	Person      string // only files that name someone called this
-	Linked      *bool  // only files with a link, or only those without
-	After       int64
-}
-
-// splitOfFile is the split of the file f in the version $2.
-const splitOfFile = `(
+// A new version's rows have no statistics yet, so OFFSET 0 leaves the planner only the index on file_id.
+const shownFields = summaryFields + `, f.description, f.attribution, f.width, f.height, f.absent, f.duplicate_of, (
 	SELECT split FROM (SELECT split, version_id FROM members WHERE file_id = f.id OFFSET 0) memberships
-	WHERE version_id = $2)`
-
-const shownFields = summaryFields + `, ` + splitOfFile + ` AS split,
-	f.description, f.attribution, f.named, f.width, f.height, f.faces, f.absent, f.duplicate_of`
-
-// Browse gives the first files that a filter picks, by id.
-func (c *Catalog) Browse(ctx context.Context, collection int64, filter Filter, limit int) ([]File, error) {
-	var identities []string
-	if filter.Person != "" {
-		known, err := column[string](
-			ctx,
-			c,
-			`SELECT identity FROM people WHERE collection_id = $1 AND (lower(name) = lower($2) OR identity = $2)`,
-			collection,
-			filter.Person,
-		)
-		if err != nil {
-			return nil, err
-		}
-		identities = append(known, caption.NameIdentity(filter.Person)) //nolint:gocritic // known is not used again.
-	}
-	// A new version's rows have no statistics yet, so the queries leave the planner no choice: a held-out split is
-	// small and is walked itself, and anything else is found in the index of outcomes.
-	from, id, inSplit := `files f`, `f.id`, `($6 = '' OR `+splitOfFile+` = $6)`
-	if filter.Split != "" && filter.Split != dataset.Train {
-		from = `members m, LATERAL (SELECT * FROM files WHERE id = m.file_id OFFSET 0) f`
-		if filter.Unconfirmed {
-			from = `(SELECT version_id, split, file_id FROM members UNION ALL
-				SELECT version_id, split, file_id FROM left_out WHERE reason = '` + dataset.Unconfirmed + `'
-			) m, LATERAL (SELECT * FROM files WHERE id = m.file_id OFFSET 0) f`
-		}
-		id, inSplit = `m.file_id`, `m.version_id = $2 AND m.split = $6`
-	}
-	return all[File](
-		ctx,
-		c,
-		`
-		SELECT `+shownFields+` FROM files f WHERE id = ANY(ARRAY(
-			SELECT f.id FROM `+from+`
-			WHERE f.collection_id = $1 AND `+id+` > $3 AND f.dropped = $4 AND f.failed = $5
-				AND (f.stage = 'annotated' OR $4 <> '' OR $5)
-				AND ($7::text[] IS NULL OR cardinality(f.named) > 0 AND f.named && $7)
-				AND ($8::boolean IS NULL OR (f.link_count > 0) = $8) AND `+inSplit+`
-			ORDER BY `+id+` LIMIT $9))
-		ORDER BY id`,
-		collection,
-		filter.Version,
-		filter.After,
-		string(filter.Dropped),
-		filter.Failed,
-		filter.Split,
-		identities,
-		filter.Linked,
-		limit,
-	)
-}
+	WHERE version_id = @version) AS split`
 
 // File gives one of a collection's files, with its split in a version.
 func (c *Catalog) File(ctx context.Context, collection, id, version int64) (File, error) {
-	return one[File](ctx, c, `
-		SELECT `+shownFields+` FROM files f WHERE f.collection_id = $1 AND f.id = $3`, collection, version, id)
+	return one[File](ctx, c, `SELECT `+shownFields+` FROM files f WHERE f.collection_id = @collection AND f.id = @id`,
+		pgx.NamedArgs{"collection": collection, "id": id, "version": version})
+}
+
+// KeptFilesOf gives a collection's kept files that have any of the images.
+func (c *Catalog) KeptFilesOf(ctx context.Context, collection int64, images []string) ([]File, error) {
+	return all[File](ctx, c, `
+		SELECT `+shownFields+` FROM files f WHERE id = ANY(ARRAY(
+			SELECT file_id FROM file_index WHERE image <> '' AND image = ANY(@images)))
+		AND collection_id = @collection AND`+kept,
+		pgx.NamedArgs{"collection": collection, "images": images, "version": 0})
+}
+
+// SplitOf is the held-out split that an identity belongs to, or empty.
+func (c *Catalog) SplitOf(ctx context.Context, collection int64, identity string) (string, error) {
+	splits, err := column[string](ctx, c, `SELECT split FROM held_out WHERE collection_id = $1 AND identity = $2`,
+		collection, identity)
+	return cmp.Or(splits...), err
 }
 
 // A Portrait is a reference photo of one person.

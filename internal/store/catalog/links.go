@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 
+	"waldo/internal/caption"
 	"waldo/internal/link"
 )
 
@@ -45,13 +46,16 @@ type LinkInput struct {
 	FileRef
 	link.Photo
 	Image       string
-	FaceVersion string // of the embeddings; empty if there are none
+	Text        string
+	Mentioned   []caption.Person // People, with their places in Text
+	FaceVersion string           // of the embeddings; empty if there are none
 }
 
 // ToLink gives the files of a batch that are due for linking.
 func (c *Catalog) ToLink(ctx context.Context, collection int64, batch Batch) ([]LinkInput, error) {
 	return all[LinkInput](ctx, c, `
-		SELECT id, generation, id AS file, width, people, boxes, faces, image, face_version FROM files
+		SELECT id, generation, id AS file, width, people, boxes, faces, image, face_version, text, people AS mentioned
+		FROM files
 		WHERE collection_id = $1 AND id BETWEEN $2 AND $3 AND`+dueForLinking+`ORDER BY id`,
 		collection, batch.First, batch.Last)
 }

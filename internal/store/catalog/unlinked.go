@@ -2,23 +2,24 @@ package catalog
 
 import (
 	"context"
-	"slices"
+	"maps"
 
 	"waldo/internal/curate/review"
 	"waldo/internal/link"
 )
 
-// Outcome gives a person's link in a file, or else why they have none. A link that a reviewer rejected is none.
-func (f FileSummary) Outcome(person int, reviews review.Reviews) (*link.Link, link.Why) {
-	if f.Stage != Annotated || f.Dropped != "" {
-		return nil, link.NotLinkedYet
-	}
-	at := slices.IndexFunc(f.Links, func(l link.Link) bool { return l.Person == person })
+// Outcome gives a person's link in a file once reviewers have had their say, or else why they have none.
+func (f FileSummary) Outcome(person int, labels review.Labels) (*link.Link, link.Why) {
+	made, linked := labels.Link(person)
 	switch {
-	case at >= 0 && reviews.Of(f.Claim(f.Links[at])).Rejected():
+	case f.Dropped != "":
+		return nil, link.FileDropped
+	case !f.IsKept():
+		return nil, link.NotLinkedYet
+	case linked:
+		return &made, ""
+	case labels.WasRejected(person):
 		return nil, link.Rejected
-	case at >= 0:
-		return &f.Links[at], ""
 	case person < len(f.Why) && f.Why[person] != "":
 		return nil, f.Why[person]
 	}
@@ -61,20 +62,24 @@ func (c *Catalog) Unlinked(ctx context.Context, collection int64) (Unlinked, err
 	if err != nil {
 		return summary, err
 	}
-	return summary, c.countRejected(ctx, collection, summary.Why)
+	return summary, c.countReviewed(ctx, collection, summary.Why)
 }
 
-func (c *Catalog) countRejected(ctx context.Context, collection int64, counts map[link.Why]int) error {
+// countReviewed corrects the counts for the links that reviewers have rejected or made.
+func (c *Catalog) countReviewed(ctx context.Context, collection int64, counts map[link.Why]int) error {
 	reviews, err := c.Reviews(ctx, collection, nil)
 	if err != nil || len(reviews) == 0 {
 		return err
 	}
 	return each(ctx, c, func(f FileSummary) error {
+		labels, byFaces := reviews.Labels(f.Photo(), nil), review.Labels{Links: f.Links}
 		for person := range f.People {
-			if _, why := f.Outcome(person, reviews); why == link.Rejected {
-				counts[why]++
-			}
+			_, before := f.Outcome(person, byFaces)
+			_, after := f.Outcome(person, labels)
+			counts[before]--
+			counts[after]++
 		}
+		maps.DeleteFunc(counts, func(why link.Why, count int) bool { return why == "" || count == 0 })
 		return nil
 	}, `
 		SELECT `+summaryFields+`, NULL AS split FROM files f

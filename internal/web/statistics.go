@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"waldo/internal/dataset"
-	"waldo/trainer"
 )
 
 // A bar is Count out of Full.
@@ -30,9 +29,16 @@ func newBarChart[K comparable](title string, counts map[K]int, keys []K, label f
 	return chart
 }
 
-// histogram labels bins of a width by their range, and the last one as open.
+// histogram labels bins of a width by their range, and the last one as open. It has every bin from the lowest that is
+// filled to the highest.
 func histogram(title string, counts map[int]int, width, last int) barChart {
-	return newBarChart(title, counts, slices.Sorted(maps.Keys(counts)), func(from int) string {
+	var bins []int
+	if filled := slices.Sorted(maps.Keys(counts)); len(filled) > 0 {
+		for from := filled[0]; from <= filled[len(filled)-1]; from += width {
+			bins = append(bins, from)
+		}
+	}
+	return newBarChart(title, counts, bins, func(from int) string {
 		switch {
 		case from == last:
 			return fmt.Sprint(from, "+")
@@ -81,44 +87,4 @@ func (s site) statistics(r *request) error {
 		binned("Box size, in % of the photo", counts.BoxAreas, dataset.AreaBins),
 		binned("Head turn (yaw), in degrees", counts.Yaws, dataset.YawBins),
 	}})
-}
-
-// A lineChart is drawn in a box of 400 × 160, from zero up.
-type lineChart struct {
-	Title, Top string
-	Steps      int
-	Dots       []dot
-}
-
-type dot struct {
-	X, Y  float64
-	Label string
-}
-
-func curves(record *trainer.Record) []lineChart {
-	plot := func(title, format string, top float64, value func(trainer.Point) float64) lineChart {
-		chart := lineChart{Title: title, Top: fmt.Sprintf(format, top), Steps: record.Step}
-		for _, p := range record.Curve {
-			chart.Dots = append(
-				chart.Dots,
-				dot{
-					400 * float64(p.Step) / float64(record.Step),
-					160 * (1 - value(p)/top),
-					fmt.Sprintf("step %d: "+format, p.Step, value(p)),
-				},
-			)
-		}
-		return chart
-	}
-	worst := slices.MaxFunc(record.Curve, func(a, b trainer.Point) int { return cmp.Compare(a.Loss, b.Loss) })
-	charts := []lineChart{
-		plot("Training loss", "%.2f", max(worst.Loss, 0.01), func(p trainer.Point) float64 { return p.Loss }),
-	}
-	if worst.Accuracy != nil {
-		charts = append(
-			charts,
-			plot("Validation accuracy", "%.0f%%", 100, func(p trainer.Point) float64 { return 100 * *p.Accuracy }),
-		)
-	}
-	return charts
 }
