@@ -96,7 +96,8 @@ func TestFullPhotosFromOtherWriters(t *testing.T) {
 	} {
 		m, err := Decode(testenv.Read(t, testenv.Shared(t, "cases/photos/"+name)))
 		require.NoError(t, err, name)
-		assert.Equal(t, size, [2]int{m.Width, m.Height}, name)
+		got := [2]int{m.Width, m.Height}
+		assert.Equal(t, size, got, name)
 		assert.Greater(t, slices.Max(m.Pixels)-slices.Min(m.Pixels), byte(128), name)
 	}
 }

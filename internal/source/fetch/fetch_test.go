@@ -231,8 +231,9 @@ func TestEachHostHasALimitOfItsOwn(t *testing.T) {
 			fmt.Fprint(w, image)
 		}))
 		var group sync.WaitGroup
+		spellings := []string{"photos.example", "Photos.example.", "photos.example:81"}
 		for i := range 3 * connectionsPerHost {
-			address := []string{"http://photos.example/a", "http://Photos.example.:81/a", "http://photos.example/b"}[i%3]
+			address := "http://" + spellings[i%3] + "/a"
 			group.Go(func() { assert.Empty(t, outcome(t, fetchers[i%2], address)) })
 		}
 		assert.Eventually(t, func() bool { return open.Load() == connectionsPerHost }, time.Minute, time.Millisecond)
@@ -245,7 +246,7 @@ func TestEachHostHasALimitOfItsOwn(t *testing.T) {
 func TestRetryAfterPausesOneHost(t *testing.T) {
 	sharers(t, func(t *testing.T, two func(*network) [2]*Fetcher) {
 		var arrivals []time.Time
-		fetchers := two(serve(t, func(w http.ResponseWriter, r *http.Request) {
+		fetchers := two(serve(t, func(w http.ResponseWriter, _ *http.Request) {
 			arrivals = append(arrivals, time.Now())
 			if wait := map[int]string{1: "0.3", 3: "3600"}[len(arrivals)]; wait != "" {
 				w.Header().Set("Retry-After", wait)

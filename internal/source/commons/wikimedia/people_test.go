@@ -58,7 +58,8 @@ func TestParseSeed(t *testing.T) {
 	for typed, want := range map[string]string{
 		" Sally  Ride ": "Sally Ride", "category: Sally_Ride": "Sally Ride", "[[Category:Sally Ride]]": "Sally Ride",
 		"https://commons.wikimedia.org/wiki/Category:Fran%C3%A7ois_Hollande": "François Hollande",
-		"Franc\u0327ois": "François", "q42": "Q42", "http://www.wikidata.org/entity/Q42": "Q42", "Q-Tip": "Q-Tip", "Sally\x00Ride\xff": "Sally Ride",
+		"Franc\u0327ois": "François", "q42": "Q42", "http://www.wikidata.org/entity/Q42": "Q42",
+		"Q-Tip": "Q-Tip", "Sally\x00Ride\xff": "Sally Ride",
 	} {
 		assert.Equal(t, want, ParseSeed(typed))
 	}

@@ -22,8 +22,8 @@ var (
 		`popular culture|fiction|social media|twitter|facebook|instagram|videos?|audio|named|against|` +
 		`protests?|signatures?|impersonators?|supporters|graves?|memorials?|monuments?|` +
 		`tussaud\w*|grevin|waxworks?|panoptikum)\b`)
-	// A likeness is "in", "on" or "as" its medium. The same nouns elsewhere are props and occasions: "with medals", "at a
-	// comics festival", "in a book shop".
+	// A likeness is "in", "on" or "as" its medium. The same nouns elsewhere are props and occasions: "with medals",
+	// "at a comics festival", "in a book shop".
 	inMedium = regexp.MustCompile(`\b(?:in|on|as) (?:\w+ ){0,2}(?:` + media + `)(?:$| (?:of|by|in|from|and)\b)`)
 	// The same kind before the name: "Medals with Sally Ride".
 	mediumWith = regexp.MustCompile(`(?:^| )(?:` + media + `)(?: (?:of|by|in|from|and)\b.*)? (?:with|and)$`)

@@ -47,7 +47,9 @@ func TestALocalBudgetHoldsBackOnlyWhatItIsToldTo(t *testing.T) {
 func TestASlowAnswerLengthensTheInterval(t *testing.T) {
 	const ms = time.Millisecond
 	lane := Lane{Slots: 1, Spacing: 300 * ms, SlowPause: 5000 * ms}
-	for took, want := range map[time.Duration]time.Duration{10 * ms: 300 * ms, 900 * ms: 900 * ms, 1100 * ms: 6100 * ms} {
+	for took, want := range map[time.Duration]time.Duration{
+		10 * ms: 300 * ms, 900 * ms: 900 * ms, 1100 * ms: 6100 * ms,
+	} {
 		assert.Equal(t, want, lane.Interval(took))
 	}
 }
