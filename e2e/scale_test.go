@@ -41,7 +41,7 @@ func BenchmarkMetadataCrawl(b *testing.B) {
 
 // BenchmarkImportAndExport times each command on a release of real photos. Run it with -benchtime 1x.
 func BenchmarkImportAndExport(b *testing.B) {
-	const samples = 3000
+	const samples = 2000
 	u, release := newUser(b), generateRelease(b, samples)
 	u.up("--queues", "")
 	measure := func(name string, arguments ...string) {
