@@ -38,6 +38,9 @@ and so do your own folders and exports. Whoever has been forgotten stays forgott
 				return err
 			}
 			fmt.Printf("Removed %s.\n", arguments[0])
+			if !a.servers.External() {
+				fmt.Println("The space comes back within 15 minutes.")
+			}
 			return nil
 		}),
 	}
@@ -69,7 +72,10 @@ func planRemoval(ctx context.Context, s *servers.Clients, reference string) (cur
 func printRemoval(r curate.Removal) {
 	fmt.Println("To remove:")
 	if r.Whole {
-		fmt.Printf("  the collection %s, with its %d files, its reviews and its schedule\n", r.Collection.Name, r.Files)
+		fmt.Println("  the collection", r.Collection.Name)
+	}
+	if r.Files > 0 {
+		fmt.Printf("  its %d files, with their people, reviews and schedule\n", r.Files)
 	}
 	for _, version := range r.Versions {
 		fmt.Printf("  the version %s, of %d samples\n", version, version.Manifest.Samples())
