@@ -104,15 +104,13 @@ func (c *Crawler) Prune(ctx context.Context, id, after int64) (next int64, err e
 		return 0, err
 	}
 	deleted, next, err := in.Deleted(ctx, after)
-	switch {
-	case err != nil:
-		return 0, err
-	case next == 0:
-		return 0, c.curator().SweepOrWarn(ctx)
-	case len(deleted) > 0:
-		return next, c.curator().Remove(ctx, in.Mine.CollectionID, deleted)
+	if err != nil || len(deleted) == 0 {
+		return next, err
 	}
-	return next, nil
+	if err := c.curator().Remove(ctx, in.Mine.CollectionID, deleted); err != nil {
+		return 0, err
+	}
+	return next, c.curator().SweepOrWarn(ctx)
 }
 
 // NextToLink covers the next files that are due for linking, and stores any portrait that they still lack. After is

@@ -65,7 +65,8 @@ func (c *Catalog) ReleaseHoldsOnFiles(ctx context.Context, files []int64) error 
 func (c *Catalog) DeleteUnused(ctx context.Context, remove func(keys []string) error) error {
 	// Most entries are of objects that were stored and then named. Dropping those needs no lock.
 	err := c.exec(ctx, `
-		DELETE FROM pending_deletions WHERE EXISTS (TABLE pending_deletions) AND id IN (
+		DELETE FROM pending_deletions
+		WHERE EXISTS (SELECT FROM pending_deletions WHERE due_at <= now()) AND id IN (
 			SELECT id FROM pending_deletions WHERE due_at <= now() AND key IN (SELECT key FROM `+namedObjects+`)
 			FOR UPDATE SKIP LOCKED)`)
 	for err == nil {
