@@ -45,7 +45,7 @@ var known = map[string]References{
 	"blurred":  portraits(),
 	"aged":     {Portraits: [][]float32{at(0)}, Exemplars: seen(28, 29)},
 	"agreed":   {Sightings: seen(0, 25, 180)},
-	"alone":    {Sightings: seen(0)},
+	"alone":    {Sightings: append(seen(0), Sighting{File: 2})},
 	"copies":   {Sightings: seen(0, 1)},
 	"disputed": {Sightings: seen(0, 25, 180, 205)},
 }

@@ -53,7 +53,9 @@ func newAppearance(c *Calibration, given References) appearance {
 		return a
 	}
 	for _, sighting := range given.Sightings {
-		a.sightings = append(a.sightings, prepare(sighting))
+		if sighting.Embedding != nil {
+			a.sightings = append(a.sightings, prepare(sighting))
+		}
 	}
 	a.sightings = consensus(a.sightings, c.Sure)
 	return a

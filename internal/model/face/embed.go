@@ -34,7 +34,7 @@ func LoadEmbedder(ctx context.Context, from hub.Hub, model link.Model) (*Embedde
 	return &Embedder{dlibChip, network.Embed}, err
 }
 
-// Embed sets the embeddings of a photo's faces, some of which may be nil.
+// Embed sets the embeddings of a photo's faces, some of which may be nil. One that is too small gets none.
 func (e *Embedder) Embed(m *photo.Image, faces []*geom.Face) error {
 	var present []*geom.Face
 	var crops [][]byte
@@ -50,7 +50,9 @@ func (e *Embedder) Embed(m *photo.Image, faces []*geom.Face) error {
 		if err != nil {
 			return err
 		}
-		present, crops = append(present, face), append(crops, crop)
+		if crop != nil {
+			present, crops = append(present, face), append(crops, crop)
+		}
 	}
 	embeddings, err := e.embed(crops)
 	for i, embedding := range embeddings {
@@ -71,9 +73,13 @@ func dlibChip(m *photo.Image, face *geom.Face) ([]byte, error) {
 	return points.Chip(v.Image), nil
 }
 
-// faceNetCrop takes as much around the face as FaceNet's training photos had.
+// faceNetCrop takes as much around the face as FaceNet's training photos had. It gives nil for a face that is too
+// small to be recognised.
 func faceNetCrop(m *photo.Image, face *geom.Face) ([]byte, error) {
-	const widths, heights = 1.3, 1.2
+	const widths, heights, leastPixels = 1.3, 1.2, 14
+	if face.Box.Width()*float64(m.Width) < leastPixels {
+		return nil, nil
+	}
 	x, y := face.Box.Center()
 	w, h := widths*face.Box.Width(), heights*face.Box.Height()
 	pixel := func(x, y float64) image.Point {

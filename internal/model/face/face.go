@@ -25,13 +25,14 @@ type Finder struct {
 	aligner  dlib.Aligner
 }
 
-// A detector gives boxes that may reach outside the image, with scores on a scale of its own.
+// A detector gives boxes that may reach outside the image, with scores from zero up.
 type detector interface {
 	inPhoto(m *photo.Image, people []geom.Box) ([]geom.Box, error)
 	inPortrait(m *photo.Image) ([]geom.Box, error)
-	// clearScore is the least score of what is surely an upright face.
-	clearScore() float64
 }
+
+// clearScore is the least score of what is surely a face.
+const clearScore = 1
 
 // LoadFinder reads a model's detector, downloading it if need be.
 func LoadFinder(ctx context.Context, from hub.Hub, model link.Model) (*Finder, error) {
@@ -51,19 +52,19 @@ func LoadFinder(ctx context.Context, from hub.Hub, model link.Model) (*Finder, e
 type People struct {
 	Boxes []geom.Box
 	Faces []*geom.Face // one or nil for each box, with no embedding yet
-	// Turns are the clockwise quarter turns after which a photo with no clear face shows some. It may lie on its side,
-	// with no tag that says so.
+	// Turns are the clockwise quarter turns that stand the photo up. It may lie on its side, with no tag that says so.
 	Turns int
 }
 
-// InPhoto finds the faces of a photo, and with their help chooses among the person detector's boxes.
+// InPhoto finds the faces of a photo, and with their help chooses among the person detector's boxes, which come
+// with the surest first.
 func (f *Finder) InPhoto(m *photo.Image, boxes []geom.Box) (People, error) {
 	faces, err := f.detector.inPhoto(m, boxes)
 	if err != nil {
 		return People{}, err
 	}
 	people := People{Boxes: []geom.Box{}, Faces: []*geom.Face{}}
-	for _, p := range choosePeople(boxes, faces, f.detector.clearScore()) {
+	for _, p := range choosePeople(boxes, faces) {
 		var face *geom.Face
 		if p.face != nil {
 			face, err = f.measure(m, *p.face)
@@ -73,37 +74,39 @@ func (f *Finder) InPhoto(m *photo.Image, boxes []geom.Box) (People, error) {
 		}
 		people.Boxes, people.Faces = append(people.Boxes, p.box), append(people.Faces, face)
 	}
-	if f.countClear(faces) == 0 {
-		people.Turns, err = f.bestTurns(m, boxes)
-	}
+	people.Turns, err = f.turns(m, boxes, faces)
 	return people, err
 }
 
-func (f *Finder) countClear(faces []geom.Box) (count int) {
-	for _, face := range faces {
-		if face.Score >= f.detector.clearScore() {
-			count++
-		}
+// turns tries a photo on both its sides if its faces are doubtful, or few for its people.
+func (f *Finder) turns(m *photo.Image, boxes, faces []geom.Box) (int, error) {
+	const likely, peopleForEachFace, mostBoxes = 0.65, 8, 3
+	if bestScore(faces) >= likely && peopleForEachFace*evidence(faces) >= float64(len(boxes)) {
+		return 0, nil
 	}
-	return count
-}
-
-func (f *Finder) bestTurns(m *photo.Image, boxes []geom.Box) (int, error) {
-	best, mostClear := 0, 0
+	best, strongest := 0, 2*evidence(faces)
 	for _, quarters := range []int{1, 3} {
-		turned := make([]geom.Box, len(boxes))
-		for i, box := range boxes {
-			turned[i] = box.Turned(quarters)
+		var turned []geom.Box
+		for _, box := range boxes[:min(len(boxes), mostBoxes)] {
+			turned = append(turned, box.Turned(quarters))
 		}
-		faces, err := f.detector.inPhoto(m.Turn(quarters), turned)
+		found, err := f.detector.inPhoto(m.Turn(quarters), turned)
 		if err != nil {
 			return 0, err
 		}
-		if count := f.countClear(faces); count > mostClear {
-			best, mostClear = quarters, count
+		if bestScore(found) >= likely/2 && evidence(found) > strongest {
+			best, strongest = quarters, evidence(found)
 		}
 	}
 	return best, nil
+}
+
+// evidence counts faces, a doubtful one as a fraction.
+func evidence(faces []geom.Box) (sum float64) {
+	for _, face := range faces {
+		sum += min(face.Score, clearScore)
+	}
+	return sum
 }
 
 // measure describes the face in a box.

@@ -9,6 +9,9 @@ import (
 	"waldo/internal/photo/geom"
 )
 
+// The person detector's scores from which a box is kept: if it has any face, and even if it has none.
+const sure, sureWithoutFace = 0.8, 0.9
+
 // A person is a box, and its face if it has one.
 type person struct {
 	box  geom.Box
@@ -17,8 +20,7 @@ type person struct {
 
 // choosePeople decides which of the person detector's boxes to keep, and gives each its face. A box that the detector
 // doubts is kept if it has a clear face, and a clear face with no box gets one. People come from left to right.
-func choosePeople(boxes, faces []geom.Box, clearScore float64) []person {
-	const sure, sureWithoutFace = 0.8, 0.9
+func choosePeople(boxes, faces []geom.Box) []person {
 	var confident, doubtful []geom.Box
 	for _, box := range boxes {
 		if box.Score >= sure {
@@ -60,7 +62,7 @@ func giveFaces(boxes, faces []geom.Box) (people []person, rest []geom.Box) {
 // headAndShoulders guesses a box from a face. Someone whom the detector missed is mostly hidden below the chest.
 func headAndShoulders(face geom.Box) geom.Box {
 	w, h := face.Width(), face.Height()
-	return geom.Box{X1: face.X1 - w/2, Y1: face.Y1 - 0.3*h, X2: face.X2 + w/2, Y2: face.Y2 + h, Score: face.Score}.Clipped()
+	return geom.Box{X1: face.X1 - w/2, Y1: face.Y1 - 0.3*h, X2: face.X2 + w/2, Y2: face.Y2 + h, Score: sure}.Clipped()
 }
 
 const impossible = 1e3

@@ -22,7 +22,7 @@ func (f *Finder) InPortrait(m *photo.Image) (*photo.Image, *geom.Face, error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		isClear := bestScore(faces) >= f.detector.clearScore()
+		isClear := bestScore(faces) >= clearScore
 		// A doubtful face in a turned portrait is more likely no face at all.
 		if isClear || attempt < uprightViews && bestScore(faces) > bestScore(best.faces) {
 			best.image, best.faces = view, faces

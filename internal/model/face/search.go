@@ -13,8 +13,6 @@ import (
 // dlibSearch finds faces with dlib's detector, which sees one size of face at a time.
 type dlibSearch struct{ *dlib.Detector }
 
-func (dlibSearch) clearScore() float64 { return sureScore }
-
 // A face is searched for at these shares of its person's breadth, from the likeliest on, until one fits. Only
 // prominent people are worth the unlikely ones.
 var faceShares = []float64{0.42, 0.3, 0.58, 0.22, 0.8, 0.16}
@@ -23,7 +21,7 @@ const (
 	smallestFace  = 10 // pixels; nobody can be recognised from less
 	likelyShares  = 3
 	ownFaceMisfit = 0.5
-	sureScore     = 0.5
+	clearAt       = 0.5 // on the detector's own scale
 )
 
 // inPhoto searches the head of each person.
@@ -58,7 +56,7 @@ func settled(person int, people, faces []geom.Box, owners []int) bool {
 			return false
 		}
 	}
-	return face.Score > sureScore && misfit(people[person], face) < ownFaceMisfit
+	return face.Score > clearScore && misfit(people[person], face) < ownFaceMisfit
 }
 
 // prominent reports whether a person is among the few largest. Captions seldom name the rest.
@@ -94,7 +92,7 @@ func (d dlibSearch) inPortrait(m *photo.Image) (found []geom.Box, err error) {
 		}
 		// A face much smaller than a sure one is no rival to it.
 		for _, box := range found {
-			if box.Score > sureScore {
+			if box.Score > clearScore {
 				smallest = max(smallest, box.Width()*float64(m.Width)/2)
 			}
 		}
@@ -112,7 +110,7 @@ func (d dlibSearch) search(m *photo.Image, region image.Rectangle, size float64,
 	}
 	detections, err := d.Detect(v.Image)
 	for _, seen := range detections {
-		box := geom.Box{Score: float64(seen.Score)}
+		box := geom.Box{Score: float64(seen.Score) / clearAt}
 		box.X1, box.Y1 = v.toPhoto(seen.Window.Min)
 		box.X2, box.Y2 = v.toPhoto(seen.Window.Max)
 		same := slices.IndexFunc(found, func(other geom.Box) bool { return box.IoU(other) > sameFaceIoU })

@@ -17,9 +17,6 @@ const (
 	closeUpPixels = 320 * 288
 )
 
-// clearScore is the one that OpenCV takes by default.
-func (yunetPass) clearScore() float64 { return 0.9 }
-
 func (y yunetPass) inPhoto(m *photo.Image, _ []geom.Box) ([]geom.Box, error) {
 	return y.atEither(m, groupPixels, closeUpPixels)
 }
@@ -31,7 +28,7 @@ func (y yunetPass) inPortrait(m *photo.Image) ([]geom.Box, error) {
 // atEither tries the second scale only if the first shows no clear face.
 func (y yunetPass) atEither(m *photo.Image, first, second float64) ([]geom.Box, error) {
 	faces, err := y.at(m, first)
-	if err != nil || bestScore(faces) >= y.clearScore() {
+	if err != nil || bestScore(faces) >= clearScore {
 		return faces, err
 	}
 	others, err := y.at(m, second)
@@ -42,7 +39,8 @@ func (y yunetPass) atEither(m *photo.Image, first, second float64) ([]geom.Box, 
 }
 
 func (y yunetPass) at(m *photo.Image, pixels float64) ([]geom.Box, error) {
-	const leastScore, longestSide = 0.7, 2048
+	// What is clear is what OpenCV takes by default.
+	const leastScore, clearAt, longestSide = 0.7, 0.9, 2048
 	factor := min(math.Sqrt(pixels/float64(m.Width*m.Height)), longestSide/float64(max(m.Width, m.Height)))
 	scaled, err := m.Scale(m.Bounds(), factor)
 	if err != nil {
@@ -53,6 +51,7 @@ func (y yunetPass) at(m *photo.Image, pixels float64) ([]geom.Box, error) {
 	for _, face := range found {
 		// A detection can lie in the padding beside the image.
 		if face.Box.Clipped().Area() > face.Box.Area()/2 {
+			face.Box.Score = (face.Box.Score - leastScore) / (clearAt - leastScore)
 			faces = append(faces, face.Box)
 		}
 	}
