@@ -76,8 +76,8 @@ func dlibChip(m *photo.Image, face *geom.Face) ([]byte, error) {
 // faceNetCrop takes as much around the face as FaceNet's training photos had. It gives nil for a face that is too
 // small to be recognised.
 func faceNetCrop(m *photo.Image, face *geom.Face) ([]byte, error) {
-	const widths, heights, leastPixels = 1.3, 1.2, 14
-	if face.Box.Width()*float64(m.Width) < leastPixels {
+	const widths, heights = 1.3, 1.2
+	if face.Box.Width()*float64(m.Width) < smallestFace {
 		return nil, nil
 	}
 	x, y := face.Box.Center()
