@@ -113,6 +113,13 @@ func TestAFaceGoesToTheBoxWhoseHeadItIs(t *testing.T) {
 	assert.Equal(t, []int{link.Unassigned, 0}, assignFaces([]geom.Box{adult, child}, []geom.Box{low}))
 }
 
+func TestAClearFaceGoesBeforeARaisedHand(t *testing.T) {
+	waving := geom.Box{X1: 0.34, Y1: 0.34, X2: 0.6, Y2: 1}
+	hand := geom.Box{X1: 0.4, Y1: 0.35, X2: 0.44, Y2: 0.42, Score: 0.3}
+	head := geom.Box{X1: 0.5, Y1: 0.43, X2: 0.54, Y2: 0.52, Score: 1.2}
+	assert.Equal(t, []int{1}, assignFaces([]geom.Box{waving}, []geom.Box{hand, head}))
+}
+
 func TestAPortraitNeedsAClearMainFace(t *testing.T) {
 	face := func(x, side float64) geom.Box { return geom.Box{X1: x - side/2, X2: x + side/2, Y2: side, Score: 1} }
 	_, leads := mainFace([]geom.Box{face(0.3, 0.2), face(0.7, 0.22)})

@@ -69,7 +69,11 @@ const impossible = 1e3
 
 // assignFaces gives each person the index of a face, or link.Unassigned.
 func assignFaces(people []geom.Box, faces []geom.Box) []int {
-	cost := func(person, face int) float64 { return misfit(people[person], faces[face]) }
+	cost := func(person, face int) float64 {
+		// A raised hand can pass for a doubtful face, and it is where the head would be.
+		doubt := max(clearScore-faces[face].Score, 0)
+		return misfit(people[person], faces[face]) + doubt
+	}
 	owners := link.Assign(len(people), len(faces), cost)
 	for person, face := range owners {
 		if face != link.Unassigned && cost(person, face) >= impossible {
