@@ -136,6 +136,15 @@ func TestWhatIsForgottenIsGoneAndStaysGone(t *testing.T) {
 	}
 	requireGone()
 
+	after := filepath.Join(t.TempDir(), "after")
+	u.run("export", "album@v1", "--out", after)
+	photos, err := filepath.Glob(filepath.Join(after, "data", "*", "image.jpg"))
+	require.NoError(t, err)
+	assert.Len(t, photos, 1)
+	for path, content := range testenv.Tree(t, after) {
+		assert.NotRegexp(t, `(?i)hopper|amazing`, content, path)
+	}
+
 	// The same image under another name is known too.
 	write(t, dir, "again.jpg", string(testenv.Read(t, filepath.Join(dir, "photos/single-1.jpg"))))
 	table := string(testenv.Read(t, filepath.Join(dir, "metadata.jsonl")))

@@ -75,6 +75,10 @@ func TestForgettingLeavesNoFormOfTheNameAndNoPhoto(t *testing.T) {
 	martha := f.know("Q1", "Martha Hollis", "Marty Vane")
 	martha.Gender = "Q6581072"
 	f.save(martha)
+	portrait, err := f.Blobs.Put(t.Context(), "images", []byte("HER PHOTO, a portrait"))
+	require.NoError(t, err)
+	_, err = f.db.Exec(t.Context(), `UPDATE portraits SET image = $1`, portrait)
+	require.NoError(t, err)
 	f.know("Q2", "Tom Hollis")
 	f.holdOut(dataset.Sides{"Q1": dataset.Test, "name:martha j hollis": dataset.Test})
 	hers := []shot{
