@@ -146,7 +146,7 @@ func (c Curator) termsOf(ctx context.Context, e Erasure, images []string) ([]for
 	}
 	for _, f := range e.spared {
 		if !leaves[f.ID] {
-			terms = append(terms, forget.Spared(f.SourceID, f.Key, f.Revision))
+			terms = append(terms, e.subjects[f.CollectionID].Spare(f.SourceID, f.Key)...)
 		}
 	}
 	var titles []string
@@ -180,9 +180,19 @@ func (c Curator) erasePerson(ctx context.Context, e Erasure) error {
 		}
 	}
 	whole := forget.NewSubject(e.Person)
+	former, err := c.Catalog.FormerIdentities(ctx, whole.Identities())
+	if err != nil {
+		return err
+	}
+	// A category may be named in another language.
+	seeds, err := c.Catalog.SeedsOf(ctx, whole.Identities())
+	if err != nil {
+		return err
+	}
+	ids := slices.Concat(whole.Identities(), former, seeds)
 	isTheirs := func(title string) bool {
 		name := caption.Spell(strings.TrimPrefix(title, "Category:")).String()
-		return whole.Is(title) || whole.Names().Mentions([]string{title, name}, others)
+		return slices.Contains(ids, title) || whole.Names().Mentions([]string{title, name}, others)
 	}
 	if err := c.Catalog.EraseSeeds(ctx, isTheirs); err != nil {
 		return err

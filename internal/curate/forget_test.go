@@ -9,7 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"waldo/internal/curate/review"
 	"waldo/internal/dataset"
+	"waldo/internal/dataset/drop"
 	"waldo/internal/link"
 	"waldo/internal/source"
 	"waldo/internal/store/catalog"
@@ -165,8 +167,38 @@ func TestANamesakeStaysAndSoDoesWhatWasOnlyPossible(t *testing.T) {
 
 	assert.Equal(t, []string{"unsure"}, names(f.forget(Request{Person: "Q1"}).Possible))
 	f.save(people...)
+	shots[2].credit = "A change that leaves the name as it was"
 	f.mineAgain(append(shots, shot{key: "new", caption: "*John Smith* bows.", candidates: []string{"Q2"}})...)
 	assert.Equal(t, []string{"new", "two", "unsure"}, f.keys())
+}
+
+func TestAFileThatWasOnlyPossibleIsNotSparedAnotherName(t *testing.T) {
+	f := newFixture(t)
+	longer := shot{key: "longer", caption: "*Ana Lima Berg* waves."}
+	f.know("Q1", "Ana Lima")
+	f.add(longer, shot{key: "rui", caption: "*Rui Costa* waves."})
+	f.forget(Request{Person: "Ana Lima"})
+	f.forget(Request{Person: "Rui Costa"})
+	longer.caption = "*Ana Lima Berg* waves again."
+	assert.Zero(t, f.mineAgain(longer))
+	longer.credit = "Rui Costa"
+	assert.Equal(t, 1, f.mineAgain(longer))
+}
+
+func TestReviewersAndAnEditThatWasNeverReadMakeAFileCertain(t *testing.T) {
+	f := newFixture(t)
+	hers := []string{f.know("", "Martha Hollis").Identity}
+	f.add(shot{key: "seen", caption: "*Hollis* at the fair.", candidates: hers},
+		shot{key: "not pictured", caption: "*Hollis* is late.", candidates: hers},
+		shot{key: "edited", caption: "*Martha Hollis* rests."})
+	f.answer("seen", 0, review.Answer(1), "one", "two")
+	f.answer("not pictured", 0, review.NotPictured, "one", "two")
+	edit := source.Item{Image: source.Image{Key: "edited", Name: "edited"}, Revision: "2", Dropped: drop.DeletionTag}
+	require.NoError(t, f.Catalog.SaveListing(t.Context(), f.mine, []source.Item{edit}, false))
+
+	f.forget(Request{Person: "Martha Hollis"})
+	assert.Equal(t, []string{"not pictured"}, f.keys())
+	assert.NotRegexp(t, `(?i)martha`, f.everything())
 }
 
 func TestACollectionSettlesWhichPersonOrFileIsMeant(t *testing.T) {
@@ -252,8 +284,13 @@ func TestSomeoneCanBeForgottenByAFormerIdAndStaysSoUnderALaterOne(t *testing.T) 
 	person.Identity, person.Former = "Q2", []string{"Q1"}
 	f.save(person)
 	f.add(shot{key: "a", caption: "*Ana Lima* waves."})
+	_, err := f.db.Exec(t.Context(), `
+		UPDATE mines SET spec = spec || '{"seeds": ["Q1", "Анна Лима"]}';
+		INSERT INTO seeds SELECT id, 'Анна Лима', collection_id, 'Q2' FROM sources`)
+	require.NoError(t, err)
 	f.forget(Request{Person: "Q1"})
 	assert.Empty(t, f.keys())
+	assert.NotRegexp(t, `Q1|Лима`, f.everything())
 
 	person.Identity, person.Name, person.Former = "Q3", "Ana Berg", []string{"Q1"}
 	f.save(person)

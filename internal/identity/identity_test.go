@@ -165,7 +165,9 @@ func TestUnsureNamesJoinFewPeopleAndNeverMany(t *testing.T) {
 }
 
 func TestOddNamesAreResolvedWithoutHarm(t *testing.T) {
-	names := []string{"", ",", "Jr.", "de la", "Sir Sir Sir", "II, Jr.", "A, B, C", "习近平", "(x)", `a "b" c`, "X Jr"}
+	names := []string{
+		"", ",", "Jr.", "de la", "Sir Sir Sir", "II, Jr.", "A, B, C", "习近平", "(x)", `a "b" c`, "X Jr",
+	}
 	var people []Person
 	var mentions []Mention
 	for i, name := range names {

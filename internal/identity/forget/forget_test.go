@@ -75,7 +75,8 @@ func TestOnlyAnotherIdWithOtherPortraitsIsANamesake(t *testing.T) {
 
 func TestTheHashesOfTheFirstReleaseStillHold(t *testing.T) {
 	var digests [][]byte
-	for _, term := range []string{"identity:Q1", "name:martha hollis", "name:pele", "file:/a\nb.jpg", "image:images/c"} {
+	terms := []string{"identity:Q1", "name:martha hollis", "name:pele", "file:/a\nb.jpg", "image:images/c"}
+	for _, term := range terms {
 		hash := hmac.New(sha256.New, key)
 		hash.Write([]byte(term))
 		digests = append(digests, hash.Sum(nil))
@@ -107,6 +108,7 @@ func TestFilesAreCertainPossibleOrUnrelated(t *testing.T) {
 		e.Linked = map[int]string{0: identity}
 		return e
 	}
+	roses := Evidence{Fields: []string{"Pink roses"}, Candidates: []string{pink.Identity}}
 	for name, c := range map[string]struct {
 		Evidence
 		want Certainty
@@ -126,7 +128,7 @@ func TestFilesAreCertainPossibleOrUnrelated(t *testing.T) {
 		"namesake":                  {naming("Martha Hollis", "Q2"), Unrelated},
 		"namesake's face":           {linked(naming("Martha Hollis", "", "Q1", "Q2"), "Q2"), Unrelated},
 		"relative":                  {naming("Tom Hollis", ""), Unrelated},
-		"pink: the colour":          {Evidence{Fields: []string{"Pink roses"}, Candidates: []string{"name:pink"}}, Unrelated},
+		"pink: the colour":          {roses, Unrelated},
 		"pink: somebody's surname":  {naming("Daniel Pink", ""), Unrelated},
 		"pink: taken in lower case": {naming("pink", pink.Identity), Possible},
 	} {

@@ -37,9 +37,10 @@ func Portrait(origin, name string) Term { return Term("portrait:" + origin + "\n
 // Image is the term for an image's key in object storage.
 func Image(key string) Term { return Term("image:" + key) }
 
-// Spared is the term for a file that has a forgotten name, and was left because it means someone else, or may.
-func Spared(source int64, key, revision string) Term {
-	return Term(fmt.Sprintf("spared:%d\n%s\n%s", source, key, revision))
+// sparedTerm goes before the term of a name that one file may have, since there it means someone else, or may. It has
+// no revision, which changes for many causes that leave the caption as it was.
+func sparedTerm(source int64, key string) Term {
+	return Term(fmt.Sprintf("spared:%d\n%s\n", source, key))
 }
 
 // Request is the term for a request to keep out someone who has not been mined.
@@ -49,16 +50,25 @@ func Request(identity string) Term { return Term("request:" + identity) }
 type List struct {
 	key     []byte // nil where the terms are held as they are
 	digests map[string]bool
+	spared  Term // of the file that is being checked, if any
 }
 
 // NewList knows the given hashes, which were made with the key.
 func NewList(key []byte, digests [][]byte) List {
-	l := List{key, map[string]bool{}}
+	l := List{key: key, digests: map[string]bool{}}
 	for _, digest := range digests {
 		l.digests[string(digest)] = true
 	}
 	return l
 }
+
+// ForFile is the list without the names that a file was left with when their person was forgotten.
+func (l List) ForFile(source int64, key string) List {
+	l.spared = sparedTerm(source, key)
+	return l
+}
+
+func (l List) spares(name Term) bool { return l.spared != "" && l.Has(l.spared+name) }
 
 // Empty reports whether nothing has been forgotten.
 func (l List) Empty() bool { return len(l.digests) == 0 }
@@ -112,7 +122,9 @@ func (l List) namesFitting(spelling caption.Spelling) (names []string) {
 			}
 		}
 	}
-	return slices.DeleteFunc(tries, func(name string) bool { return !l.Has(Term(nameTerm + name)) })
+	return slices.DeleteFunc(tries, func(name string) bool {
+		return !l.Has(Term(nameTerm+name)) || l.spares(Term(nameTerm+name))
+	})
 }
 
 // A name of more words than this is known by its first ones.

@@ -91,6 +91,16 @@ func (s Subject) Terms(portraits []string) []Term {
 	return terms
 }
 
+// Spare gives the terms that let a file of a source keep the subject's names.
+func (s Subject) Spare(source int64, key string) (terms []Term) {
+	for _, term := range s.Terms(nil) {
+		if strings.HasPrefix(string(term), nameTerm) || strings.HasPrefix(string(term), joinedTerm) {
+			terms = append(terms, sparedTerm(source, key)+term)
+		}
+	}
+	return terms
+}
+
 // Certainty says how surely a file is about someone.
 type Certainty int
 
@@ -108,14 +118,17 @@ type Evidence struct {
 	People     []caption.Person
 	Linked     map[int]string // the identity of each person who has a link
 	Candidates []string       // whom its source says that it may show
-	// Formerly are the identities that versions have for it, and that its caption no longer names.
+	// Formerly are the identities that its caption named before an edit, and names no more.
 	Formerly []string
+	// Seen are the identities whom reviewers have found in its image.
+	Seen []string
 }
 
 // Judge says how surely a file is about the subject. known has the people of the file's collection, by identity.
 func (s Subject) Judge(e Evidence, known map[string]caption.Known) Certainty {
 	// A Wikidata id among the candidates comes from the file's category or its "depicts".
-	if slices.ContainsFunc(e.Candidates, s.names.HasID) || slices.ContainsFunc(e.Formerly, s.Is) {
+	if slices.ContainsFunc(e.Candidates, s.names.HasID) ||
+		slices.ContainsFunc(slices.Concat(e.Formerly, e.Seen), s.Is) {
 		return Certain
 	}
 	certainty := Unrelated

@@ -43,7 +43,7 @@ func (l List) mentions(text string, others []caption.Known) bool {
 		for _, word := range run[1:] {
 			term = append(append(term, ' '), word...)
 		}
-		return l.digests[string(digest(term))] && !explains(others, run)
+		return l.digests[string(digest(term))] && !l.spares(Term(term)) && !explains(others, run)
 	}
 	for i, word := range words {
 		if joined := strings.TrimFunc(word, unicode.IsDigit); len(joined) >= shortestJoined && has(joinedTerm, joined) {

@@ -101,6 +101,11 @@ func (c *Catalog) ErasePeople(ctx context.Context, collection int64, identities 
 		DELETE FROM people WHERE collection_id = $1 AND identity = ANY($2)`, collection, identities)
 }
 
+// SeedsOf gives the seeds that have led to any of the people.
+func (c *Catalog) SeedsOf(ctx context.Context, identities []string) ([]string, error) {
+	return column[string](ctx, c, `SELECT title FROM seeds WHERE identity = ANY($1)`, identities)
+}
+
 // EraseSeeds removes from the settings of past mines the seeds that a test picks.
 func (c *Catalog) EraseSeeds(ctx context.Context, picks func(seed string) bool) error {
 	seeds, err := column[string](ctx, c, `

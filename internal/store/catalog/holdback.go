@@ -83,8 +83,8 @@ func (c *Catalog) withoutForgotten(ctx context.Context, mine Mine, items []sourc
 		for _, id := range item.Candidates {
 			others = append(others, known[id].Known)
 		}
-		named := forgotten.Mentions(TextFields(item.Name, item.Description, item.Attribution), others) &&
-			!forgotten.Has(forget.Spared(mine.SourceID, item.Key, item.Revision))
+		fields := TextFields(item.Name, item.Description, item.Attribution)
+		named := forgotten.ForFile(mine.SourceID, item.Key).Mentions(fields, others)
 		if shown || named || mine.hasForgotten(forgotten, forget.File, item.Key) {
 			held = append(held, item.Key)
 			continue
@@ -107,8 +107,8 @@ func (c *Catalog) holdBackCaptions(ctx context.Context, results []CaptionResult)
 		return err
 	}
 	type suspect struct {
-		SourceID      int64
-		Key, Revision string
+		SourceID int64
+		Key      string
 	}
 	for _, result := range results {
 		for _, person := range result.People {
@@ -116,13 +116,13 @@ func (c *Catalog) holdBackCaptions(ctx context.Context, results []CaptionResult)
 				continue
 			}
 			files, err := all[suspect](ctx, c, `
-				SELECT source_id, key, revision FROM files f WHERE id = $1 AND generation = $2
+				SELECT source_id, key FROM files f WHERE id = $1 AND generation = $2
 					AND NOT EXISTS (SELECT FROM people WHERE collection_id = f.collection_id AND identity = $3)`,
 				result.ID, result.Generation, person.Identity)
 			if err != nil {
 				return err
 			}
-			if len(files) == 0 || forgotten.Has(forget.Spared(files[0].SourceID, files[0].Key, files[0].Revision)) {
+			if len(files) == 0 || !forgotten.ForFile(files[0].SourceID, files[0].Key).HasMention(result.Text, person) {
 				continue
 			}
 			if err := c.holdBack(ctx, forgotten, files[0].SourceID, []string{files[0].Key}); err != nil {
@@ -143,7 +143,7 @@ func (c *Catalog) holdBack(ctx context.Context, forgotten forget.List, source in
 		UPDATE files SET dropped = $3, stage = 'found', generation = generation + 1,
 			pass = (SELECT pass FROM sources WHERE id = $1), name = '', revision = '', location = '', description = '',
 			attribution = '{}', candidates = '{}', failure = '', caption_version = '', text = '', people = '[]',
-			named = '{}', links = '[]', absent = '{}'
+			named = '{}', links = '[]', absent = '{}', reading = '{}'
 		WHERE source_id = $1 AND key = ANY($2)`, source, keys, string(drop.Forgotten))
 }
 
