@@ -144,6 +144,20 @@ func TestATablesImagesArePathsURLsOrBytes(t *testing.T) {
 	assert.Equal(t, drop.ForbiddenPath, list(t, s)[2].Dropped)
 }
 
+func TestARowThatHoldsItsImageKeepsItsKeyWhenAnotherIsRemoved(t *testing.T) {
+	ann, tom := imageRow{"Ann", []byte("A")}, imageRow{"Tom", []byte("B")}
+	const header, first, second = "image;caption\n", "\"data:;base64,QQ\";x\n", "\"data:;base64,Qg\";x\n"
+	for name, versions := range map[string][2]string{
+		"0.parquet":    {parquetOf(t, 9, ann, tom), parquetOf(t, 9, tom)},
+		"metadata.csv": {header + first + second, header + second},
+	} {
+		before := list(t, onDisk(t, Settings{}, map[string]string{name: versions[0]}))
+		after := list(t, onDisk(t, Settings{}, map[string]string{name: versions[1]}))
+		assert.Equal(t, before[1].Key, after[0].Key)
+		assert.NotEqual(t, before[0].Key, after[0].Key)
+	}
+}
+
 func TestNamesInAnotherUnicodeFormAreFound(t *testing.T) {
 	const composed, decomposed = "Zo\u00eb", "Zoe\u0308"
 	local := onDisk(t, Settings{}, map[string]string{

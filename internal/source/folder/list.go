@@ -1,6 +1,7 @@
 package folder
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -168,7 +169,8 @@ func inParallel[T any](ctx context.Context, all []T, work func(context.Context, 
 func (l *lister) finish(item source.Item) source.Item {
 	l.position++
 	item.Name = storableName(item.Name)
-	item.Key, item.Position, item.Described = l.key(item.Name), l.position, true
+	item.Key = l.key(storableName(cmp.Or(item.Key, item.Name)))
+	item.Position, item.Described = l.position, true
 	item.Dropped = l.keep.First(caption.Screen(item.Name, ""), caption.Screen("", item.Reading.Date))
 	if item.Location == "" {
 		item.Dropped = drop.ForbiddenPath

@@ -114,6 +114,10 @@ func (s *Source) rowImage(file files.File, row table.Row, kind locationKind) (e 
 		if cell != "" {
 			e.Stamp = fmt.Sprint(len(cell), " ", digest(cell))
 		}
+		// A line number would pass to another photo when a row is removed, and forgetting goes by the key.
+		if row.Cells["id"] == "" {
+			e.Key = s.name(file.Address) + "/" + digest(cmp.Or(cell, row.Cells["caption"]))
+		}
 	case fetch.IsURL(cell):
 		e.Name, e.Location, e.Stamp = cell, storable(cell), "url"
 		// A portrait has no revision, and a host that was refused may be allowed now.
