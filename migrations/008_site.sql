@@ -17,9 +17,13 @@ CREATE TABLE assignments (
 );
 CREATE INDEX ON assignments (reviewer) WHERE NOT skipped;
 
--- Text as it is searched: in lower case, without accents, and with spaces for underscores.
+-- Text as it is searched: in lower case, without accents, and with spaces for underscores. Under the C locale lower()
+-- knows only ASCII, so other letters are listed.
 CREATE FUNCTION search_form(original text) RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN
-    lower(replace(regexp_replace(normalize(original, NFKD), '[\u0300-\u036f]', '', 'g'), '_', ' '));
+    replace(lower(CASE WHEN octet_length(original) = length(original) THEN original ELSE translate(
+        regexp_replace(normalize(original, NFKD), '[\u0300-\u036f]', '', 'g'),
+        'ŁłØøĐđıÆŒÐÞΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣςΤΥΦΧΨΩАБВГДЕЖЗИКЛМНОПРСТУФХЦЧШЩЪЫЬЭЮЯЄІ',
+        'llooddiæœðþαβγδεζηθικλμνξοπρσστυφχψωабвгдежзиклмнопрстуфхцчшщъыьэюяєі') END), '_', ' ');
 
 ALTER TABLE people ADD COLUMN search_name text GENERATED ALWAYS AS (search_form(name)) STORED;
 

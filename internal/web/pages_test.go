@@ -139,13 +139,14 @@ func TestSearchAndFilters(t *testing.T) {
 	f := newFixture(t)
 	f.add("*Grace Hopper* gives 100% to a lecture.", 0.99)
 	f.add("*José Hernández* waves at *Grace Hopper*.", 0.75)
-	f.add("*Sally Ride* smiles.")
+	f.add("*Łukasz Nowak* (Лукаш) smiles.")
 	f.add("*Mae Jemison* floats.", 0.92)
 	f.exec(`UPDATE files SET name = 'STS_47.jpg' WHERE id = 4`)
 	f.reviewer("first").press("yes").press("no").press("yes")
 	v := f.reviewer("second").press("yes").press("yes")
 	for query, want := range map[string]string{
 		"": "1.jpg 2.jpg 3.jpg STS_47.jpg", "q=HOPPER": "1.jpg 2.jpg", "q=hernandez+grace": "2.jpg", "q=%25": "1.jpg",
+		"q=lukasz": "3.jpg", "q=" + url.QueryEscape("ЛУКАШ"): "3.jpg",
 		"q=sts+47": "STS_47.jpg", "q=sts_47.JPG": "STS_47.jpg", "q='--": "", "person=grace+hopper": "1.jpg 2.jpg",
 		"show=unlinked": "3.jpg", "why=no_portrait": "2.jpg 3.jpg", "why=rejected_by_reviewer": "2.jpg",
 		"probability=-0.8": "2.jpg", "probability=0.9": "1.jpg STS_47.jpg", "q=hopper&probability=0.9": "1.jpg",

@@ -55,8 +55,16 @@ func (q Question) Identity() string {
 // Concerns reports whether a claim is about the question's person, as whoever they may be.
 func (q Question) Concerns(claim Claim) bool {
 	person := q.People[q.Person]
-	return claim.Identity == q.Identity() || claim.Identity == person.Identity ||
-		slices.Contains(person.Candidates, claim.Identity)
+	if claim.Identity == q.Identity() || claim.Identity == person.Identity {
+		return true
+	}
+	// A candidate whom two of the caption's names could mean says nothing of either.
+	for i, other := range q.People {
+		if i != q.Person && (other.Identity == claim.Identity || slices.Contains(other.Candidates, claim.Identity)) {
+			return false
+		}
+	}
+	return slices.Contains(person.Candidates, claim.Identity)
 }
 
 // Allows reports whether an answer can be given.

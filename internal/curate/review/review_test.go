@@ -94,6 +94,14 @@ func TestLabelsSurviveRelinking(t *testing.T) {
 	}
 }
 
+func TestTwoNamesWithOneCandidateKeepTheirOwnVerdicts(t *testing.T) {
+	p := trio
+	p.People = []caption.Person{{Identity: "a", Candidates: []string{"x"}}, {Identity: "b", Candidates: []string{"x"}}}
+	p.Links = []link.Link{{Identity: "x"}}
+	reviews := Reviews{"image": {{1, Claim{"image", "x", boxAt(0)}, Verdicts{"first": true, "second": true}}}}
+	assert.Equal(t, Labels{Links: p.Links, Agreed: []int{0}}, reviews.Labels(p, nil))
+}
+
 func TestAStatedPositionContradictsALink(t *testing.T) {
 	for text, want := range map[string][]int{
 		"Ann (left) greets Bob and Cat.":     nil,

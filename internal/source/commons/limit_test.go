@@ -3,12 +3,14 @@ package commons
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"waldo/internal/source"
+	"waldo/internal/dataset/drop"
 	"waldo/internal/source/commons/wikimedia"
 	"waldo/internal/source/commons/wikisim"
 	"waldo/internal/store/catalog"
@@ -45,6 +47,27 @@ func TestALimitIsSharedAmongTheSeeds(t *testing.T) {
 		require.NoError(t, f.try(catalog.Spec{Seeds: seeds, Limit: step.limit}))
 		assert.Equal(t, step.want, f.filesByCandidate(), "limit %d", step.limit)
 	}
+}
+
+func TestACrawlThatReachedItsLimitIsRefreshed(t *testing.T) {
+	wiki, seeds := people(10)
+	old := addPhoto(wiki, "Old.jpg", "Sally Ride")
+	wiki.Person("Q9", "Sally Ride")
+	old.Metadata["DateTimeOriginal"] = "1961"
+	f := newFixture(t, wiki)
+	spec := catalog.Spec{Seeds: append(seeds, "Q9"), Limit: 4}
+	listsAgain := func() bool {
+		f.site.TakeLog()
+		require.NoError(t, f.try(spec))
+		assert.Len(t, f.outcomes(), 4)
+		return slices.ContainsFunc(f.site.TakeLog(), func(r wikisim.Request) bool { return r.Form["generator"] != nil })
+	}
+	assert.True(t, listsAgain())
+	assert.True(t, listsAgain())
+	assert.Contains(t, f.outcomes()["Old.jpg"], "before_1990")
+	spec.Keep = drop.Keep{drop.Before1990}
+	assert.True(t, listsAgain())
+	assert.NotContains(t, f.outcomes()["Old.jpg"], "before_1990")
 }
 
 func TestAListSpreadsItsShareOverItsPeople(t *testing.T) {

@@ -82,7 +82,8 @@ func (c *Catalog) LatestMine(ctx context.Context, collection Collection) (Mine, 
 	return mine, err
 }
 
-// BeginPass starts a new walk through a mine's source, unless an unfinished one has the same seeds.
+// BeginPass starts a new walk through a mine's source, unless an unfinished one has the same seeds and filters.
+// One that was ended by its limit goes on only under a higher limit.
 func (c *Catalog) BeginPass(ctx context.Context, mine Mine) error {
 	return c.Atomically(ctx, func(c *Catalog) error {
 		// Seeds that have gone from the site are remembered no more.
@@ -94,8 +95,11 @@ func (c *Catalog) BeginPass(ctx context.Context, mine Mine) error {
 		}
 		fresh, err := column[int](ctx, c, `
 			UPDATE sources SET pass = pass + 1, seeds = coalesce($2::text[], '{}'), finished = false
-			WHERE id = $1 AND (finished OR $2::text[] IS NULL OR seeds <> $2) RETURNING pass`,
-			mine.SourceID, mine.Spec.Seeds)
+			WHERE id = $1 AND (finished OR $2::text[] IS NULL OR seeds <> $2 OR (
+				SELECT last.ended_at >= last.begun_at AND $4 BETWEEN 1 AND (last.spec ->> 'limit')::integer
+					OR last.spec -> 'keep' IS DISTINCT FROM (SELECT spec -> 'keep' FROM mines WHERE id = $3)
+				FROM mines last WHERE source_id = $1 AND begun_at IS NOT NULL ORDER BY begun_at DESC LIMIT 1))
+			RETURNING pass`, mine.SourceID, mine.Spec.Seeds, mine.ID, mine.Spec.Limit)
 		if err != nil {
 			return err
 		}
