@@ -205,7 +205,8 @@ func (c Curator) erasePerson(ctx context.Context, e Erasure) error {
 	return nil
 }
 
-// RemoveHeldBack takes out of a collection and its versions the files that have come to name someone forgotten.
+// RemoveHeldBack removes the files that have come to name someone forgotten. Those that a version has stay as dropped,
+// since nobody has seen and agreed to what the version would lose.
 func (c Curator) RemoveHeldBack(ctx context.Context, collection int64) error {
 	files, err := c.Catalog.Blanked(ctx, collection)
 	if err != nil || len(files) == 0 {

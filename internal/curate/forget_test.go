@@ -274,6 +274,12 @@ func TestAFileEditedToNameSomeoneForgottenIsNotDescribedForEver(t *testing.T) {
 	assert.Empty(t, waiting)
 
 	require.NoError(t, f.RemoveHeldBack(ctx, f.collection.ID))
+	assert.Equal(t, drop.Forgotten, f.file("edited").Dropped)
+	assert.NotContains(t, f.everything(), "Costa")
+	assert.Len(t, f.samples(version), 2, "a mine takes nothing out of a version")
+	assert.Equal(t, 1, f.build(dataset.Selection{}).Manifest.Samples())
+
+	f.forget(Request{File: "edited"})
 	assert.Equal(t, []string{"kept"}, f.keys())
 	assert.Len(t, f.samples(version), 1)
 }

@@ -44,7 +44,7 @@ type Explanation struct {
 // Explanations lists every reason, in pipeline order.
 var Explanations = []Explanation{
 	{Deleted, "metadata", "the source no longer has it"},
-	{Forgotten, "metadata", "it now names someone forgotten, and goes when the mine ends"},
+	{Forgotten, "metadata", "it now names someone forgotten; `waldo forget --file` takes it out of versions"},
 	{NotPhoto, "metadata", "a drawing, video, sound or document"},
 	{Licence, "metadata", "no recognised free licence"},
 	{DeletionTag, "metadata", "tagged for deletion"},

@@ -17,7 +17,7 @@ type Funnel struct {
 	Failed  int                 `json:"failed"`
 	Dropped map[drop.Reason]int `json:"dropped"`
 	Waiting map[Stage]int       `json:"waiting"` // by the last stage completed
-	// HeldBack are files that the sources offered, which are forgotten or name someone who is. They are not in Files.
+	// HeldBack are files that the sources offered, which are forgotten or name someone who is.
 	HeldBack int `json:"held_back"`
 }
 

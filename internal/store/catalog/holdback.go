@@ -133,15 +133,14 @@ func (c *Catalog) holdBackCaptions(ctx context.Context, results []CaptionResult)
 	return nil
 }
 
-// holdBack counts files of a source as held back. It blanks any rows that they have, since only a curator can take
-// those out of versions.
+// holdBack counts files of a source as held back. It blanks any rows that they have, for a curator to remove.
 func (c *Catalog) holdBack(ctx context.Context, forgotten forget.List, source int64, keys []string) error {
 	if err := c.CountHeldBack(ctx, forgotten, source, keys); err != nil || len(keys) == 0 {
 		return err
 	}
 	return c.exec(ctx, `
 		UPDATE files SET dropped = $3, stage = 'found', generation = generation + 1,
-			pass = (SELECT pass FROM sources WHERE id = $1), name = '', revision = '', location = '', description = '',
+			pass = (SELECT pass FROM sources WHERE id = $1), name = key, revision = '', location = '', description = '',
 			attribution = '{}', candidates = '{}', failure = '', caption_version = '', text = '', people = '[]',
 			named = '{}', links = '[]', absent = '{}', reading = '{}'
 		WHERE source_id = $1 AND key = ANY($2)`, source, keys, string(drop.Forgotten))
@@ -169,8 +168,9 @@ func (c *Catalog) heldBack(ctx context.Context, collection int64) (count int, er
 	return count, err
 }
 
-// Blanked gives the rows of files that were held back after they had been recorded.
+// Blanked gives the rows of files that were held back after they had been recorded, and that no version has.
 func (c *Catalog) Blanked(ctx context.Context, collection int64) ([]int64, error) {
-	return column[int64](ctx, c, `SELECT id FROM files WHERE collection_id = $1 AND dropped = $2`,
-		collection, string(drop.Forgotten))
+	return column[int64](ctx, c, `
+		SELECT id FROM files f WHERE collection_id = $1 AND dropped = $2
+			AND NOT EXISTS (SELECT FROM members WHERE file_id = f.id)`, collection, string(drop.Forgotten))
 }
