@@ -31,7 +31,7 @@ type correction struct {
 
 const (
 	hiddenWidth   = 64
-	hiddenDropout = 0.3
+	hiddenDropout = 0.35
 	geometryWidth = spatialWidth + ranksWidth
 	// The first four names each have a rank, and another for when they are the last.
 	nameRanks = 8
@@ -117,7 +117,7 @@ func (n *correction) names(s *torch.Scope, b *batch) torch.Tensor {
 		}
 		ranks = append(ranks, e.ranks()...)
 	}
-	x := n.Encoder.Forward(n.Words.Forward(s, sequences).Dropout(n.config.Dropout), lengths, own)
+	x := n.Encoder.Forward(n.Words.Forward(s, sequences), lengths, own)
 	x = n.Narrow.Forward(x).Dropout(hiddenDropout)
 	x = n.Trigram.Then(torch.ReLU, torch.Concat(1, x.Rows(s.Indices(previous)), x, x.Rows(s.Indices(next))))
 

@@ -3,6 +3,7 @@ package builtin
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"waldo/internal/caption"
 	"waldo/internal/dataset"
@@ -39,7 +40,7 @@ var terms = [TermCount]struct {
 	weight float64
 }{
 	size:             {Priors, 0.1},
-	sizeIfFirst:      {Priors, 1},
+	sizeIfFirst:      {Priors, 1.1},
 	bystander:        {Priors, -1},
 	offCentreIfFirst: {Priors, -3.5},
 	mentionOrder:     {Priors, -0.8},
@@ -74,7 +75,9 @@ type scene struct {
 	*dataset.Sample
 	centres []float64
 	// prominence is how far a caption's writer would count each person: 1 for the main ones, near 0 for bystanders.
-	prominence          []float64
+	prominence []float64
+	// subject is how surely the first name is what the photo is of: less so if the caption opens with something else.
+	subject             float64
 	largest, sharpest   float64
 	leftmost, rightmost float64 // of the prominent people's centres
 }
@@ -82,7 +85,10 @@ type scene struct {
 func newScene(s *dataset.Sample) scene {
 	// A person with this share of the reference area is counted in full, and one with a quarter of it not at all.
 	const counted = 0.3
-	c := scene{Sample: s, leftmost: 1}
+	c := scene{Sample: s, leftmost: 1, subject: 1}
+	if opening, _, _ := strings.Cut(s.Caption, caption.Mask); len(strings.Fields(opening)) > 2 {
+		c.subject = 0.5
+	}
 	var areas []float64
 	for box, b := range s.Boxes {
 		c.centres, areas = append(c.centres, centreX(b)), append(areas, max(b.Area(), 1e-6))
@@ -125,8 +131,8 @@ func (c scene) addPriors(t *Terms, box, rank int, placed bool) {
 		return
 	}
 	if rank == 0 {
-		t.set(sizeIfFirst, c.relativeSize(box))
-		t.set(offCentreIfFirst, math.Abs(c.centres[box]-0.5))
+		t.set(sizeIfFirst, c.subject*c.relativeSize(box))
+		t.set(offCentreIfFirst, c.subject*math.Abs(c.centres[box]-0.5))
 	}
 	if len(c.People) > 1 {
 		left, right := c.neighbours(box, false)
