@@ -55,7 +55,7 @@ func TestTheSampleGoesThroughEveryStage(t *testing.T) {
 	} {
 		assert.Contains(t, summary, part)
 	}
-	assert.NotContains(t, summary, "%")
+	assert.NotContains(t, summary, "left_to_right", "no table of scores")
 
 	u.up()
 	assert.Equal(t, summary, u.run(job...), "running it again changes nothing")

@@ -91,7 +91,7 @@ func TestReviewersCorrectACrawlWhosePersonIsThenForgotten(t *testing.T) {
 	wiki.Photo("Meeting.jpg", "Grace Hopper meets Eileen Collins.", meeting, "Grace Hopper", "Eileen Collins")
 	u.visit(wiki, wikisim.Behaviour{})
 	u.up()
-	mine := []string{"mine", "wiki", "--category", "Grace Hopper", "--no-limits"}
+	mine := []string{"mine", "wiki", "--category", "Grace Hopper", "--category", "Eileen Collins", "--no-limits"}
 	u.run(mine...)
 	assert.Contains(t, u.fail(2, "serve", "--listen", "0.0.0.0:0"), "--reviewer")
 

@@ -100,5 +100,6 @@ func (c collectionStatus) print(lasting bool) {
 		printVersion(version)
 	}
 	printRuns(c.Models)
+	printSpace(c.Name, c.Space)
 	printWork(os.Stdout, c.Name, c.Collection, lasting)
 }
