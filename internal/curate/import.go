@@ -148,7 +148,9 @@ func (im *importer) copySample(ctx context.Context, writer *objects.Writer, s *d
 	if err != nil {
 		return err
 	}
-	s.Width, s.Height, err = photo.WholeSize(ctx, image)
+	if s.Width == 0 {
+		s.Width, s.Height, err = photo.WholeSize(ctx, image)
+	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", s.ImageKey, err)
 	}

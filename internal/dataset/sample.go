@@ -29,7 +29,7 @@ type Sample struct {
 	Sidecar
 	Attribution Attribution `json:"attribution"`
 
-	// The size of the image once decoded; zero in a release that has not been imported.
+	// The size of the image once decoded; it may be zero in a release that has not been imported.
 	Width  int `json:"width"`
 	Height int `json:"height"`
 

@@ -20,7 +20,8 @@ type Destination interface {
 	Published(ctx context.Context) iter.Seq2[string, error]
 	// Get reads a published file, or gives fs.ErrNotExist.
 	Get(ctx context.Context, path string) ([]byte, error)
-	// Put writes a small file, which need not be durable until the next Save. It is safe for concurrent use.
+	// Put writes a small file, which need not be durable until the mark is next saved.
+	// It is safe for concurrent use.
 	Put(ctx context.Context, path string, content []byte) error
 	// Save streams a file, whole or not at all.
 	Save(ctx context.Context, path string, write func(io.Writer) error) error

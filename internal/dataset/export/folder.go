@@ -90,15 +90,15 @@ func (f Folder) Put(_ context.Context, path string, content []byte) error {
 	return os.WriteFile(f.staged(path), content, 0o666)
 }
 
-// Save first flushes all that Put has written, in one call instead of one a file.
+// Save flushes all that has been written before it saves the mark, in one call instead of one a file.
 func (f Folder) Save(_ context.Context, path string, write func(io.Writer) error) error {
-	if err := f.flush(); err != nil {
-		return err
-	}
 	// Written beside the staged files, what a crash leaves of it is never published.
 	written, target := f.join(hiddenFolder, "saved"), f.staged(path)
 	if path == IncompleteMark {
 		target = f.join(path)
+		if err := f.flush(); err != nil {
+			return err
+		}
 	}
 	if err := disk.WriteFile(written, write); err != nil {
 		return err

@@ -123,16 +123,22 @@ func (r *Release) measure(ctx context.Context, s *dataset.Sample, detections []d
 	if err != nil {
 		return err
 	}
-	if err := photo.WithinMemory(ctx, file, func() error { return measureSharpness(file, faces) }); err != nil {
+	s.Faces = faces
+	if err := photo.WithinMemory(ctx, file, func() error { return measurePixels(s, file) }); err != nil {
 		return err
 	}
-	s.Faces, s.Background = faces, link.Background(faces, s.Links)
+	s.Background = link.Background(faces, s.Links)
 	return nil
 }
 
-func measureSharpness(file []byte, faces []*geom.Face) error {
+// measurePixels gives the faces their sharpness. It notes the size too, which spares an import a second decoding.
+func measurePixels(s *dataset.Sample, file []byte) error {
 	m, err := photo.Decode(file)
-	for _, face := range faces {
+	if err != nil {
+		return err
+	}
+	s.Width, s.Height = m.Width, m.Height
+	for _, face := range s.Faces {
 		if face != nil && err == nil {
 			face.Sharpness, err = m.Sharpness(face.Box)
 		}

@@ -49,8 +49,9 @@ func (s *Store) Purge(ctx context.Context, keys []string) error {
 		return nil
 	}
 	if isRefused(err) || status(err) == http.StatusNotImplemented {
-		return fmt.Errorf("%w (%w). If %s has versioning on, expire its noncurrent versions with a lifecycle rule, "+
-			"and allow waldo's keys s3:GetBucketVersioning, s3:ListBucketVersions and s3:DeleteObjectVersion",
+		return fmt.Errorf("%w (%w). If %s has versioning on, only a lifecycle rule that expires noncurrent versions "+
+			"will delete these. For later deletions, allow waldo's keys "+
+			"s3:GetBucketVersioning, s3:ListBucketVersions and s3:DeleteObjectVersion",
 			ErrVersionsKept, err, s.Address(""))
 	}
 	return err
