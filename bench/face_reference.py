@@ -6,6 +6,7 @@ Usage: face_reference.py yunet|facenet|checkpoints, with a JSON question on stan
 import base64
 import json
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import cv2
@@ -47,5 +48,5 @@ def checkpoints(question: Message) -> None:
 
 
 if __name__ == "__main__":
-    answers = {"yunet": yunet, "facenet": facenet, "checkpoints": checkpoints}
+    answers: dict[str, Callable[[Message], object]] = {"yunet": yunet, "facenet": facenet, "checkpoints": checkpoints}
     json.dump(answers[sys.argv[1]](json.load(sys.stdin)), sys.stdout)

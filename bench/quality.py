@@ -15,9 +15,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from huggingface_hub import hf_hub_download
 from huggingface_hub.constants import HF_HUB_CACHE
-from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
 
 from measure import WALDO, Row, new_home, run, take_testdata
 
@@ -196,10 +194,15 @@ def captioned_links(rows: dict[str, Row], folder: Path, decoys: dict[str, list[s
 
 def add_decoys(source: Path, folder: Path, rng: random.Random) -> dict[str, list[str]]:
     """Copy a folder, and end each caption with three known people who are not in its photo."""
-    shutil.copytree(source, folder, dirs_exist_ok=True)
+    for file in source.glob("**/*.*"):
+        copy = folder / file.relative_to(source)
+        if not copy.exists():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
     known = sorted({portrait["name"] for portrait in read_lines(source / "portraits.jsonl")})
     truths = {truth["file_name"]: truth for truth in read_lines(source / "truth.jsonl")}
-    decoys, lines = {}, []
+    decoys: dict[str, list[str]] = {}
+    lines = []
     for row in read_lines(source / "metadata.jsonl"):
         # A decoy who shares a surname with someone in the caption would change whom the caption means.
         taken = row["caption"] + " ".join(person["name"] for person in truths[row["file_name"]]["people"])
@@ -207,7 +210,6 @@ def add_decoys(source: Path, folder: Path, rng: random.Random) -> dict[str, list
         first, second, third = decoys[row["file_name"]] = rng.sample(absent, 3)
         caption = f"{row['caption'].rstrip('.')}. The news also reached {first}, {second} and {third} that day."
         lines.append(json.dumps(row | {"caption": caption}) + "\n")
-    (folder / "metadata.jsonl").unlink()
     (folder / "metadata.jsonl").write_text("".join(lines))
     return decoys
 
@@ -222,21 +224,18 @@ def real_photos(shared: Path, options: argparse.Namespace) -> Iterator[Row]:
 
 
 def add_face_models(shared: Path, home: Path) -> None:
-    """Where the hub does not serve YuNet and FaceNet, use a folder of the other models and test copies of those."""
+    """Where the hub does not serve YuNet, use test copies of it and FaceNet, in a cache that ends with this run."""
     try:
-        hf_hub_download("py-feat/facenet", "facenet_20180402_114759_vggface2.pth")
-    except (HfHubHTTPError, LocalEntryNotFoundError):
-        # These fetch the tagger and the detector.
-        waldo("inspect", "caption", stdin="Sally Ride speaks.")
-        waldo("inspect", "photo", shared / "data/captioned/photos/ag0080.jpg")
-        models = home / "models"
-        run(sys.executable, shared / "tools/face_models.py", models)
-        for snapshot in Path(HF_HUB_CACHE).glob("models--*/snapshots/*"):
-            folder = models.joinpath(*snapshot.parents[1].name.split("--")[1:])
-            folder.mkdir(parents=True, exist_ok=True)
-            for file in (file for file in snapshot.iterdir() if not (folder / file.name).exists()):
-                (folder / file.name).symlink_to(file)
-        os.environ["WALDO_MODELS"] = str(models)
+        waldo("inspect", "photo", "--faces", "facenet", shared / "data/captioned/photos/ag0080.jpg")
+    except RuntimeError:
+        copies, cache = home / "copies", home / "hub"
+        run(sys.executable, shared / "tools/face_models.py", copies)
+        for model in copies.glob("*/*"):
+            shutil.copytree(model, cache / f"models--{model.parent.name}--{model.name}/snapshots/main")
+        for model in Path(HF_HUB_CACHE).glob("models--*"):
+            if not (cache / model.name).exists():
+                (cache / model.name).symlink_to(model)
+        os.environ["HF_HUB_CACHE"] = str(cache)
 
 
 MEASUREMENTS: list[Callable[[Path, argparse.Namespace], Iterator[Row]]] = [

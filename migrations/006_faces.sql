@@ -53,7 +53,8 @@ CREATE INDEX ON changed_references (collection_id);
 CREATE FUNCTION note_changed_reference() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO changed_references
-    SELECT DISTINCT id, hashtextextended(identity, 0) FROM collections, unnest(ARRAY[OLD.identity, NEW.identity]) identity
+    SELECT DISTINCT id, hashtextextended(identity, 0)
+    FROM collections, unnest(ARRAY[OLD.identity, NEW.identity]) identity
     WHERE id = coalesce(OLD.collection_id, NEW.collection_id) AND identity IS NOT NULL;
     RETURN NULL;
 END $$;

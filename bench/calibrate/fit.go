@@ -10,7 +10,7 @@ import (
 	"waldo/internal/link"
 )
 
-var (
+const (
 	// The shares of decoys that may pass the cut, and that may become a reference.
 	decoyShare     = 0.007
 	sureDecoyShare = 0.001
@@ -72,8 +72,8 @@ func decoyQuantile(examples []example, share float64, score func(link.Pair) floa
 
 // fitWeights is a logistic regression with a floor. The sets say who is pictured but not where, and a pictured person
 // whose face is hidden gets a stranger's face, just as a decoy does. So the odds that a name is pictured are
-// right + hidden, where log(right) is linear in the evidence and hidden is a constant; and the odds that its face is the
-// right one are right / (1 + hidden).
+// right + hidden, where log(right) is linear in the evidence and hidden is a constant; and the odds that its face is
+// the right one are right / (1 + hidden).
 func fitWeights(examples []example) (link.Evidence, error) {
 	var rows []link.Evidence
 	var isPictured []float64

@@ -13,7 +13,7 @@ import (
 	"waldo/internal/photo/geom"
 )
 
-var (
+const (
 	axisCount = 32
 	// Whitening is partial: this share of the total variance is added to each axis's own.
 	varianceFloor = 0.04
@@ -67,7 +67,8 @@ func averages(faces []geom.Embedding) []geom.Embedding {
 			groups[nearest] = append(groups[nearest], face)
 		}
 		centres = nil
-		for _, group := range slices.DeleteFunc(groups, func(g []geom.Embedding) bool { return len(g) < smallestGroup }) {
+		groups = slices.DeleteFunc(groups, func(g []geom.Embedding) bool { return len(g) < smallestGroup })
+		for _, group := range groups {
 			average := mean(group)
 			centres = append(centres, narrow(average, 1/floats.Norm(average, 2)))
 		}

@@ -29,6 +29,7 @@ func FaceReference[T any](t testing.TB, name string, question any) (answer T) {
 	t.Helper()
 	input, err := json.Marshal(question)
 	require.NoError(t, err)
-	require.NoError(t, json.Unmarshal(Python(t, input, filepath.Join(Root(), "bench", "face_reference.py"), name), &answer))
+	output := Python(t, input, filepath.Join(Root(), "bench", "face_reference.py"), name)
+	require.NoError(t, json.Unmarshal(output, &answer))
 	return answer
 }

@@ -147,7 +147,8 @@ func BenchmarkLinkingAfterOneChange(b *testing.B) {
 	f.exec(`ALTER TABLE files DISABLE TRIGGER USER`)
 	f.exec(`INSERT INTO people SELECT 1, 'p' || n, 'p' || n, '{}', '', '{}' FROM generate_series(0, $1) n`, people)
 	f.exec(`
-		INSERT INTO portraits (collection_id, identity, source_id, name, location, stamp, image, face_version, embedding)
+		INSERT INTO portraits (collection_id, identity, source_id, name, location, stamp, image, face_version,
+			embedding)
 		SELECT 1, 'p' || n, source_id, name, '', '', image, face_version, embedding
 		FROM portraits, generate_series(0, $1) n`, people)
 	f.exec(`

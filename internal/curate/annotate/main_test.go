@@ -127,7 +127,8 @@ func newFixture(t testing.TB) *fixture {
 	t.Cleanup(func() { _ = db.PgConn().Conn().Close() })
 	collection, err := rows.AddCollection(t.Context(), "album")
 	require.NoError(t, err)
-	mine, err := rows.AddMine(t.Context(), collection.ID, album{}, catalog.Spec{Until: catalog.Annotated, Link: link.Defaults})
+	spec := catalog.Spec{Until: catalog.Annotated, Link: link.Defaults}
+	mine, err := rows.AddMine(t.Context(), collection.ID, album{}, spec)
 	require.NoError(t, err)
 	models := &fakeModels{choice: analysis.FaceChoice{Model: link.FaceNet}, trouble: func(string) error { return nil }}
 	return &fixture{t: t, db: db, models: models, Job: Job{
@@ -204,10 +205,11 @@ func (f *fixture) link() (linked []int64) {
 }
 
 func (f *fixture) summaries() (files []catalog.FileSummary) {
-	require.NoError(f.t, f.Catalog.EachFile(f.t.Context(), f.Mine.CollectionID, 0, func(file catalog.FileSummary) error {
+	err := f.Catalog.EachFile(f.t.Context(), f.Mine.CollectionID, 0, func(file catalog.FileSummary) error {
 		files = append(files, file)
 		return nil
-	}))
+	})
+	require.NoError(f.t, err)
 	return files
 }
 

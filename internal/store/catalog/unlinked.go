@@ -83,5 +83,6 @@ func (c *Catalog) countReviewed(ctx context.Context, collection int64, counts ma
 		return nil
 	}, `
 		SELECT `+summaryFields+`, NULL AS split FROM files f
-		WHERE collection_id = $1 AND`+kept+`AND image IN (SELECT image FROM claims WHERE collection_id = $1)`, collection)
+		WHERE collection_id = $1 AND`+kept+`AND image IN (SELECT image FROM claims WHERE collection_id = $1)`,
+		collection)
 }
