@@ -117,8 +117,9 @@ type album struct{ Album bool }
 
 func (album) Origin() string { return "album" }
 
-func newFixture(t testing.TB) *fixture {
-	address := testservers.Database(t)
+func newFixture(t testing.TB) *fixture { return fixtureOn(t, testservers.Database(t)) }
+
+func fixtureOn(t testing.TB, address string) *fixture {
 	rows, err := catalog.Open(t.Context(), address)
 	require.NoError(t, err)
 	t.Cleanup(rows.Close)
