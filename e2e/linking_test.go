@@ -67,7 +67,8 @@ func TestFullAModelIsTrainedFurtherScoredAndLoadedInPython(t *testing.T) {
 	assert.Equal(t, untrained["builtin"], score("demo", "--model", "builtin")[trainer.Model])
 
 	u.run("export", "demo/second", "--out", "s3://waldo/exports/second")
-	answer := u.run("link", filepath.Join(dir, "photos/pair-1.jpg"), "Tony Blair in a uniform thanks Sally Ride.",
+	// Only a client has the local S3 in its settings. Without one, an s3:// address is on AWS.
+	answer := u.client().run("link", filepath.Join(dir, "photos/pair-1.jpg"), "Tony Blair thanks Sally Ride.",
 		"--model", "s3://waldo/exports/second", "--json", "--inputs")
 	var chances [][]float64
 	require.NoError(t, json.Unmarshal(testenv.Python(t, []byte(answer), filepath.Join(folder, "example.py"), folder),
