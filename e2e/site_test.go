@@ -67,10 +67,10 @@ func (g guest) get(address string, status int) string {
 	return g.send(http.MethodGet, address, "", nil, status)
 }
 
-func (g guest) post(address string, form url.Values) string {
+func (g guest) post(address string, form url.Values) {
 	g.t.Helper()
 	body := strings.NewReader(form.Encode())
-	return g.send(http.MethodPost, address, "application/x-www-form-urlencoded", body, http.StatusOK)
+	g.send(http.MethodPost, address, "application/x-www-form-urlencoded", body, http.StatusOK)
 }
 
 // answer opens a question as a reviewer, and sends its form.
@@ -124,7 +124,8 @@ func TestReviewersCorrectACrawlWhosePersonIsThenForgotten(t *testing.T) {
 
 	kind, form := testenv.Upload(t, map[string]string{"caption": "Tony Blair waves."}, meeting())
 	var linked predict.Result
-	require.NoError(t, json.Unmarshal([]byte(site.send(http.MethodPost, "/api/link", kind, form, http.StatusOK)), &linked))
+	answer := site.send(http.MethodPost, "/api/link", kind, form, http.StatusOK)
+	require.NoError(t, json.Unmarshal([]byte(answer), &linked))
 	assert.Equal(t, new(0), linked.People[0].Box)
 
 	u.run("forget", "--person", "Q2", "--yes")

@@ -223,7 +223,8 @@ func TestARunGoesOnAfterItsVersionLosesSamples(t *testing.T) {
 
 func TestARecordOfTheFirstReleaseIsOfItsRequest(t *testing.T) {
 	var record Record
-	stored := `{"format": 1, "config": {"preset": "small", "head": "guided", "steps": 800, "layers": 2, "rate": 0.0002}}`
+	stored := `{"format": 1, "config": {
+		"preset": "small", "head": "guided", "steps": 800, "layers": 2, "rate": 0.0002}}`
 	require.NoError(t, json.Unmarshal([]byte(stored), &record))
 	assert.True(t, record.wasAsked(Request{Preset: "small"}))
 	assert.False(t, record.wasAsked(Request{Preset: "small", Steps: 10}))

@@ -2,6 +2,7 @@ package curate
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -124,7 +125,7 @@ func TestForgettingLeavesNoFormOfTheNameAndNoPhoto(t *testing.T) {
 	assert.Empty(t, now.Manifest.LeftOut)
 
 	f.save(martha)
-	again := append(hers, shot{key: "new", caption: "*Martha Hollis* is back.", pixels: "HER PHOTO new"})
+	again := append(slices.Clone(hers), shot{key: "new", caption: "*Martha Hollis* is back.", pixels: "HER PHOTO new"})
 	assert.Equal(t, len(again), f.mineAgain(append(again, others...)...))
 	f.build(dataset.Selection{})
 	requireGone()

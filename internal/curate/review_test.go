@@ -40,7 +40,8 @@ func TestARejectionPassesToALargerCopy(t *testing.T) {
 				require.NoError(t, err)
 				signature, err := duplicate.Sign(m)
 				require.NoError(t, err)
-				_, err = f.db.Exec(t.Context(), `UPDATE files SET signature = $2, width = $3, height = $4 WHERE key = $1`,
+				_, err = f.db.Exec(t.Context(),
+					`UPDATE files SET signature = $2, width = $3, height = $4 WHERE key = $1`,
 					key, signature, m.Width, m.Height)
 				require.NoError(t, err)
 				require.NoError(t, f.Collate(t.Context(), f.mine))

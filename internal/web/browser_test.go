@@ -49,22 +49,22 @@ func TestFullBackAndUndoChangeTheAnswerBefore(t *testing.T) {
 	tab.Back()
 	assert.Contains(t, tab.Text("main"), "You answered: yes")
 	press(tab, "n")
-	assert.Equal(t, answers{"first": review.Wrong}, f.answers(1, 0))
-	assert.Empty(t, f.answers(2, 0))
+	assert.Equal(t, answers{"first": review.Wrong}, f.answers(1))
+	assert.Empty(t, f.answers(2))
 
 	press(tab, "2")
-	assert.Equal(t, answers{"first": 1}, f.answers(2, 0))
+	assert.Equal(t, answers{"first": 1}, f.answers(2))
 	press(tab, "u")
 	assert.Equal(t, "Is this Eileen Collins?", tab.Text("h1"))
 	press(tab, "s")
-	assert.Empty(t, f.answers(2, 0))
+	assert.Empty(t, f.answers(2))
 
 	other := tab.Another()
 	other.Do(chromedp.Navigate(f.server.URL + "/c/album/answers"))
 	rename(other, "second")
 	tab.Do(page.BringToFront())
 	press(tab, "p")
-	assert.Equal(t, answers{"first": review.NotPictured}, f.answers(3, 0))
+	assert.Equal(t, answers{"first": review.NotPictured}, f.answers(3))
 }
 
 func TestFullAKeyAnswersOnlyForALinkOnScreen(t *testing.T) {
@@ -82,8 +82,8 @@ func TestFullAKeyAnswersOnlyForALinkOnScreen(t *testing.T) {
 	tab.Do(chromedp.Evaluate(`addEventListener("load", () => document.querySelector(".yes").click())`, nil))
 	close(pictures)
 	tab.Await(answersOpen)
-	assert.Equal(t, answers{"first": 0}, f.answers(1, 0))
-	assert.Empty(t, f.answers(2, 0))
+	assert.Equal(t, answers{"first": 0}, f.answers(1))
+	assert.Empty(t, f.answers(2))
 }
 
 func TestFullWhatIsRemovedIsNotShownFromTheCache(t *testing.T) {
@@ -118,7 +118,7 @@ func TestFullReviewersSignInBehindATLSProxy(t *testing.T) {
 	tab := browser.Open(t)
 	tab.Do(chromedp.Navigate(proxy.URL + "/c/album/review?token=" + token))
 	press(tab, "y")
-	assert.Equal(t, answers{"first": 0}, f.answers(1, 0))
+	assert.Equal(t, answers{"first": 0}, f.answers(1))
 	assert.True(t, tab.Holds(`location.protocol == "https:" && !location.href.includes("token")`))
 
 	stranger := f.stranger()
@@ -141,7 +141,7 @@ const unreachable = `[...document.querySelectorAll("a[href], button, select, tex
 
 func TestFullEveryPageFitsAPhoneAndAKeyboard(t *testing.T) {
 	f := threeLinks(t)
-	f.know("name:grace hopper", "Grace Hopper")
+	f.knowHopper("name:grace hopper")
 	f.add(crowd, 0.9, 0.9, 0.9, 0.9, 0.9, 0.9, 0.9, 0.9)
 	f.add("*Mae Jemison* meets *Grace Hopper*.")
 	id := f.train("short", trainer.Point{Step: 2, Loss: 2}, trainer.Point{Step: 10, Loss: 1, Accuracy: new(0.7)})

@@ -12,7 +12,7 @@ import (
 func TestEveryPageNeedsATokenEvenOnLoopback(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	portrait := f.know("Q1", "Grace Hopper")
+	portrait := f.knowHopper("Q1")
 	for _, page := range []string{"/", "/c/album", "/c/album/people/Q1", "/" + portrait, "/link"} {
 		for _, query := range []string{"", "?token=", "?token=guess"} {
 			refused := f.stranger().get(page + query)

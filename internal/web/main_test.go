@@ -114,8 +114,9 @@ func (f *fixture) store(picture []byte) string {
 	return key
 }
 
-// know adds a person with a portrait.
-func (f *fixture) know(identity, name string) (portrait string) {
+// knowHopper adds Grace Hopper, with a portrait.
+func (f *fixture) knowHopper(identity string) (portrait string) {
+	const name = "Grace Hopper"
 	person := source.Person{
 		Known: caption.Known{Identity: identity, Name: name}, Portraits: []source.Image{{Name: name + ".jpg"}},
 	}
@@ -161,13 +162,13 @@ func (f *fixture) add(marked string, probabilities ...float64) {
 	f.exec(`UPDATE files SET links = $2, why = $3, link_due = false WHERE key = $1`, name, links, why)
 }
 
-// answers gives what each reviewer has said of one of a file's people.
-func (f *fixture) answers(id int64, person int) map[string]review.Answer {
+// answers gives what each reviewer has said of a file's first person.
+func (f *fixture) answers(id int64) map[string]review.Answer {
 	file, err := f.Catalog.File(f.t.Context(), f.mine.CollectionID, id, 0)
 	require.NoError(f.t, err)
 	reviews, err := f.Catalog.Reviews(f.t.Context(), f.mine.CollectionID, nil)
 	require.NoError(f.t, err)
-	return reviews.Answers(review.Question{Photo: file.Photo(), Person: person})
+	return reviews.Answers(review.Question{Photo: file.Photo()})
 }
 
 // A visitor is a browser without scripts, and the page that it is on.
@@ -257,7 +258,8 @@ func (v *visitor) follow(relation string) *visitor {
 // cards gives the names of the files that a page shows.
 func (v *visitor) cards() (names []string) {
 	require.Equal(v.t, http.StatusOK, v.status, v.body)
-	for _, card := range regexp.MustCompile(`<a class="quiet" href="[^"]*">(\S+)</a>`).FindAllStringSubmatch(v.body, -1) {
+	title := regexp.MustCompile(`<a class="quiet" href="[^"]*">(\S+)</a>`)
+	for _, card := range title.FindAllStringSubmatch(v.body, -1) {
 		names = append(names, card[1])
 	}
 	return names

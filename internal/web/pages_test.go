@@ -177,7 +177,7 @@ func TestAPersonsPage(t *testing.T) {
 	f := threeLinks(t)
 	f.add("*Sally Ride* meets *Grace Hopper*.", 0.9)
 	identity := caption.NameIdentity("Grace Hopper")
-	portrait, address := f.know(identity, "Grace Hopper"), "/c/album/people/"+url.PathEscape(identity)
+	portrait, address := f.knowHopper(identity), "/c/album/people/"+url.PathEscape(identity)
 	v := f.owner()
 	assert.Contains(t, v.get("/c/album/gallery?q=hop").body, address)
 	assert.Regexp(t, `(?s)<b>2</b> kept photos.*<b>1</b> face links.*<b>no</b> split.*`+portrait, v.get(address).body)

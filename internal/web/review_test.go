@@ -31,13 +31,13 @@ func TestAnAnswerIsSavedUnderTheNameThatItsPageShows(t *testing.T) {
 	page := f.reviewer("First")
 	page.post("/c/album/reviewer", url.Values{"name": {"second"}})
 	assert.Contains(t, page.press("yes").body, "Reviewing as second")
-	assert.Equal(t, answers{"first": 0}, f.answers(1, 0))
+	assert.Equal(t, answers{"first": 0}, f.answers(1))
 
 	f = threeLinks(t, "first", "second")
 	page = f.reviewer("first")
 	page.get("/?token=" + f.Gate["second"])
 	page.press("no")
-	assert.Equal(t, answers{"first": review.Wrong}, f.answers(1, 0))
+	assert.Equal(t, answers{"first": review.Wrong}, f.answers(1))
 	forged := url.Values{"reviewer": {"first"}, "proof": {f.Gate.sign("second").Proof}, "answer": {"undo"}}
 	assert.Equal(t, http.StatusForbidden, page.post("/c/album/review/1/0", forged).status)
 }
@@ -47,11 +47,11 @@ func TestUndoAndSkip(t *testing.T) {
 	f := threeLinks(t)
 	undone := f.reviewer("first").press("1").press("undo")
 	assert.Contains(t, undone.body, "Is this Grace Hopper?")
-	assert.Empty(t, f.answers(1, 0))
+	assert.Empty(t, f.answers(1))
 
 	end := undone.press("skip").press("yes").press("yes")
 	assert.Contains(t, end.body, "Nothing is left")
-	assert.Empty(t, f.answers(1, 0))
+	assert.Empty(t, f.answers(1))
 	assert.Contains(t, end.get("/c/album/review").body, "Nothing is left", "a skip lasts")
 	assert.Contains(t, f.reviewer("second").body, "Is this Grace Hopper?")
 	assert.Contains(t, f.reviewer("third").body, "Is this Grace Hopper?", "a skip takes nobody's place")
@@ -77,7 +77,7 @@ func TestEachLinkGoesToTwoOfThreeReviewers(t *testing.T) {
 		}
 	}
 	for id := range int64(3) {
-		assert.Len(t, f.answers(id+1, 0), 2)
+		assert.Len(t, f.answers(id+1), 2)
 	}
 }
 
@@ -97,7 +97,7 @@ func TestAnAnswerToALinkThatHasChangedIsRefused(t *testing.T) {
 	page := f.reviewer("first")
 	f.exec(`UPDATE files SET links = jsonb_set(links, '{0,box}', '1')`)
 	assert.Equal(t, http.StatusConflict, page.press("yes").status)
-	assert.Empty(t, f.answers(1, 0))
+	assert.Empty(t, f.answers(1))
 }
 
 func TestHeldOutAndContradictedLinksComeFirstEvenAfterAVerifiedBuild(t *testing.T) {

@@ -21,7 +21,8 @@ var multiply = []string{
 		candidates, thumbnail, stage, dropped, location, description, attribution, text || ' ' || md5(n || 'a'), people,
 		ARRAY['Q' || n % 50000, named[2]], CASE WHEN n < $1 / 30 THEN 'images/' || n ELSE pictures[1 + n % 200] END,
 		width, height, boxes, faces, jsonb_set(links, '{0,probability}', to_jsonb(0.6 + n % 40 / 100.0)), why, false
-	FROM files, generate_series(1, $1::integer) n, (SELECT array_agg(image) AS pictures FROM files) stored WHERE id = 1`,
+	FROM files, generate_series(1, $1::integer) n, (SELECT array_agg(image) AS pictures FROM files) stored
+	WHERE id = 1`,
 	`INSERT INTO people SELECT 1, 'Q' || n, 'Person ' || md5(n::text), '{}', '', '{}'
 	FROM generate_series(1, $1 / 6) n`,
 	`INSERT INTO members (version_id, sample, file_id, split, shard, image, features)
@@ -38,7 +39,7 @@ var multiply = []string{
 // next link and its pictures. Run it with -benchtime 1x.
 func BenchmarkPages(b *testing.B) {
 	f := newFixture(b)
-	f.know("name:grace hopper", "Grace Hopper")
+	f.knowHopper("name:grace hopper")
 	for range 200 {
 		f.add("Commodore *Grace Hopper* (left) talks with astronaut *Eileen Collins* at a reception in the Johnson "+
 			"Space Center in Houston, a week before the launch.", 0.9)
@@ -53,8 +54,8 @@ func BenchmarkPages(b *testing.B) {
 	for b.Loop() {
 		for _, page := range []string{
 			"", "/gallery", "/gallery?after=290000", "/gallery?q=collins", "/gallery?q=houston+launch+week",
-			"/gallery?q=nowhere", "/gallery?q=c4ca4238&show=all", "/gallery?split=test", "/gallery?split=train&q=hopper",
-			"/gallery?why=no_portrait", "/gallery?why=no_face_found", "/gallery?probability=-0.7",
+			"/gallery?q=nowhere", "/gallery?q=c4ca4238&show=all", "/gallery?split=test",
+			"/gallery?split=train&q=hopper", "/gallery?why=no_portrait", "/gallery?why=no_face_found", "/gallery?probability=-0.7",
 			"/gallery?verdict=unreviewed", "/gallery?verdict=disputed", "/gallery?show=cropped", "/people/Q77",
 			"/people/name:eileen%20collins", "/files/1", "/statistics", "/models/short", "/review",
 			"/review?queue=unlinked", "/answers", "/answers?list=disagreements",

@@ -1,4 +1,4 @@
-// Package review holds people's verdicts on links, in place of the paper's crowd workers, and the labels that they make.
+// Package review holds people's verdicts on links, in place of the paper's crowd workers, and the labels they make.
 package review
 
 import "waldo/internal/photo/geom"

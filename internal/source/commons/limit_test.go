@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"waldo/internal/source"
 	"waldo/internal/dataset/drop"
+	"waldo/internal/source"
 	"waldo/internal/source/commons/wikimedia"
 	"waldo/internal/source/commons/wikisim"
 	"waldo/internal/store/catalog"

@@ -132,7 +132,7 @@ func TestImagesAreReadAboutOnceAndNotAgain(t *testing.T) {
 					item := items[i*7%count]
 					content, err := album.opener.Source(album.settings).Open(t.Context(), item.Image)
 					number := strings.TrimPrefix(item.Description, "Ann Lee waves ")
-					assert.True(t, photos[number+".jpg"] == string(content), item.Name)
+					assert.Equal(t, []byte(photos[number+".jpg"]), content, item.Name)
 					return err
 				})
 			}

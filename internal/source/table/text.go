@@ -103,7 +103,7 @@ func (r *textReader) Read(into []byte) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		r.unread = append(line[:len(line):len(line)], '\n')
+		r.unread = append(bytes.Clone(line), '\n')
 	}
 	count := copy(into, r.unread)
 	r.unread = r.unread[count:]

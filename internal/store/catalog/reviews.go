@@ -101,7 +101,7 @@ func (c *Catalog) Reviewers(ctx context.Context, collection int64) ([]Reviewer, 
 		GROUP BY 1 ORDER BY 2 DESC, 1`, pgx.NamedArgs{"collection": collection})
 }
 
-// AnsweredBy gives some of the people in photos about whom a reviewer has answered, latest first, as claims with no box.
+// AnsweredBy gives some of the questions that a reviewer has answered, latest first, as claims with no box.
 func (c *Catalog) AnsweredBy(
 	ctx context.Context, collection int64, reviewer string, offset, limit int,
 ) ([]review.Claim, error) {
@@ -111,7 +111,7 @@ func (c *Catalog) AnsweredBy(
 		pgx.NamedArgs{"collection": collection, "reviewer": reviewer, "offset": offset, "limit": limit})
 }
 
-// Disagreements is AnsweredBy for those about whom reviewers have answered differently.
+// Disagreements is AnsweredBy for the questions that reviewers have answered differently.
 func (c *Catalog) Disagreements(ctx context.Context, collection int64, offset, limit int) ([]review.Claim, error) {
 	return column[review.Claim](ctx, c, `
 		SELECT jsonb_build_object('image', image, 'identity', identity) FROM `+answerRows+`

@@ -111,7 +111,8 @@ func (c *Catalog) TrainedOn(ctx context.Context, other, version int64, split str
 		WITH trained AS (SELECT named, image FROM members WHERE version_id = $1 AND split = 'train'),
 			scored AS (SELECT named, image FROM members WHERE version_id = $2 AND split = $3)
 		SELECT
-			(SELECT count(*) FROM (SELECT unnest(named) FROM trained INTERSECT SELECT unnest(named) FROM scored) shared),
+			(SELECT count(*) FROM (
+				SELECT unnest(named) FROM trained INTERSECT SELECT unnest(named) FROM scored) shared),
 			(SELECT count(*) FROM (SELECT image FROM trained INTERSECT SELECT image FROM scored) shared)`,
 		other, version, split).Scan(&people, &photos)
 	return people, photos, err

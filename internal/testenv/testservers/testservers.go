@@ -40,7 +40,7 @@ func Main(m *testing.M) {
 func Endpoints(t testing.TB) local.Endpoints {
 	t.Helper()
 	shared.start.Do(func() {
-		shared.home, shared.err = os.MkdirTemp("", "waldo-test-")
+		shared.home, shared.err = os.MkdirTemp("", "waldo-test-") //nolint:usetesting // It outlives this test.
 		if shared.err == nil {
 			shared.lease, shared.err = local.Join(context.Background(), shared.home)
 		}
