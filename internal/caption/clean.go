@@ -9,7 +9,8 @@ import (
 const (
 	picture = `(?i:photo(?:graph)?s?|fotos?|images?|pictures?|pics?|portrait)`
 	agency  = `(?:(?i:reuters|xinhua|getty(?: images)?|associated press|agence france-presse|bloomberg|shutterstock|` +
-		`anadolu(?: agency)?|wireimage|filmmagic|nurphoto|imagn(?: images)?|usa today(?: sports| network)?|alamy|yonhap|` +
+		`anadolu(?: agency)?|wireimage|filmmagic|nurphoto|imagn(?: images)?|usa today(?: sports| network)?|` +
+		`alamy|yonhap|` +
 		`kyodo|sipa(?: usa)?|zuma(?: press)?|dpa|picture alliance|the canadian press|pa (?:wire|images|media))|` +
 		`AP|AFP|EPA(?:-EFE)?|EFE|UPI|AAP|PA|TASS|ANSA|PTI|UN|NASA|POOL)(?: ` + picture + `)?`
 	properNoun = `(?:(?:\p{Lu}\.)+|(?:Sgt|Cpl|Lt|Spc|Pfc|Capt|Maj|Col|Tech|Jr|Sr|Dr|Mr|Mrs|Ms|St)\.|` +

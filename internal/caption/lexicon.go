@@ -9,10 +9,10 @@ var stopWords = set(`a about above after again against all am an and any are as 
 // Titles come before a name and stay outside its mask.
 var titles = set(`mr mrs ms miss mx dr prof professor sir dame lord lady madam rev reverend fr father pastor rabbi imam
 	bishop archbishop cardinal pope king queen prince princess emperor empress sultan sheikh emir duke duchess baron
-	baroness count countess crown grand patriarch president vice premier prime minister chancellor secretary senator sen governor gov
-	rep representative congressman congresswoman mayor ambassador judge justice speaker chairman hon honorable gen
-	general lt lieutenant col colonel maj major capt captain cmdr commander adm admiral rear brig sgt sergeant cpl
-	corporal pvt pfc spc airman officer chief astronaut cosmonaut coach shri smt`)
+	baroness count countess crown grand patriarch president vice premier prime minister chancellor secretary senator sen
+	governor gov rep representative congressman congresswoman mayor ambassador judge justice speaker chairman hon
+	honorable gen general lt lieutenant col colonel maj major capt captain cmdr commander adm admiral rear brig sgt
+	sergeant cpl corporal pvt pfc spc airman officer chief astronaut cosmonaut coach shri smt`)
 
 // The stops of these, as of titles and initials, end no sentence.
 var abbreviations = set("sens reps gens govs pres sec supt asst dept det insp cdr lcdr msgr drs messrs mme ret")
@@ -38,7 +38,8 @@ var quotes = set(`" “ ” ' ‘ ’`)
 // These nouns make a place or an institution of the name before them.
 var namesakes = set(`airport stadium arena university college school academy institute library museum hospital
 	foundation theatre theater center centre memorial boulevard avenue highway expressway parkway freeway plaza building
-	auditorium award awards prize trophy medal cup terminal station gallery studios resort fortress castle palace cathedral playfield`)
+	auditorium award awards prize trophy medal cup terminal station gallery studios resort fortress castle palace
+	cathedral playfield`)
 
 // These do too, but they are also surnames, so they count only after the end of a name.
 var surnameNamesakes = set("hall park street road square bridge house field church base")
@@ -68,7 +69,8 @@ var captionVerbs = set(`accepts accepting addresses addressing answers applauds 
 	making meets meeting performs performing pitching plays playing poses posing presents presenting reacts receives
 	receiving said says scores shakes shaking signs signing sings singing sits sitting smiles smiling speaks speaking
 	spoke stands standing takes taking talks talking testifies thanks thanked visits visiting walks walking watches
-	painted training promoting	waves waving wears wearing welcomes pictured photographed seen shown waved smiled arrived joined`)
+	painted training promoting waves waving wears wearing welcomes pictured photographed seen shown waved smiled arrived
+	joined`)
 
 var circumstances = set("at with as during while after before aboard onstage backstage alongside")
 
@@ -91,13 +93,13 @@ var prefixes = set("anti pro ex non post pre then neo")
 // Captions open with these as they do with a surname: "Interview with…", "Crowd at…".
 var captionNouns = set(`audience award band banner board breakfast bust cabinet cartoon cast celebration ceremony chat
 	choir class coach committee concert conference conversation cover crew crowd debate delegation demonstration detail
-	dinner director discussion display drawing engraving entrance evening morning building event exhibition family fan farewell festival film
-	finish flag fountain friend funeral game goal grave group guest handshake headshot host image interior interview
-	keynote launch lecture liberty fame logo lunch map match medal meeting meetup memorial monument mural night opening painting
-	panel parade party performance photo photograph picture plaque podium portrait poster premiere presentation press
-	programme protest rally reception rehearsal scene screenshot sculpture selfie seminar session sign signature singer
-	sketch snapshot speaker speech staff stage stamp start statuette statue still student summit sunrise sunset talk team tomb
-	tour training view visit wedding winner workshop`)
+	dinner director discussion display drawing engraving entrance evening morning building event exhibition family fan
+	farewell festival film finish flag fountain friend funeral game goal grave group guest handshake headshot host image
+	interior interview keynote launch lecture liberty fame logo lunch map match medal meeting meetup memorial monument
+	mural night opening painting panel parade party performance photo photograph picture plaque podium portrait poster
+	premiere presentation press programme protest rally reception rehearsal scene screenshot sculpture selfie seminar
+	session sign signature singer sketch snapshot speaker speech staff stage stamp start statuette statue still student
+	summit sunrise sunset talk team tomb tour training view visit wedding winner workshop`)
 
 // These are common given names. They tell where one name ends and the next begins, and which word is the surname.
 var commonGivenNames = set(`aaron adam ahmed alan albert alex alice alicia amanda amy ana andrea angela ann anna anne
@@ -106,10 +108,10 @@ var commonGivenNames = set(`aaron adam ahmed alan albert alex alice alicia amand
 	giovanni gordon grace graham greg hannah hans harold heather helen hillary howard hugh ian irene isabel ivan jane
 	janet jason jean jeff jeffrey jeremy jessica joan jonathan jorge jose joshua joyce juan judith judy julia julie
 	justin karen karl keith kelly kevin kimberly laura lauren leo linda lisa louis louise lucy luis luke marco maria
-	marie marilyn mario mark martha martin mary matt matthew megan melissa michelle miguel mohammed monica muhammad nancy
-	natalie nathan neil nicole nina olga oliver olivia omar oscar pamela patrick paul paula pedro peter philip pierre
-	rachel ralph raymond rita roger rosa roy ruth ryan sally sam samuel sandra sara sarah scott sean sharon simon sofia
-	sophie stephanie teresa theresa tim timothy tina victor vincent vladimir walter wendy zoe`)
+	marie marilyn mario mark martha martin mary matt matthew megan melissa michelle miguel mohammed monica muhammad
+	nancy natalie nathan neil nicole nina olga oliver olivia omar oscar pamela patrick paul paula pedro peter philip
+	pierre rachel ralph raymond rita roger rosa roy ruth ryan sally sam samuel sandra sara sarah scott sean sharon simon
+	sofia sophie stephanie teresa theresa tim timothy tina victor vincent vladimir walter wendy zoe`)
 
 func isGivenName(folded string) bool {
 	return commonGivenNames[folded] || len(givenNameLines[folded]) > 0

@@ -107,7 +107,7 @@ func (n name) fitsAny(forms []name) bool {
 	overruled := len(main.words) > 1 && !n.fits(main) && n.fits(main.withoutMiddle())
 	return slices.ContainsFunc(forms, func(form name) bool {
 		bare := len(form.words) == 2 && form.suffix == ""
-		return n.equal(form) || n.fits(form) && !(bare && overruled)
+		return n.equal(form) || n.fits(form) && (!bare || !overruled)
 	})
 }
 

@@ -227,9 +227,10 @@ func (text tokens) statesPosition(c cue) bool {
 	hyphenated := after.is("-") && text.touches(c.last) && text.touches(c.last+1) && !text.at(c.last+2).isName() &&
 		c.from == NoSide
 	ofThePhoto := text.has(c.last+1, min(c.last+4, len(text)), "photo photograph picture image frame group shot row")
+	// "Left of President Lee" is a position, and "sitting President" is not.
+	ofAThing := notPositions[after.folded] && !text[c.last].is("of") && (!after.capitalised() || c.Posture != NoPosture)
 	switch {
-	case hyphenated || notPositions[after.folded] && !text[c.last].is("of") && (!after.capitalised() || c.Posture != NoPosture) ||
-		text[c.last].is("hand") && c.from == NoSide:
+	case hyphenated || ofAThing || text[c.last].is("hand") && c.from == NoSide:
 		return false
 	case c.from != NoSide:
 		return !text[c.last].is("left right") || text.has(c.first-1, c.last, "left right l r") ||

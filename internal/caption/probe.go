@@ -234,14 +234,20 @@ func (p phrase) beforeCircumstance(i int) bool {
 // beforePlaceOrDate reports whether word i is followed as a person or a place may be: "in 2010", or by nothing.
 func (p phrase) beforePlaceOrDate(i int) bool {
 	next := p.at(i + 1)
-	// In "Butler's Andrew Smith" it is a team.
-	if next.text == "s" {
+	switch {
+	case i == len(p.words)-1:
+		return true
+	case next.text == "s":
+		// In "Butler's Andrew Smith" it is a team.
 		return !p.at(i + 2).capitalised()
+	case p.gap(i) == ", ":
+		return next.numeric() || months[next.folded] || placeOrDate[next.text] || captionVerbs[next.text] ||
+			stopWords[next.text] && !determiners[next.text]
+	case p.gap(i) == " (":
+		return next.numeric()
+	default:
+		return p.spaced(i) && (placeOrDate[next.text] || next.numeric())
 	}
-	return i == len(p.words)-1 || p.gap(i) == ", " && !next.capitalised() && (next.numeric() || stopWords[next.text] && !determiners[next.text] ||
-		placeOrDate[next.text] || captionVerbs[next.text]) || p.gap(i) == ", " && months[next.folded] || p.spaced(i) &&
-		(placeOrDate[next.text] || next.numeric()) ||
-		p.gap(i) == " (" && next.numeric()
 }
 
 func (p phrase) beforeDate(i int) bool {

@@ -252,7 +252,8 @@ func (x formIndex) partAt(p phrase, i int, everyWord bool) (leak, bool) {
 	}
 	everyWord = everyWord || p.inAddress(i)
 	// In "King [NAME]" the word is a title, whoever has it as a surname.
-	named := everyWord || p.standsAsName(m) && !(titles[letters] && p.isMask(i+1)) || !hasCase(w.text)
+	title := titles[letters] && p.isMask(i+1)
+	named := everyWord || p.standsAsName(m) && !title || !hasCase(w.text)
 	if person, ok := x.surnames[letters]; ok && named {
 		return leak{person, i}, true
 	}

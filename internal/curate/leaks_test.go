@@ -92,7 +92,7 @@ func TestFullCaptionsAndLeaksThatOnceWentWrong(t *testing.T) {
 	for format, text := range f.exportedText() {
 		assert.NotRegexp(t, `(?i)martha|holl?is|granger`, text, format)
 		for _, want := range masked {
-			assert.True(t, strings.Contains(text, want), "%s lacks %q", format, want)
+			assert.Contains(t, text, want, format)
 		}
 	}
 	manifest := f.build(dataset.Selection{}).Manifest

@@ -98,7 +98,7 @@ func TestFullCopiesOfRealPhotos(t *testing.T) {
 				id := i % len(originals)
 				// A copy that is missed becomes an original, under an id that tells whose copy it is.
 				got := index.add(signed(t, id+len(originals), edited(t, originals[id], kind.edits, random)))
-				require.EqualValues(t, id, int(got)%len(originals), "joined to another photo")
+				require.Equal(t, id, int(got)%len(originals), "joined to another photo")
 				if int(got) == id {
 					found++
 				}
