@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"waldo/internal/source/commons/wikisim"
 	"waldo/internal/testenv"
 )
 
@@ -24,4 +25,25 @@ func TestFullANameIsLinkedByAnotherSourcesPortrait(t *testing.T) {
 	person := u.bySource("people")["2.jpg"].People[0]
 	require.Equal(t, "Martha J. Hollis", person.Name)
 	require.NotNil(t, person.Box)
+}
+
+func TestFullABuildDuringAMineSaysSo(t *testing.T) {
+	u := newUser(t)
+	wiki, stalled, release := stallingWiki(t)
+	defer release()
+	u.visit(wiki, wikisim.Behaviour{})
+	u.up()
+	u.run("mine", "people", "--folder", testenv.Folder(t, map[string]string{
+		"metadata.csv": "file_name,caption\n1.jpg,Tony Blair waves.\n",
+		"1.jpg":        string(testenv.PersonPicture(31)),
+	}))
+	warnings := func() string {
+		build := u.start("build", "people")
+		build.output()
+		return build.stderr.String()
+	}
+	require.NotContains(t, warnings(), "mine of people")
+	u.run("mine", "people", "--category", "Grace Hopper", "--no-limits", "--detach")
+	<-stalled
+	require.Contains(t, warnings(), "A mine of people is still running")
 }
