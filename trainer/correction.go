@@ -15,21 +15,27 @@ type correction struct {
 	Words   bert.Embeddings `weights:"embeddings"`
 	Encoder bert.Encoder    `weights:"encoder"`
 
-	Narrow  torch.Linear    `weights:"correction.narrow"`
-	Trigram torch.Linear    `weights:"correction.trigram"`
-	Name    torch.Linear    `weights:"correction.name"`
-	Rank    torch.Embedding `weights:"correction.rank"`
-	BoxIn   torch.Linear    `weights:"correction.box_in"`
-	BoxOut  torch.Linear    `weights:"correction.box_out"`
-	Query   torch.Linear    `weights:"correction.query"`  // what a name looks for in a box
-	Gates   torch.Linear    `weights:"correction.gates"`  // how much more or less it trusts each term
-	Absent  torch.Linear    `weights:"correction.absent"` // how much likelier it is not to be pictured
-	Crop    *torch.Linear   `weights:"correction.crop"`   // nil for a model without images
+	// Members learn side by side, each from its own loss. Their mean has less of what each has learned by heart.
+	Members [members]member `weights:"correction"`
 
 	config Config
 }
 
+type member struct {
+	Narrow  torch.Linear    `weights:"narrow"`
+	Trigram torch.Linear    `weights:"trigram"`
+	Name    torch.Linear    `weights:"name"`
+	Rank    torch.Embedding `weights:"rank"`
+	BoxIn   torch.Linear    `weights:"box_in"`
+	Crop    *torch.Linear   `weights:"crop"` // nil for a model without images
+	BoxOut  torch.Linear    `weights:"box_out"`
+	Query   torch.Linear    `weights:"query"`  // what a name looks for in a box
+	Gates   torch.Linear    `weights:"gates"`  // how much more or less it trusts each term
+	Absent  torch.Linear    `weights:"absent"` // how much likelier it is not to be pictured
+}
+
 const (
+	members       = 4
 	hiddenWidth   = 64
 	hiddenDropout = 0.35
 	geometryWidth = spatialWidth + ranksWidth
@@ -57,7 +63,9 @@ var lastLayers = []string{"query", "gates", "absent"}
 func newCorrection(c Config) *correction {
 	n := &correction{config: c, Encoder: bert.NewEncoder(c.Layers, c.Dropout)}
 	if c.uses(Visual) {
-		n.Crop = &torch.Linear{}
+		for i := range n.Members {
+			n.Members[i].Crop = &torch.Linear{}
+		}
 	}
 	return n
 }
@@ -83,31 +91,19 @@ func (b *batch) pairs() (p pairs) {
 	return p
 }
 
-// forward gives what to add to the log-odds of each pair, and to those of each name being absent.
-func (n *correction) forward(s *torch.Scope, b *batch, p pairs) (links, absent torch.Tensor) {
-	nameOf, boxOf := s.Indices(p.names), s.Indices(p.boxes)
-	dot := func(ofNames, ofPairs torch.Tensor) torch.Tensor { return ofNames.Rows(nameOf).Mul(ofPairs).SumAlong(1) }
-
-	names := n.names(s, b)
-	var geometry []float32
-	for _, e := range b.examples {
-		geometry = append(geometry, e.geometry()...)
-	}
-	boxes := n.BoxIn.Forward(s.Floats(geometry, b.boxes, geometryWidth))
-	if n.Crop != nil {
-		boxes = boxes.Add(n.Crop.Forward(b.crops(s).Dropout(hiddenDropout)))
-	}
-	boxes = n.BoxOut.Forward(boxes.ReLU())
-
-	links = dot(n.Query.Forward(names), boxes.Rows(boxOf))
-	links = links.Add(dot(n.Gates.Forward(names), s.Floats(p.terms, len(p.names), builtin.TermCount)))
-	return links.Reshape(-1), n.Absent.Forward(names).Float().Reshape(-1)
+// memberInputs are a batch as every member reads it.
+type memberInputs struct {
+	words, previous, next torch.Tensor // a row for each token, and the rows of its neighbours
+	after, before         torch.Tensor // names × tokens: the means of the words after and before each name
+	ranks                 []int
+	geometry, crops       torch.Tensor // a row for each box
+	nameOf, boxOf, terms  torch.Tensor // a row for each pair
 }
 
-// names gives each person a vector, from the words after each of their mentions and the words before.
-func (n *correction) names(s *torch.Scope, b *batch) torch.Tensor {
+func (n *correction) read(s *torch.Scope, b *batch, p pairs) (in memberInputs) {
 	var sequences [][]int
-	var lengths, previous, own, next, ranks []int
+	var lengths, previous, own, next []int
+	var geometry []float32
 	for _, e := range b.examples {
 		sequences, lengths = append(sequences, e.tokens), append(lengths, len(e.tokens))
 		first := len(own)
@@ -115,11 +111,10 @@ func (n *correction) names(s *torch.Scope, b *batch) torch.Tensor {
 			previous, next = append(previous, first+max(i-1, 0)), append(next, first+min(i+1, len(e.tokens)-1))
 			own = append(own, first+i)
 		}
-		ranks = append(ranks, e.ranks()...)
+		in.ranks, geometry = append(in.ranks, e.ranks()...), append(geometry, e.geometry()...)
 	}
-	x := n.Encoder.Forward(n.Words.Forward(s, sequences), lengths, own)
-	x = n.Narrow.Forward(x).Dropout(hiddenDropout)
-	x = n.Trigram.Then(torch.ReLU, torch.Concat(1, x.Rows(s.Indices(previous)), x, x.Rows(s.Indices(next))))
+	in.words = n.Encoder.Forward(n.Words.Forward(s, sequences), lengths, own)
+	in.previous, in.next = s.Indices(previous), s.Indices(next)
 
 	after, before := make([]float32, b.names*len(own)), make([]float32, b.names*len(own))
 	first := 0
@@ -132,9 +127,46 @@ func (n *correction) names(s *torch.Scope, b *batch) torch.Tensor {
 		}
 		first += len(e.tokens)
 	}
-	pool := func(weights []float32) torch.Tensor { return s.Floats(weights, b.names, len(own)).MatMul(x) }
-	pooled := torch.Concat(1, pool(after), pool(before)).Dropout(hiddenDropout)
-	return n.Name.Forward(pooled).Add(n.Rank.Lookup(s, ranks)).ReLU()
+	in.after, in.before = s.Floats(after, b.names, len(own)), s.Floats(before, b.names, len(own))
+
+	in.geometry = s.Floats(geometry, b.boxes, geometryWidth)
+	if n.config.uses(Visual) {
+		in.crops = b.crops(s)
+	}
+	in.nameOf, in.boxOf = s.Indices(p.names), s.Indices(p.boxes)
+	in.terms = s.Floats(p.terms, len(p.names), builtin.TermCount)
+	return in
+}
+
+// forward gives what to add to the log-odds of each pair, and to those of each name being absent.
+func (m *member) forward(in memberInputs) (links, absent torch.Tensor) {
+	x := m.Narrow.Forward(in.words).Dropout(hiddenDropout)
+	x = m.Trigram.Then(torch.ReLU, torch.Concat(1, x.Rows(in.previous), x, x.Rows(in.next)))
+	pooled := torch.Concat(1, in.after.MatMul(x), in.before.MatMul(x)).Dropout(hiddenDropout)
+	names := m.Name.Forward(pooled).Add(m.Rank.Lookup(x.Scope(), in.ranks)).ReLU()
+
+	boxes := m.BoxIn.Forward(in.geometry)
+	if m.Crop != nil {
+		boxes = boxes.Add(m.Crop.Forward(in.crops.Dropout(hiddenDropout)))
+	}
+	boxes = m.BoxOut.Forward(boxes.ReLU())
+
+	dot := func(ofNames, ofPairs torch.Tensor) torch.Tensor {
+		return ofNames.Rows(in.nameOf).Mul(ofPairs).SumAlong(1)
+	}
+	links = dot(m.Query.Forward(names), boxes.Rows(in.boxOf)).Add(dot(m.Gates.Forward(names), in.terms))
+	return links.Reshape(-1), m.Absent.Forward(names).Float().Reshape(-1)
+}
+
+// correct gives each example's evidence, with the mean of the members' outputs added.
+func (n *correction) correct(s *torch.Scope, b *batch) []builtin.Evidence {
+	p := b.pairs()
+	in, links, absent := n.read(s, b, p), s.Zeros(1), s.Zeros(1)
+	for i := range n.Members {
+		ownLinks, ownAbsent := n.Members[i].forward(in)
+		links, absent = links.Add(ownLinks), absent.Add(ownAbsent)
+	}
+	return p.corrected(links.Scale(1.0/members).Values(), absent.Scale(1.0/members).Values())
 }
 
 // average sets the weights that take the mean of one person's tokens.
@@ -185,11 +217,21 @@ func (p pairs) corrected(links, absent []float32) []builtin.Evidence {
 	return all
 }
 
-// loss is the negative log-likelihood of the known links under the built-in model's assignment. That is computed
-// outside torch with its gradient, so the tensor is a stand-in that has the same value and the same gradient.
+// loss is the mean of the members' losses for a name.
 func (n *correction) loss(s *torch.Scope, b *batch) loss {
 	p := b.pairs()
-	links, absent := n.forward(s, b, p)
+	in, total := n.read(s, b, p), s.Zeros(1)
+	for i := range n.Members {
+		total = total.Add(n.Members[i].loss(b, p, in))
+	}
+	return loss{assignment, total.Scale(1 / float64(members*b.names))}
+}
+
+// loss is the negative log-likelihood of the known links under the built-in model's assignment. That is computed
+// outside torch with its gradient, so the tensor is a stand-in that has the same value and the same gradient.
+func (m *member) loss(b *batch, p pairs, in memberInputs) torch.Tensor {
+	s := in.words.Scope()
+	links, absent := m.forward(in)
 	var value float64
 	var ofLinks, ofAbsent []float32
 	for i, evidence := range p.corrected(links.Values(), absent.Values()) {
@@ -199,5 +241,5 @@ func (n *correction) loss(s *torch.Scope, b *batch) loss {
 		ofAbsent = append(ofAbsent, floats(gradient.Absent...)...)
 	}
 	linear := links.Mul(s.Floats(ofLinks)).Sum().Add(absent.Mul(s.Floats(ofAbsent)).Sum())
-	return loss{assignment, linear.Shift(value - float64(linear.Values()[0])).Scale(1 / float64(b.names))}
+	return linear.Shift(value - float64(linear.Values()[0]))
 }

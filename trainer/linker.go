@@ -160,9 +160,7 @@ func (l *Linker) Predict(inputs []*Input) (predictions []Prediction, err error) 
 // correct gives each input's evidence with the whole of the correction.
 func (l *Linker) correct(inputs []*Input) (evidence []builtin.Evidence, err error) {
 	err = l.eachBatch(inputs, func(s *torch.Scope, b *batch) {
-		p := b.pairs()
-		links, absent := l.correction.forward(s, b, p)
-		evidence = append(evidence, p.corrected(links.Values(), absent.Values())...)
+		evidence = append(evidence, l.correction.correct(s, b)...)
 	})
 	return evidence, err
 }

@@ -119,6 +119,7 @@ const correctionPrefix = "correction."
 // correctionLayer is the layer of the correction that a tensor belongs to.
 func correctionLayer(name string) (layer string, found bool) {
 	name, found = strings.CutPrefix(name, correctionPrefix)
+	_, name, _ = strings.Cut(name, ".") // the member's number
 	layer, _, _ = strings.Cut(name, ".")
 	return layer, found
 }

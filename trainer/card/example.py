@@ -17,42 +17,49 @@ from safetensors.torch import load_file
 from torch import Tensor
 from transformers import BertConfig, BertModel
 
-ABSENT, OUT_OF_ORDER, CROP_GAIN = -1, 8, 8
+ABSENT, OUT_OF_ORDER, CROP_GAIN, MEMBERS = -1, 8, 8, 4
 
 
-def correction(weights: dict[str, Tensor], layers: int, given: dict[str, Any]) -> tuple[Tensor, Tensor]:
-    """Give what the model adds to the log-odds of each name in each box, and of each name being absent."""
-
-    def linear(name: str, x: Tensor) -> Tensor:
-        return x @ weights[f"correction.{name}.weight"].T + weights[f"correction.{name}.bias"]
-
+def encode(weights: dict[str, Tensor], layers: int, tokens: list[int]) -> Tensor:
     config = BertConfig(vocab_size=28996, num_hidden_layers=layers)  # type: ignore[no-untyped-call]
     bert = BertModel(config, add_pooling_layer=False).eval()  # type: ignore[no-untyped-call]
     bert.load_state_dict({name: t for name, t in weights.items() if not name.startswith("correction.")})
-    x = linear("narrow", bert(torch.tensor([given["tokens"]])).last_hidden_state[0])
+    words: Tensor = bert(torch.tensor([tokens])).last_hidden_state[0]
+    return words
+
+
+def correction(weights: dict[str, Tensor], member: str, words: Tensor, given: dict[str, Any]) -> Tensor:
+    """Give what one member adds to the log-odds of each name: a column for each box, and one for being absent."""
+
+    def linear(name: str, x: Tensor) -> Tensor:
+        return x @ weights[f"{member}.{name}.weight"].T + weights[f"{member}.{name}.bias"]
+
+    x = linear("narrow", words)
     x = linear("trigram", torch.cat([torch.cat([x[:1], x[:-1]]), x, torch.cat([x[1:], x[-1:]])], 1)).relu()
     people = torch.arange(len(given["ranks"]))[:, None]
     clauses = [(torch.tensor(given[side]) == people).float() for side in ("following", "preceding")]
     pooled = torch.cat([tokens @ x / tokens.sum(1, keepdim=True).clamp(min=1) for tokens in clauses], 1)
-    names = (linear("name", pooled) + weights["correction.rank.weight"][given["ranks"]]).relu()
+    names = (linear("name", pooled) + weights[f"{member}.rank.weight"][given["ranks"]]).relu()
 
     boxes = linear("box_in", torch.tensor(given["geometry"]))
-    if "correction.crop.weight" in weights:
+    if f"{member}.crop.weight" in weights:
         crops = torch.tensor(given["crops"])
         boxes = boxes + linear("crop", CROP_GAIN * (crops - crops.mean(0)))
     links = linear("query", names) @ linear("box_out", boxes.relu()).T
     links += (linear("gates", names)[:, None] * torch.tensor(given["terms"])).sum(2)
-    return links, linear("absent", names)[:, 0]
+    return torch.cat([links, linear("absent", names)], 1)
 
 
 @torch.no_grad()
 def chances(folder: Path, answer: dict[str, Any]) -> Tensor:
     """Give a row for each name, with a column for each box and a last one for being absent."""
     record, given = json.loads((folder / "config.json").read_text()), answer["inputs"]
-    links, absent = correction(load_file(folder / "model.safetensors"), record["config"]["layers"], given)
-    trust = record.get("trust", 0)
-    links = (torch.tensor(given["terms"]).sum(2) + trust * links).log_softmax(1)
-    scores = torch.cat([links, (torch.tensor(given["absent"]) + trust * absent)[:, None]], 1).double()
+    weights = load_file(folder / "model.safetensors")
+    words = encode(weights, record["config"]["layers"], given["tokens"])
+    members = [correction(weights, f"correction.{i}", words, given) for i in range(MEMBERS)]
+    learned = record.get("trust", 0) * torch.stack(members).mean(0)
+    links = (torch.tensor(given["terms"]).sum(2) + learned[:, :ABSENT]).log_softmax(1)
+    scores = torch.cat([links, (torch.tensor(given["absent"]) + learned[:, ABSENT])[:, None]], 1).double()
 
     across = [box[0] + box[2] for box in answer["boxes"]]
     people, totals = range(len(scores)), torch.zeros_like(scores)
