@@ -25,6 +25,9 @@ CREATE FUNCTION search_form(original text) RETURNS text LANGUAGE sql IMMUTABLE P
         'ŁłØøĐđıÆŒÐÞΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣςΤΥΦΧΨΩАБВГДЕЖЗИКЛМНОПРСТУФХЦЧШЩЪЫЬЭЮЯЄІ',
         'llooddiæœðþαβγδεζηθικλμνξοπρσστυφχψωабвгдежзиклмнопрстуфхцчшщъыьэюяєі') END), '_', ' ');
 
+CREATE FUNCTION search_pattern(word text) RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN
+    '%' || replace(replace(search_form(word), '\', '\\'), '%', '\%') || '%';
+
 ALTER TABLE people ADD COLUMN search_name text GENERATED ALWAYS AS (search_form(name)) STORED;
 
 -- What the site filters on, for each file that is kept, dropped or failed. A search reads every row, and these rows are

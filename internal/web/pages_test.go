@@ -147,8 +147,9 @@ func TestSearchAndFilters(t *testing.T) {
 	for query, want := range map[string]string{
 		"": "1.jpg 2.jpg 3.jpg STS_47.jpg", "q=HOPPER": "1.jpg 2.jpg", "q=hernandez+grace": "2.jpg", "q=%25": "1.jpg",
 		"q=lukasz": "3.jpg", "q=" + url.QueryEscape("ЛУКАШ"): "3.jpg",
-		"q=sts+47": "STS_47.jpg", "q=sts_47.JPG": "STS_47.jpg", "q='--": "", "person=grace+hopper": "1.jpg 2.jpg",
-		"show=unlinked": "3.jpg", "why=no_portrait": "2.jpg 3.jpg", "why=rejected_by_reviewer": "2.jpg",
+		"q=sts+47": "STS_47.jpg", "q=sts_47.JPG": "STS_47.jpg", "q='--": "", "q=%5C": "",
+		"person=grace+hopper": "1.jpg 2.jpg",
+		"show=unlinked":       "3.jpg", "why=no_portrait": "2.jpg 3.jpg", "why=rejected_by_reviewer": "2.jpg",
 		"probability=-0.8": "2.jpg", "probability=0.9": "1.jpg STS_47.jpg", "q=hopper&probability=0.9": "1.jpg",
 		"verdict=confirmed": "1.jpg", "verdict=disputed": "2.jpg", "verdict=answered+once": "STS_47.jpg",
 		"verdict=unreviewed": "3.jpg", "verdict=nonsense": "", "probability=NaN&show=failed": "",

@@ -19,7 +19,7 @@ var multiply = []string{
 		links, why, link_due)
 	SELECT collection_id, source_id, n, 'File:Reception ' || md5(n::text) || '.jpg', n, pass, revision, stamp,
 		candidates, thumbnail, stage, dropped, location, description, attribution, text || ' ' || md5(n || 'a'), people,
-		ARRAY['Q' || n % 50000, named[2]], CASE WHEN n < $1 / 30 THEN 'images/' || n ELSE pictures[1 + n % 200] END,
+		ARRAY['Q' || n % 50000, named[2]], CASE WHEN n < $1 / 30 THEN 'images/' || n ELSE pictures[1 + n % 199] END,
 		width, height, boxes, faces, jsonb_set(links, '{0,probability}', to_jsonb(0.6 + n % 40 / 100.0)), why, false
 	FROM files, generate_series(1, $1::integer) n, (SELECT array_agg(image) AS pictures FROM files) stored
 	WHERE id = 1`,
@@ -30,7 +30,8 @@ var multiply = []string{
 	FROM files WHERE id > 200 AND $1 > 0`,
 	`WITH made AS (
 		INSERT INTO claims (collection_id, image, identity, box)
-		SELECT 1, image, people -> 0 ->> 'identity', boxes -> 0 FROM files WHERE id > 200 AND id < $1 / 30 RETURNING id)
+		SELECT 1, image, people -> 0 ->> 'identity', boxes -> 0 FROM files
+		WHERE length(image) < 20 AND $1 > 0 RETURNING id)
 	INSERT INTO verdicts SELECT id, reviewer, id % 50 > 0 OR reviewer = 'first'
 	FROM made, unnest(ARRAY['first', 'second']) reviewer`,
 }

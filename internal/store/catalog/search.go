@@ -95,7 +95,7 @@ func (f Filter) sql(collection int64) (string, pgx.NamedArgs) {
 	add(f.Verdict != "", cmp.Or(reviewConditions[f.Verdict], `false`))
 	for i, word := range strings.Fields(f.Words) {
 		arguments[fmt.Sprint("word", i)] = word
-		add(true, fmt.Sprintf(`strpos(words, search_form(@word%d)) > 0`, i))
+		add(true, fmt.Sprintf(`words LIKE search_pattern(@word%d)`, i))
 	}
 	return ` FROM file_index WHERE ` + strings.Join(conditions, ` AND `), arguments
 }
@@ -140,7 +140,7 @@ type NamedPerson struct{ Identity, Name string }
 func (c *Catalog) SearchPeople(ctx context.Context, collection int64, text string, limit int) ([]NamedPerson, error) {
 	return all[NamedPerson](ctx, c, `
 		SELECT identity, name FROM people
-		WHERE collection_id = $1 AND (strpos(search_name, search_form($2)) > 0 OR identity = $2)
+		WHERE collection_id = $1 AND (search_name LIKE search_pattern($2) OR identity = $2)
 		ORDER BY search_name <> search_form($2), name, identity LIMIT $3`, collection, text, limit)
 }
 
