@@ -252,19 +252,20 @@ func TestFullPhotosThatAgreeStandInForAPortrait(t *testing.T) {
 			photos = own
 		}
 	}
-	// The last photo is of someone else, under the same name.
+	// About half of these have a second face, and so are no sighting. The last is of someone else, under the same name.
+	const count = 10
 	files := map[string]string{"metadata.csv": "file_name,caption\n"}
-	for i, path := range photos[:5] {
+	for i, path := range photos[:count] {
 		files[fmt.Sprint(i, ".jpg")] = string(testenv.Read(t, path))
 	}
-	files["5.jpg"] = string(testenv.PersonPicture(0))
-	for i := range 6 {
+	files["10.jpg"] = string(testenv.PersonPicture(0))
+	for i := range count + 1 {
 		files["metadata.csv"] += fmt.Sprint(i, ".jpg,Peter Nelson speaks to reporters.\n")
 	}
 	u := newUser(t)
 	u.run("mine", "album", "--folder", testenv.Folder(t, files))
-	assert.GreaterOrEqual(t, u.status("album").Funnel.Links, 3)
-	assert.Nil(t, u.bySource("album")["5.jpg"].People[0].Box)
+	assert.GreaterOrEqual(t, u.status("album").Funnel.Links, count-2)
+	assert.Nil(t, u.bySource("album")["10.jpg"].People[0].Box)
 }
 
 func TestFullScenesEndInAScoredModel(t *testing.T) {
