@@ -56,7 +56,8 @@ func BenchmarkPages(b *testing.B) {
 		for _, page := range []string{
 			"", "/gallery", "/gallery?after=290000", "/gallery?q=collins", "/gallery?q=houston+launch+week",
 			"/gallery?q=nowhere", "/gallery?q=c4ca4238&show=all", "/gallery?split=test",
-			"/gallery?split=train&q=hopper", "/gallery?why=no_portrait", "/gallery?why=no_face_found", "/gallery?probability=-0.7",
+			"/gallery?split=train&q=hopper",
+			"/gallery?why=no_portrait", "/gallery?why=no_face_found", "/gallery?probability=-0.7",
 			"/gallery?verdict=unreviewed", "/gallery?verdict=disputed", "/gallery?show=cropped", "/people/Q77",
 			"/people/name:eileen%20collins", "/files/1", "/statistics", "/models/short", "/review",
 			"/review?queue=unlinked", "/answers", "/answers?list=disagreements",
