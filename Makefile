@@ -40,9 +40,10 @@ test: native
 	$(GO) test -p 1 -timeout 40m -skip '^TestFull' $(filter-out $(PURE_GO),$(shell $(GO) list ./...))
 
 FULL_TEST = WALDO_TEST_FULL=1 WALDO_IMG2DATASET=$(IMG2DATASET) WALDO_PYTHON=$(TOOLS)/bin/python $(GO) test
+FULL_PACKAGES = $(sort $(dir $(shell grep -rl --include='*_test.go' '^func TestFull' .)))
 test-full: native tools $(IMG2DATASET)
 	@mkdir -p bin && rm -f $(SKIPPED)
-	WALDO_TEST_SKIPPED=$(SKIPPED) $(FULL_TEST) -count 1 -p 1 -timeout 40m -run '^TestFull' ./...
+	WALDO_TEST_SKIPPED=$(SKIPPED) $(FULL_TEST) -count 1 -p 1 -timeout 40m -run '^TestFull' $(FULL_PACKAGES)
 	@[ ! -e $(SKIPPED) ] || { echo 'Skipped:'; cat $(SKIPPED); }
 
 lint: native tools

@@ -87,11 +87,12 @@ func (g guest) answer(collection, question, reviewer, answer string) {
 
 func TestReviewersCorrectACrawlWhosePersonIsThenForgotten(t *testing.T) {
 	u, wiki := newUser(t), smallWiki()
+	wiki.Person("Q3", "Sally Ride")
 	meeting := func() []byte { return testenv.PersonPicture(50) }
-	wiki.Photo("Meeting.jpg", "Grace Hopper meets Eileen Collins.", meeting, "Grace Hopper", "Eileen Collins")
+	wiki.Photo("Meeting.jpg", "Grace Hopper meets Sally Ride.", meeting, "Grace Hopper", "Sally Ride")
 	u.visit(wiki, wikisim.Behaviour{})
 	u.up()
-	mine := []string{"mine", "wiki", "--category", "Grace Hopper", "--category", "Eileen Collins", "--no-limits"}
+	mine := []string{"mine", "wiki", "--category", "Grace Hopper", "--category", "Sally Ride", "--no-limits"}
 	u.run(mine...)
 	assert.Contains(t, u.fail(2, "serve", "--listen", "0.0.0.0:0"), "--reviewer")
 
@@ -101,7 +102,7 @@ func TestReviewersCorrectACrawlWhosePersonIsThenForgotten(t *testing.T) {
 	found := site.get("/c/wiki/gallery?q=meeting", http.StatusOK)
 	id := regexp.MustCompile(`/files/(\d+)`).FindStringSubmatch(found)[1]
 	image := regexp.MustCompile(`/images/\w+`).FindString(found)
-	assert.Regexp(t, `(?s)Linked at a distance.*people/Q2.*CC.*curid=`, site.get("/c/wiki/files/"+id, http.StatusOK))
+	assert.Regexp(t, `(?s)Linked at a distance.*people/Q3.*CC.*curid=`, site.get("/c/wiki/files/"+id, http.StatusOK))
 	assert.Contains(t, site.get("/c/wiki/people/Q1", http.StatusOK), "Portrait.jpg")
 	site.get(image, http.StatusOK)
 
@@ -128,12 +129,12 @@ func TestReviewersCorrectACrawlWhosePersonIsThenForgotten(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(answer), &linked))
 	assert.Equal(t, new(0), linked.People[0].Box)
 
-	u.run("forget", "--person", "Q2", "--yes")
-	for _, page := range []string{"/c/wiki/files/" + id, "/c/wiki/people/Q2", image} {
+	u.run("forget", "--person", "Q3", "--yes")
+	for _, page := range []string{"/c/wiki/files/" + id, "/c/wiki/people/Q3", image} {
 		site.get(page, http.StatusNotFound)
 	}
 	for _, page := range []string{"gallery?show=all", "answers", "review"} {
-		assert.NotContains(t, site.get("/c/wiki/"+page, http.StatusOK), "Collins")
+		assert.NotContains(t, site.get("/c/wiki/"+page, http.StatusOK), "Sally")
 	}
 	assert.NotContains(t, exported(), `"by_reviewers":true`)
 }
