@@ -151,7 +151,7 @@ func rankFeatures(s *dataset.Sample) []float32 {
 	}
 	rows := make([][]float32, len(s.Boxes))
 	for _, key := range keys {
-		order := boxOrder(s.Boxes, key)
+		order := geom.Order(s.Boxes, key)
 		least, greatest := key(s.Boxes[order[0]]), key(s.Boxes[order[len(order)-1]])
 		for rank, box := range order {
 			along := (key(s.Boxes[box]) - least) / max(greatest-least, 1e-6)

@@ -9,16 +9,6 @@ import (
 	"waldo/internal/photo/geom"
 )
 
-// boxOrder lists boxes by a key, from least to greatest.
-func boxOrder(boxes []geom.Box, key func(geom.Box) float64) []int {
-	order := make([]int, len(boxes))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(key(boxes[a]), key(boxes[b])) })
-	return order
-}
-
 func leftEdge(b geom.Box) float64  { return b.X1 }
 func smallness(b geom.Box) float64 { return -b.Area() }
 
@@ -31,11 +21,11 @@ func inMentionOrder(s *dataset.Sample, boxes []int) []int {
 	return boxOf
 }
 
-func bigToSmall(s *dataset.Sample) []int     { return inMentionOrder(s, boxOrder(s.Boxes, smallness)) }
-func leftToRightAll(s *dataset.Sample) []int { return inMentionOrder(s, boxOrder(s.Boxes, leftEdge)) }
+func bigToSmall(s *dataset.Sample) []int     { return inMentionOrder(s, geom.Order(s.Boxes, smallness)) }
+func leftToRightAll(s *dataset.Sample) []int { return inMentionOrder(s, geom.Order(s.Boxes, leftEdge)) }
 
 func leftToRightLargest(s *dataset.Sample) []int {
-	largest := boxOrder(s.Boxes, smallness)[:min(len(s.People), len(s.Boxes))]
+	largest := geom.Order(s.Boxes, smallness)[:min(len(s.People), len(s.Boxes))]
 	slices.SortStableFunc(largest, func(a, b int) int { return cmp.Compare(s.Boxes[a].X1, s.Boxes[b].X1) })
 	return inMentionOrder(s, largest)
 }

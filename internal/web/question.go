@@ -11,6 +11,7 @@ import (
 
 	"waldo/internal/curate"
 	"waldo/internal/curate/review"
+	"waldo/internal/photo/geom"
 	"waldo/internal/store/catalog"
 )
 
@@ -50,14 +51,7 @@ func (a asked) fingerprint() string {
 
 // boxOrder lists a photo's boxes from left to right, which is how a reviewer's pages number them.
 func boxOrder(p review.Photo) []int {
-	order := make([]int, len(p.Boxes))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int {
-		return cmp.Compare(p.Boxes[a].X1+p.Boxes[a].X2, p.Boxes[b].X1+p.Boxes[b].X2)
-	})
-	return order
+	return geom.Order(p.Boxes, func(box geom.Box) float64 { return box.X1 + box.X2 })
 }
 
 func describeAnswer(q review.Question, answer review.Answer) string {

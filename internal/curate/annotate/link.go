@@ -6,8 +6,6 @@ import (
 	"runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"waldo/internal/curate/review"
 	"waldo/internal/dataset/drop"
 	"waldo/internal/link"
@@ -15,6 +13,7 @@ import (
 	"waldo/internal/photo"
 	"waldo/internal/photo/geom"
 	"waldo/internal/servers/heartbeat"
+	"waldo/internal/servers/parallel"
 	"waldo/internal/store/catalog"
 )
 
@@ -62,7 +61,7 @@ func (j *Job) link(ctx context.Context, early bool) error {
 		return err
 	}
 	results := make([]*catalog.LinkResult, len(files))
-	err = inParallel(ctx, len(files), func(ctx context.Context, i int) error {
+	err = parallel.Each(ctx, runtime.GOMAXPROCS(0), len(files), func(ctx context.Context, i int) error {
 		usable, err := j.embedFaces(ctx, files[i], linker)
 		if usable {
 			file := files[i]
@@ -98,7 +97,7 @@ func (j *Job) linker(ctx context.Context, files []catalog.LinkInput) (link.Linke
 	if err != nil {
 		return link.Linker{}, err
 	}
-	err = inParallel(ctx, len(portraits), func(ctx context.Context, i int) error {
+	err = parallel.Each(ctx, runtime.GOMAXPROCS(0), len(portraits), func(ctx context.Context, i int) error {
 		return j.embedPortrait(ctx, portraits[i])
 	})
 	if err != nil {
@@ -168,17 +167,4 @@ func (j *Job) embedFaces(ctx context.Context, file catalog.LinkInput, linker lin
 	}
 	file.FaceVersion = version
 	return true, j.Catalog.SaveFaces(ctx, file)
-}
-
-func inParallel(ctx context.Context, count int, work func(ctx context.Context, i int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := 0; i < count && ctx.Err() == nil; i++ {
-		group.Go(func() error { return work(ctx, i) })
-	}
-	stopped := ctx.Err()
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return stopped
 }

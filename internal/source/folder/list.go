@@ -12,11 +12,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/sync/errgroup"
-
 	"waldo/internal/caption"
 	"waldo/internal/dataset"
 	"waldo/internal/dataset/drop"
+	"waldo/internal/servers/parallel"
 	"waldo/internal/source"
 	"waldo/internal/source/embedded"
 	"waldo/internal/source/fetch"
@@ -157,12 +156,8 @@ func (l *lister) flush(ctx context.Context) error {
 }
 
 func inParallel[T any](ctx context.Context, all []T, work func(context.Context, *T) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(filesAtOnce)
-	for i := range all {
-		group.Go(func() error { return work(ctx, &all[i]) })
-	}
-	return group.Wait()
+	each := func(ctx context.Context, i int) error { return work(ctx, &all[i]) }
+	return parallel.Each(ctx, filesAtOnce, len(all), each)
 }
 
 // finish adds what depends on the other items, the people and the settings.

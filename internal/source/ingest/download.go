@@ -5,10 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"waldo/internal/identity/forget"
 	"waldo/internal/photo"
+	"waldo/internal/servers/parallel"
 	"waldo/internal/source"
 	"waldo/internal/store/blob"
 	"waldo/internal/store/catalog"
@@ -33,7 +32,7 @@ func (in Ingester) Download(ctx context.Context, batch catalog.Batch) error {
 	// Saving as it goes means that a retry downloads little again.
 	for some := range slices.Chunk(files, 8*downloadsAtOnce) {
 		results := make([]catalog.DownloadResult, len(some))
-		err := inParallel(ctx, len(some), func(ctx context.Context, i int) (err error) {
+		err := parallel.Each(ctx, downloadsAtOnce, len(some), func(ctx context.Context, i int) (err error) {
 			results[i], err = in.download(ctx, some[i], forgotten, writer)
 			return err
 		})
@@ -88,13 +87,4 @@ func (in Ingester) open(ctx context.Context, image source.Image) ([]byte, catalo
 		return nil, catalog.StoredImage{}, source.ImageError{Err: err, Dropped: photo.DropReason(err)}
 	}
 	return content, catalog.StoredImage{Image: blob.Key("images", content), Width: width, Height: height}, nil
-}
-
-func inParallel(ctx context.Context, count int, work func(ctx context.Context, i int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(downloadsAtOnce)
-	for i := range count {
-		group.Go(func() error { return work(ctx, i) })
-	}
-	return group.Wait()
 }

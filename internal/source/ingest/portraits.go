@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"waldo/internal/dataset/drop"
+	"waldo/internal/servers/parallel"
 	"waldo/internal/source"
 	"waldo/internal/store/catalog"
 	"waldo/internal/store/objects"
@@ -26,7 +27,7 @@ func (in Ingester) DownloadPortraits(ctx context.Context, batch catalog.Batch, r
 	}
 	writer := objects.NewWriter(in.Catalog, in.Blobs)
 	defer writer.Close(ctx)
-	return inParallel(ctx, len(portraits), func(ctx context.Context, i int) error {
+	return parallel.Each(ctx, downloadsAtOnce, len(portraits), func(ctx context.Context, i int) error {
 		portrait := portraits[i]
 		content, stored, err := in.open(ctx, source.Image{Name: portrait.Name, Location: portrait.Location})
 		// With no verdict it stays wanted, so the next mine or retry asks again.

@@ -12,7 +12,8 @@ import (
 	"time"
 
 	"github.com/minio/minio-go/v7"
-	"golang.org/x/sync/errgroup"
+
+	"waldo/internal/servers/parallel"
 )
 
 // An Object is an entry of a listing.
@@ -135,13 +136,5 @@ func (s *Store) listSizes(ctx context.Context, keys []string, sizes []int64) err
 
 func inParallel(ctx context.Context, count int, work func(ctx context.Context, i int) error) error {
 	const requestsAtOnce = 16
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(requestsAtOnce)
-	for i := 0; i < count && groupCtx.Err() == nil; i++ {
-		group.Go(func() error { return work(groupCtx, i) })
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return ctx.Err()
+	return parallel.Each(ctx, requestsAtOnce, count, work)
 }

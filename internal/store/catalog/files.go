@@ -38,12 +38,6 @@ func waiting[T any](
 		mine.SourceID, completed, batch.First, batch.Last)
 }
 
-// SaveFailure sets a file aside until it is retried.
-func (c *Catalog) SaveFailure(ctx context.Context, file FileRef, cause error) error {
-	return c.exec(ctx, `UPDATE files SET failure = $3 WHERE id = $1 AND generation = $2`,
-		file.ID, file.Generation, cause.Error())
-}
-
 // saveAll runs a statement that takes its rows as JSON in $1, unless there are none.
 func saveAll[T any](ctx context.Context, c *Catalog, rows []T, sql string, more ...any) error {
 	if len(rows) == 0 {

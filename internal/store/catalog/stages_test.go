@@ -1,7 +1,6 @@
 package catalog_test
 
 import (
-	"errors"
 	"math"
 	"testing"
 
@@ -144,7 +143,8 @@ func TestFailedAndOutdatedFilesGoBackInLine(t *testing.T) {
 	s := newStages(t)
 	s.list(listed("fails", "1", "a"), listed("passes", "1", "a"))
 	s.caption(s.toCaption())
-	require.NoError(t, s.SaveFailure(t.Context(), s.toDownload()[0].FileRef, errors.New("timed out")))
+	failed := catalog.DownloadResult{FileRef: s.toDownload()[0].FileRef, Stamp: "a", Failure: "timed out"}
+	require.NoError(t, s.SaveDownloads(t.Context(), []catalog.DownloadResult{failed}))
 	assert.Equal(t, 1, s.funnel().Failed)
 	assert.Len(t, s.toDownload(), 1)
 
