@@ -9,31 +9,15 @@ import socket
 import statistics
 import subprocess
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import ExitStack
-from datetime import datetime
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
-from measure import BENCH, WALDO, Row, Run, cpu_seconds_so_far, new_home, run, serving, take_testdata
+from measure import BENCH, WALDO, Row, cpu_seconds_so_far, new_home, run, serving, take_testdata
+from peers import PEERS, ROUNDS, ratio, run_peer
 from quality import captioned_links, make_scenes, read_lines, score_scenes
-
-ROUNDS = 3
-PEERS = ["stock", "tuned"]
-# As waldo does, the tuned peers reuse freed memory and take it in huge pages.
-TUNED_MEMORY = ["MALLOC_MMAP_MAX_=0", f"MALLOC_TRIM_THRESHOLD_={4 << 30}", "THP_MEM_ALLOC_ENABLE=1"]
-
-
-def run_peer(peer: str, script: str, *arguments: object, threads: int = 0) -> Run:
-    """Threads limits those of the tuned peer's libraries, in each of its processes."""
-    command = [sys.executable, BENCH / script, *arguments]
-    if peer == "stock":
-        return run(*command)
-    return run("env", *TUNED_MEMORY, *[f"OMP_NUM_THREADS={threads}"] * bool(threads), *command, "--tuned")
-
-
-def ratio(rounds: Iterable[Row], peer: str, ours: str = "waldo") -> float:
-    return round(statistics.median(float(one[ours] / one[peer]) for one in rounds), 2)
+from train_speed import training
 
 
 def write_source(folder: Path, photos: list[Row], portraits: list[Row]) -> None:
@@ -88,47 +72,6 @@ def mining(options: argparse.Namespace, work: Path) -> Row:
             side: {"captioned": captioned_links(rows, real, {}), "scenes": score_scenes(rows, scenes)}
             for side, rows in found.items()
         },
-    }
-
-
-def pace(steps: list[Row], amount: str) -> float:
-    """Leave out the first step, which waits for the model and the data."""
-    return float(sum(step[amount] for step in steps[1:]) / (steps[-1]["time"] - steps[0]["time"]))
-
-
-def training(options: argparse.Namespace, work: Path) -> Row:
-    """The first round trains for long enough to compare accuracy; the others only add timings."""
-    release = work / "refcoco"
-    run(sys.executable, options.shared / "tools/refcoco.py", release, f"--seed={options.seed}")
-    rounds, accuracy = [], {}
-    with new_home():
-        run(WALDO, "import", "people", release)
-        for turn, steps in enumerate([options.steps] + [3] * (ROUNDS - 1)):
-            length = ["--steps", steps, "--seed", turn]
-            log = run(
-                WALDO, "train", "people", "--head=guided", "--int8", "--without=visual", "--verbose", *length
-            ).stderr
-            ours = [
-                {"time": datetime.fromisoformat(time).timestamp(), "samples": int(samples), "tokens": int(tokens)}
-                for time, samples, tokens in re.findall(r"time=(\S+) .*msg=trained .*samples=(\d+) tokens=(\d+)", log)
-            ]
-            size = round(statistics.mean(step["samples"] for step in ours))
-            rates = {"waldo": pace(ours, "samples")}
-            if turn == 0:
-                report = run(WALDO, "eval", "people", "--split", "val", "--json").rows[0]
-                accuracy = {"links": report["links"], "waldo": report["methods"]["model"]}
-            for peer in PEERS:
-                flags = ["--samples", size, *length] + ["--validate"] * (turn == 0)
-                rows = run_peer(peer, "peer_train.py", release, *flags).rows
-                if turn == 0:
-                    accuracy[peer] = rows.pop()
-                # A few batches of one length each are no fair draw, so their pace is taken at the mean length.
-                rates[peer] = pace(rows, "tokens") * pace(ours, "samples") / pace(ours, "tokens")
-            rounds.append({side: round(rate, 2) for side, rate in rates.items()})
-    return {
-        "ratios": {f"train_vs_{peer}": ratio(rounds, peer) for peer in PEERS},
-        "samples_a_second": rounds,
-        "validation": {"steps": options.steps, **accuracy},
     }
 
 
@@ -243,7 +186,6 @@ def main() -> None:
     parser.add_argument("--face-models", type=Path, required=True)
     parser.add_argument("--img2dataset", type=Path, required=True)
     parser.add_argument("--seed", type=int, default=7)
-    parser.add_argument("--steps", type=int, default=20, help="of the longest training run")
     parser.add_argument("--files", type=int, default=2000, help="to fetch")
     options = parser.parse_args()
     if unknown := set(options.only) - set(parts):
