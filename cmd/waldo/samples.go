@@ -100,6 +100,8 @@ func (r sampleRow) String() string {
 		where := "no link: " + person.Why.Meaning()
 		if person.Box != nil {
 			where = fmt.Sprintf("box %d (of %d)", *person.Box, len(r.Boxes))
+		} else if person.ByReviewers {
+			where = "not pictured"
 		}
 		if person.Distance != nil {
 			where += fmt.Sprintf(", distance %.2f", *person.Distance)
