@@ -20,14 +20,21 @@ endif
 build: native
 	@$(GO) build -o $(BINARY) ./cmd/waldo
 
+SAMPLE := $(WALDO_CACHE)/sample
+DRAWING := $(dir $(BINARY))linked.png
+
+# This downloads no SigLIP (813 MB): the training leaves images out, and the linked caption says who stands where.
 run: build
+	@$(BINARY) sample $(SAMPLE)
 ifdef CONTACT
-	@WALDO_CATEGORY='$(STARTER)' bin/waldo run starter --contact "$$CONTACT" --limit 120 --preset small --steps 40
+	@WALDO_CATEGORY='$(STARTER)' $(BINARY) run starter --contact "$$CONTACT" --limit 120 --preset small --without visual
 else
-	@bin/waldo sample $(WALDO_CACHE)/sample
-	@bin/waldo run sample --folder $(WALDO_CACHE)/sample --preset small
-	@echo 'That was the built-in sample. `make run CONTACT=you@example.org` mines real photos from Commons.'
+	@$(BINARY) run sample --folder $(SAMPLE) --preset small --without visual
 endif
+	@echo; echo 'The built-in model needs no training. Here it links a photo of the sample, with no portraits:'
+	@$(BINARY) link $(SAMPLE)/photos/pair-2.jpg \
+		'Commodore Grace Hopper, left, is shown next to astronaut Eileen Collins.' --out $(DRAWING)
+	@echo 'Open $(DRAWING) to see the links. docs/tutorial.md goes through the stages one at a time.'
 
 # Packages whose tests link no C code run under the race detector.
 LIST_PACKAGES = $(GO) list -test -f '{{if eq .Name "main"}}{{.ImportPath}} {{join .Deps " "}}{{end}}' ./...

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"waldo/internal/dataset"
+	"waldo/internal/model/hub"
 	"waldo/internal/photo"
 	"waldo/internal/testenv"
 	"waldo/trainer"
@@ -43,44 +44,59 @@ func write(t testing.TB, dir, name, content string) {
 	require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 }
 
-func TestTheSampleGoesThroughEveryStage(t *testing.T) {
-	u, dir := newUser(t), t.TempDir()
-	assert.Contains(t, u.run("sample", dir), "sample")
-	job := []string{"run", "demo", "--folder", dir, "--preset", "small", "--steps", "10"}
-	run := u.start(job...)
+// modelsFolder holds only the given models, so that a command which wants another fails.
+func modelsFolder(t *testing.T, models ...hub.Model) string {
+	t.Helper()
+	dir := t.TempDir()
+	for _, model := range models {
+		require.NoError(t, os.MkdirAll(filepath.Join(dir, model.Name), 0o700))
+		for file := range model.Files {
+			cached, err := hub.Hub{}.Path(t.Context(), model, file)
+			require.NoError(t, err)
+			require.NoError(t, os.Symlink(cached, filepath.Join(dir, model.Name, file)))
+		}
+	}
+	return dir
+}
+
+func TestMakeRunGoesThroughEveryStageAndDrawsAPhoto(t *testing.T) {
+	u, cache := newUser(t), t.TempDir()
+	u.variables = []string{"WALDO_MODELS=" + modelsFolder(t, hub.NameTagger, hub.Detector, hub.BERT)}
+	maker := *u
+	maker.program = "make"
+	// An empty CONTACT keeps the tester's own from starting a crawl.
+	job := []string{
+		"--silent", "--directory", testenv.Root(), "--assume-old=build", "run",
+		"BINARY=" + binary, "WALDO_CACHE=" + cache, "CONTACT=",
+	}
+	run := maker.start(job...)
 	summary := run.output()
 	assert.Contains(t, run.stderr.String(), "Temporal UI: http://127.0.0.1:")
 	for _, part := range []string{
-		"11 files, 7 kept, with 10 links", "before_1990", "no_people", "s3://waldo/models/", "No score", "Next:",
+		"built-in sample", "11 files, 7 kept, with 10 links", "s3://waldo/models/", "No score", "A score needs", "Next:",
 	} {
 		assert.Contains(t, summary, part)
 	}
 	assert.NotContains(t, summary, "left_to_right", "no table of scores")
+	assert.Regexp(t, `Grace Hopper +box 0 .*position\n +Eileen Collins +box 1 .*position\nOpen .*linked.png`, summary)
+	_, err := photo.Decode(testenv.Read(t, filepath.Join(filepath.Dir(binary), "linked.png")))
+	require.NoError(t, err)
 
 	u.up()
-	assert.Equal(t, summary, u.run(job...), "running it again changes nothing")
-	samples := u.bySource("demo")
-	pair := samples["photos/pair-3.jpg"]
-	assert.Equal(t, "[NAME] (right) wears a naval uniform, and [NAME] a flight suit. [NAME] also has glasses.",
-		pair.Masked)
+	assert.Equal(t, summary, maker.run(job...), "running it again changes nothing")
+	pair := u.bySource("sample")["photos/pair-3.jpg"]
 	assert.Equal(t,
 		[]person{{"Grace Hopper", [][2]int{{0, 12}, {78, 84}}, new(1)}, {"Eileen Collins", [][2]int{{48, 62}}, new(0)}},
 		pair.People)
 	assert.Equal(t, dataset.Train, pair.Split)
-	assert.Nil(t, samples["photos/absent.jpg"].People[1].Box)
-	assert.Contains(t, u.run("samples", "demo", "--json"), `"people":[],"boxes":[],"dropped":"cropped","split":null`)
-	assert.Contains(t, u.fail(1, "eval", "demo"), "too few people")
-	assert.Equal(t, 10,
-		lines[trainer.Report](t, u.run("eval", "demo/v1-small-10steps", "--split", "train", "--json"))[0].Links)
-	assert.Contains(t, u.fail(1, "train", "demo", "--as", "v1-small-10steps"), "other settings")
+	assert.Contains(t, u.run("samples", "sample", "--json"), `"people":[],"boxes":[],"dropped":"cropped","split":null`)
+	assert.Contains(t, u.fail(1, "eval", "sample"), "too few people")
+	assert.Contains(t, u.fail(1, "train", "sample", "--as", u.status("sample").Models[0].Name), "other settings")
 
-	drawing := filepath.Join(t.TempDir(), "linked.png")
-	linked := lines[sample](t, u.run("link", filepath.Join(dir, "photos/single-2.jpg"),
-		"Angela Merkel talks about Tony Blair.", "--model", "demo", "--json", "--out", drawing))[0]
+	linked := lines[sample](t, u.run("link", filepath.Join(cache, "sample/photos/single-2.jpg"),
+		"Angela Merkel talks about Tony Blair.", "--model", "sample", "--json"))[0]
 	assert.Equal(t, "[NAME] talks about [NAME].", linked.Masked)
 	assert.True(t, linked.People[0].Box == nil || linked.People[1].Box == nil, "one box cannot hold two people")
-	_, err := photo.Decode(testenv.Read(t, drawing))
-	assert.NoError(t, err)
 }
 
 func TestBadFilesAreDroppedAndChangesArePickedUp(t *testing.T) {

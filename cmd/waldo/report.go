@@ -139,5 +139,7 @@ func printModel(name, address string, record trainer.Record, reports map[string]
 		printScores(dataset.Test, test)
 	} else {
 		fmt.Printf("No score: the data has %s.\n", tooFewPeople)
+		fmt.Println("A score needs about 30 linked photos, each with several names or people, " +
+			"and different people from photo to photo.")
 	}
 }
