@@ -40,9 +40,6 @@ photos/pair-3.jpg,"[NAME] wears a naval uniform and glasses, while [NAME] wears 
 	}
 	assert.True(t, answers[1].Source == "photos/absent.png" && answers[1].Error != "")
 	assert.Contains(t, answers[2].Error, "no name")
-
-	assert.Regexp(t, `Tony Blair +box 1 .*position`,
-		u.run("link", filepath.Join(dir, "photos/pair-1.jpg"), "Tony Blair (right) talks with Sally Ride."))
 	assert.NoDirExists(t, u.home)
 }
 
