@@ -4,24 +4,32 @@ import (
 	"context"
 
 	"waldo/internal/photo/duplicate"
+	"waldo/internal/store/catalog"
 )
 
-// followCopies moves the verdicts on an image that is no longer kept to the copy of it that is. The index holds the
-// kept photos.
-func (c Curator) followCopies(ctx context.Context, collection int64, index *duplicate.Index) error {
-	if err := c.Catalog.SignClaims(ctx, collection); err != nil {
+// followCopies moves the verdicts on an image that is no longer kept to the copy of it that is. It asks for the index
+// only if there are such verdicts.
+func followCopies(
+	ctx context.Context, rows *catalog.Catalog, collection int64, index func() (*duplicate.Index, error),
+) error {
+	strays, err := rows.StrayClaims(ctx, collection)
+	if err != nil || len(strays) == 0 {
 		return err
 	}
-	strays, err := c.Catalog.StrayClaims(ctx, collection, duplicate.SignatureSize)
+	originals, err := index()
 	if err != nil {
 		return err
 	}
 	for _, stray := range strays {
-		// No file has the id zero, so the index gives it for a photo that is a copy of no kept one.
-		if kept := index.Original(0, stray.Signature, stray.Width, stray.Height); kept != 0 {
-			if err := c.Catalog.MoveClaims(ctx, collection, stray.Image, kept); err != nil {
-				return err
-			}
+		original, err := originals.Find(stray.Signature, stray.Width, stray.Height)
+		if err != nil {
+			return err
+		}
+		if original == 0 {
+			continue
+		}
+		if err := rows.MoveClaims(ctx, collection, stray.Image, original); err != nil {
+			return err
 		}
 	}
 	return nil

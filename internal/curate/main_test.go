@@ -39,7 +39,10 @@ type fixture struct {
 // newFixture has an empty collection called "album".
 func newFixture(t *testing.T) *fixture {
 	t.Parallel()
-	address := testservers.Database(t)
+	return fixtureOn(t, testservers.Database(t))
+}
+
+func fixtureOn(t *testing.T, address string) *fixture {
 	rows, err := catalog.Open(t.Context(), address)
 	require.NoError(t, err)
 	t.Cleanup(rows.Close)

@@ -1,32 +1,19 @@
 package annotate
 
 import (
-	"database/sql"
-	"os"
-	"path/filepath"
 	"testing"
 
-	"github.com/pressly/goose/v3"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"waldo/internal/link"
-	"waldo/internal/testenv"
 	"waldo/internal/testenv/testservers"
 )
 
 func TestACollectionOfTheFirstReleaseStaysOnDlibAndIsRelinked(t *testing.T) {
 	t.Parallel()
 	ctx, address := t.Context(), testservers.Database(t)
-	db, err := sql.Open("pgx", address)
-	require.NoError(t, err)
-	defer db.Close()
-	files := os.DirFS(filepath.Join(testenv.Root(), "migrations"))
-	migrations, err := goose.NewProvider(goose.DialectPostgres, db, files)
-	require.NoError(t, err)
-	_, err = migrations.UpTo(ctx, 1)
-	require.NoError(t, err)
-	_, err = db.ExecContext(ctx, `
+	_, err := testservers.Schema(t, address, 1).ExecContext(ctx, `
 		WITH collection AS (INSERT INTO collections (name) VALUES ('album')),
 		source AS (INSERT INTO sources (collection_id, origin) VALUES (1, 'album')),
 		mines AS (INSERT INTO mines (source_id, spec) VALUES

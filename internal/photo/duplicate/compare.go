@@ -2,6 +2,7 @@ package duplicate
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat"
 )
@@ -26,49 +27,57 @@ var (
 	retonedLimit = difference{0.18, 0.75}
 )
 
-func similarShape(a, b original) bool { return min(a.aspect/b.aspect, b.aspect/a.aspect) >= leastKept }
+func similarShape(aspect, other float64) bool {
+	return min(aspect, other) >= leastKept*max(aspect, other)
+}
 
-// A comparer keeps its cells from one comparison to the next, which spares most of the garbage.
-type comparer struct{ cells []cell }
+// A comparer lays one photo over another, and judges the difference that is left. It keeps its memory from one
+// comparison to the next.
+type comparer struct {
+	a, b  grid
+	cells cells
+	fit   leastSquares
+}
 
-// samePhoto lays one photo over the other, roughly and then exactly, and judges the difference that is left.
-func (c *comparer) samePhoto(a, b original) bool {
-	coarseA, coarseB := newGrid(a.signature, side/2), newGrid(b.signature, side/2)
-	place, ok := c.align(coarseA, coarseB, placement{scale: 1, stretch: math.Sqrt(b.aspect / a.aspect)})
-	if !ok || !residuals(c.overlay(coarseA, coarseB, place)).within(coarseLimit) {
-		return false
+// matchRoughly compares two thumbnails, the second of which is wider for its height by a ratio.
+func (c *comparer) matchRoughly(a, b []byte, ratio float64) (placement, bool) {
+	c.a.set(a, thumbnailSide)
+	c.b.set(b, thumbnailSide)
+	place, ok := c.align(placement{scale: 1, stretch: math.Sqrt(ratio)})
+	if !ok {
+		return place, false
 	}
-	fineA, fineB := newGrid(a.signature, side), newGrid(b.signature, side)
-	place, ok = c.align(fineA, fineB, place)
+	c.overlay(place)
+	return place, c.residuals(c.cells.a, c.cells.b).within(coarseLimit)
+}
+
+// matchClosely compares two signatures, starting from the placement of their thumbnails.
+func (c *comparer) matchClosely(a, b []byte, place placement) bool {
+	c.a.set(a, side)
+	c.b.set(b, side)
+	place, ok := c.align(place)
 	if !ok {
 		return false
 	}
-	cells, limit := c.overlay(fineA, fineB, place), copyLimit
-	if retoned(cells, fineA, fineB) {
+	c.overlay(place)
+	limit := copyLimit
+	if c.retoned() {
 		limit = retonedLimit
 	} else if place.crops() {
 		limit = croppedLimit
 	}
-	if residuals(cells).within(limit) {
-		return true
-	}
 	// Shades that one photo has clipped to white or black can be told only from the other.
-	for i := range cells {
-		cells[i].a, cells[i].b = cells[i].b, cells[i].a
-	}
-	return residuals(cells).within(limit)
+	return c.residuals(c.cells.a, c.cells.b).within(limit) || c.residuals(c.cells.b, c.cells.a).within(limit)
 }
 
 // retoned reports whether the same cells are brighter or have more contrast in one photo, by more than a camera's
 // exposure drifts between frames.
-func retoned(cells []cell, a, b grid) bool {
-	shadesA, shadesB := make([]float64, len(cells)), make([]float64, len(cells))
-	for i, c := range cells {
-		shadesA[i], shadesB[i] = a.mean+a.deviation*c.a, b.mean+b.deviation*c.b
-	}
-	meanA, deviationA := stat.MeanStdDev(shadesA, nil)
-	meanB, deviationB := stat.MeanStdDev(shadesB, nil)
-	return math.Abs(meanA-meanB) > 6 || math.Abs(math.Log(deviationA/deviationB)) > 0.05
+func (c *comparer) retoned() bool {
+	meanA, deviationA := stat.MeanStdDev(c.cells.a, nil)
+	meanB, deviationB := stat.MeanStdDev(c.cells.b, nil)
+	brighter := c.a.mean + c.a.deviation*meanA - (c.b.mean + c.b.deviation*meanB)
+	contrast := c.a.deviation * deviationA / (c.b.deviation * deviationB)
+	return math.Abs(brighter) > 6 || math.Abs(math.Log(contrast)) > 0.05
 }
 
 // A placement says where a point of photo b is in photo a. Both run from -0.5 to 0.5 on each axis.
@@ -91,61 +100,75 @@ func (p placement) plausible() bool {
 	return p.scale > 0 && kept(p.scale*p.stretch, p.x) && kept(p.scale/p.stretch, p.y)
 }
 
-// A cell is a point that both photos show: its shade in each, and how its shade in a changes with the placement.
-type cell struct {
-	a, b              float64
-	byScale, byX, byY float64
-}
+// The cells are the points that both photos show: the shade of each in a and in b, and how its shade in a changes with
+// the placement.
+type cells struct{ a, b, byScale, byX, byY []float64 }
 
-// overlay gives cells that hold until its next call.
-func (c *comparer) overlay(a, b grid, p placement) []cell {
-	cells := c.cells[:0]
+// overlay finds the cells of a placement.
+func (c *comparer) overlay(p placement) {
+	type column struct {
+		inA, inB  int
+		x, across float64
+	}
+	a, b, to := &c.a, &c.b, &c.cells
 	// Blurring is one-sided along an edge, which a crop moves.
-	for row := 1; row < b.side-1; row++ {
-		for column := 1; column < b.side-1; column++ {
-			x, y := b.position(column)*p.stretch, b.position(row)/p.stretch
-			if shade, slopeX, slopeY, ok := a.at(p.x+p.scale*x, p.y+p.scale*y); ok {
-				cells = append(cells, cell{shade, b.shades[row*b.side+column], slopeX*x + slopeY*y, slopeX, slopeY})
-			}
+	columns := make([]column, 0, side)
+	for inB := 1; inB < b.side-1; inB++ {
+		x := b.position(inB) * p.stretch
+		if inA, across, ok := a.locate(p.x + p.scale*x); ok {
+			columns = append(columns, column{inA, inB, x, across})
 		}
 	}
-	c.cells = cells
-	return cells
+	var count int
+	to.resize(len(b.shades))
+	for row := 1; row < b.side-1; row++ {
+		y := b.position(row) / p.stretch
+		rowInA, down, ok := a.locate(p.y + p.scale*y)
+		if !ok {
+			continue
+		}
+		for _, at := range columns {
+			shade, slopeX, slopeY := a.at(rowInA*a.side+at.inA, at.across, down)
+			slopeX, slopeY = slopeX*float64(a.side), slopeY*float64(a.side)
+			to.a[count], to.b[count] = shade, b.shades[row*b.side+at.inB]
+			to.byScale[count], to.byX[count], to.byY[count] = slopeX*at.x+slopeY*y, slopeX, slopeY
+			count++
+		}
+	}
+	to.resize(count)
+}
+
+func (c *cells) resize(count int) {
+	for _, values := range [...]*[]float64{&c.a, &c.b, &c.byScale, &c.byX, &c.byY} {
+		*values = slices.Grow((*values)[:0], count)[:count]
+	}
 }
 
 // align improves a placement by Gauss-Newton steps, fitting the change of tone along with it.
-func (c *comparer) align(a, b grid, p placement) (placement, bool) {
+func (c *comparer) align(p placement) (placement, bool) {
 	// Most candidates are other photos, and soon show that they explain too little of each other.
 	for _, mostUnexplained := range [...]float64{0.6, 0.4, 0.3, 0.3} {
-		var fit leastSquares
-		for _, at := range c.overlay(a, b, p) {
-			fit.add(at.b, at.byScale, at.byX, at.byY, 1, at.a, at.a*at.a)
-		}
-		w, ok := fit.solve()
-		// The shades have a mean of zero, so this is the typical gain.
-		gain := w[4]
-		if !ok || gain < 0.3 || fit.unexplained(w) > mostUnexplained {
+		c.overlay(p)
+		w, unexplained, ok := c.fit.solve(c.cells.b, c.cells.a, 2, c.cells.byScale, c.cells.byX, c.cells.byY)
+		// The shades have a mean of zero, so the curve's linear term is the typical gain.
+		gain := w[1]
+		if !ok || gain < 0.3 || unexplained > mostUnexplained {
 			return p, false
 		}
-		p.scale, p.x, p.y = p.scale+w[0]/gain, p.x+w[1]/gain, p.y+w[2]/gain
+		p.scale, p.x, p.y = p.scale+w[3]/gain, p.x+w[4]/gain, p.y+w[5]/gain
 	}
 	return p, p.plausible()
 }
 
 // residuals fits the shades of b as a smooth curve of those of a, and measures what that leaves unexplained.
-func residuals(cells []cell) difference {
-	var fit leastSquares
-	for _, c := range cells {
-		fit.add(c.b, 1, c.a, c.a*c.a, c.a*c.a*c.a)
-	}
-	w, ok := fit.solve()
+func (c *comparer) residuals(a, b []float64) difference {
+	w, typical, ok := c.fit.solve(b, a, 3)
 	if !ok {
 		return unrelated
 	}
-	var squares, greatest float64
-	for _, c := range cells {
-		left := c.b - (w[0] + c.a*(w[1]+c.a*(w[2]+c.a*w[3])))
-		squares, greatest = squares+left*left, max(greatest, math.Abs(left))
+	var greatest float64
+	for i, shade := range a {
+		greatest = max(greatest, math.Abs(b[i]-(w[0]+shade*(w[1]+shade*(w[2]+shade*w[3])))))
 	}
-	return difference{math.Sqrt(squares / float64(len(cells))), greatest}
+	return difference{typical, greatest}
 }

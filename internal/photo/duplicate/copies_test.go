@@ -75,14 +75,3 @@ func edited(t testing.TB, m *photo.Image, edits []edit, random *rand.Rand) *phot
 	}
 	return m
 }
-
-func signed(t testing.TB, id int, m *photo.Image) original {
-	t.Helper()
-	signature, err := Sign(m)
-	require.NoError(t, err)
-	return original{int64(id), signature, float64(m.Width) / float64(m.Height)}
-}
-
-func (x *Index) add(o original) int64 {
-	return x.Original(o.id, o.signature, int(10_000*o.aspect), 10_000)
-}

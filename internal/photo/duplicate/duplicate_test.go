@@ -1,6 +1,8 @@
 package duplicate
 
 import (
+	"cmp"
+	"fmt"
 	"image"
 	"math/rand/v2"
 	"path/filepath"
@@ -21,33 +23,87 @@ func decoded(t testing.TB, file []byte, side int) *photo.Image {
 	return m
 }
 
+// A collection stands in for the stored photos. Their ids count from one.
+type collection struct {
+	t          testing.TB
+	photos     []*Photo
+	signatures [][]byte
+	reads      int
+}
+
+func (c *collection) add(m *photo.Image) int64 {
+	signature, err := Sign(m)
+	require.NoError(c.t, err)
+	return c.addSigned(signature, m.Width, m.Height)
+}
+
+func (c *collection) addSigned(signature []byte, width, height int) int64 {
+	c.signatures = append(c.signatures, signature)
+	id := int64(len(c.signatures))
+	c.photos = append(c.photos, &Photo{ID: id, Width: width, Height: height})
+	return id
+}
+
+func (c *collection) read(ids []int64) (signatures [][]byte, _ error) {
+	for _, id := range ids {
+		signatures = append(signatures, c.signatures[id-1])
+	}
+	c.reads += len(ids)
+	return signatures, nil
+}
+
+// groups updates the collection, and gives each photo's original, by id. An original is its own.
+func (c *collection) groups() map[int64]int64 {
+	_, _, err := Update(c.t.Context(), c.photos, c.read)
+	require.NoError(c.t, err)
+	groups := map[int64]int64{}
+	for _, p := range c.photos {
+		groups[p.ID] = cmp.Or(p.Original, p.ID)
+	}
+	return groups
+}
+
 // These pictures all show one person, and differ only in where she stands and in what is behind her.
 func TestSimilarPicturesAreNotCopies(t *testing.T) {
-	var index Index
-	for id := range 60 {
-		require.EqualValues(t, id, index.add(signed(t, id, decoded(t, testenv.PersonPicture(id), 240))))
+	c := collection{t: t}
+	for i := range 60 {
+		c.add(decoded(t, testenv.PersonPicture(i), 240))
+	}
+	for id, original := range c.groups() {
+		require.Equal(t, id, original)
 	}
 }
 
 func TestEveryKindOfCopyIsFound(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	var index Index
-	for id := range mostCandidates {
-		m := decoded(t, testenv.PersonPicture(id), 240)
-		index.add(signed(t, id, m))
+	c := collection{t: t}
+	for i := range mostCandidates {
+		m := decoded(t, testenv.PersonPicture(i), 240)
+		id := c.add(m)
+		index, _, err := Update(c.t.Context(), c.photos, c.read)
+		require.NoError(t, err)
 		for _, kind := range kindsOfCopy {
-			assert.EqualValues(t, id, index.add(signed(t, -1, edited(t, m, kind.edits, random))), kind.name)
+			assert.Equal(t, id, find(t, index, edited(t, m, kind.edits, random)), kind.name)
 		}
 	}
+}
+
+func find(t *testing.T, index *Index, m *photo.Image) int64 {
+	t.Helper()
+	signature, err := Sign(m)
+	require.NoError(t, err)
+	id, err := index.Find(signature, m.Width, m.Height)
+	require.NoError(t, err)
+	return id
 }
 
 func TestAnOriginalIsFoundFromItsCrop(t *testing.T) {
 	whole := decoded(t, testenv.PersonPicture(1), 720)
 	part, err := whole.Scale(image.Rect(40, 0, 720, 600), 2)
 	require.NoError(t, err)
-	var index Index
-	index.add(signed(t, 1, part))
-	assert.EqualValues(t, 1, index.add(signed(t, 2, whole)))
+	c := collection{t: t}
+	smaller, larger := c.add(whole), c.add(part)
+	assert.Equal(t, larger, c.groups()[smaller])
 }
 
 func TestAFrameInWhichOnlyAHeadHasMovedIsAnotherPhoto(t *testing.T) {
@@ -57,79 +113,68 @@ func TestAFrameInWhichOnlyAHeadHasMovedIsAnotherPhoto(t *testing.T) {
 		row := 3 * y * m.Width
 		copy(next.Pixels[row+3*200:row+3*500], m.Pixels[row+3*220:])
 	}
-	var index Index
-	index.add(signed(t, 1, m))
-	assert.EqualValues(t, 2, index.add(signed(t, 2, next)))
+	c := collection{t: t}
+	c.add(m)
+	c.add(next)
+	assert.Equal(t, map[int64]int64{1: 1, 2: 2}, c.groups())
 }
 
+// Every blank photo has the same hash, so there are more equally near ones than are compared.
 func TestBlankPhotosAreCopiesOnlyWhenEqual(t *testing.T) {
-	blank := func(shade byte) []byte { return slices.Repeat([]byte{shade}, SignatureSize) }
-	var index Index
-	assert.EqualValues(t, 1, index.Original(1, blank(0), 40, 30))
-	assert.EqualValues(t, 2, index.Original(2, blank(200), 40, 30))
-	assert.EqualValues(t, 1, index.Original(3, blank(0), 40, 30))
+	const shades = 3 * mostCandidates
+	c := collection{t: t}
+	for i := range 2 * shades {
+		c.addSigned(slices.Repeat([]byte{byte(i % shades * 10)}, SignatureSize), 40, 30)
+	}
+	for id, original := range c.groups() {
+		assert.Equal(t, (id-1)%shades+1, original)
+	}
 }
 
 // The limits were chosen on captioned/ and persons/, and never on archive/.
 func TestFullCopiesOfRealPhotos(t *testing.T) {
 	const copiesOfEachKind = 2
 	// One photo is in captioned/ twice, once with more contrast.
-	for folder, copies := range map[string][]string{"captioned": {"wh3.jpg"}, "archive": nil} {
+	for folder, copies := range map[string]int{"captioned": 1, "archive": 0} {
 		paths, err := filepath.Glob(testenv.Shared(t, "data/"+folder+"/photos/*"))
 		require.NoError(t, err)
 		require.NotEmpty(t, paths)
-		random := rand.New(rand.NewPCG(2, 2))
-		var index Index
-		var originals []*photo.Image
-		var joined []string
+		c := collection{t: t}
+		images := map[int64]*photo.Image{}
 		for _, path := range paths {
-			m, id := decoded(t, testenv.Read(t, path), 512), len(originals)
-			if got := int(index.add(signed(t, id, m))); got == id {
-				originals = append(originals, m)
-			} else {
-				joined = append(joined, filepath.Base(path))
-			}
+			m := decoded(t, testenv.Read(t, path), 512)
+			images[c.add(m)] = m
 		}
-		assert.Equal(t, copies, joined)
-		found := 0
+		index, _, err := Update(c.t.Context(), c.photos, c.read)
+		require.NoError(t, err)
+		originals := slices.DeleteFunc(c.photos, func(p *Photo) bool { return p.Original != 0 })
+		assert.Len(t, originals, len(paths)-copies)
+
+		random := rand.New(rand.NewPCG(2, 2))
+		found, made := 0, copiesOfEachKind*len(originals)
 		for _, kind := range kindsOfCopy {
 			before := found
-			for i := range copiesOfEachKind * len(originals) {
-				id := i % len(originals)
-				// A copy that is missed becomes an original, under an id that tells whose copy it is.
-				got := index.add(signed(t, id+len(originals), edited(t, originals[id], kind.edits, random)))
-				require.Equal(t, id, int(got)%len(originals), "joined to another photo")
-				if int(got) == id {
+			for i := range made {
+				id := originals[i%len(originals)].ID
+				if got := find(t, index, edited(t, images[id], kind.edits, random)); got != 0 {
+					require.Equal(t, id, got, "joined to another photo")
 					found++
 				}
 			}
-			t.Logf("%s, %s: %d of %d", folder, kind.name, found-before, copiesOfEachKind*len(originals))
+			t.Logf("%s, %s: %d of %d", folder, kind.name, found-before, made)
 		}
-		assert.GreaterOrEqual(t, float64(found), 0.98*float64(copiesOfEachKind*len(originals)*len(kindsOfCopy)), folder)
+		assert.GreaterOrEqual(t, float64(found), 0.98*float64(made*len(kindsOfCopy)), folder)
 	}
 }
 
-// BenchmarkIndex adds 300,000 different photos. Each is a blend of three real ones, so that they resemble each other
-// as real photos do.
-func BenchmarkIndex(b *testing.B) {
-	paths, err := filepath.Glob(testenv.Shared(b, "data/flickr/images/*"))
-	require.NoError(b, err)
-	var photos [][]byte
-	for _, path := range paths {
-		photos = append(photos, signed(b, 0, decoded(b, testenv.Read(b, path), 128)).signature)
-	}
-	random := rand.New(rand.NewPCG(3, 3))
-	for b.Loop() {
-		var index Index
-		for id := range int64(300_000) {
-			blend := make([]byte, SignatureSize)
-			for _, mirror := range []int{0, side - 1, SignatureSize - 1} {
-				for i, shade := range photos[random.IntN(len(photos))] {
-					blend[i^mirror] += shade / 3
-				}
+func BenchmarkSign(b *testing.B) {
+	for _, longest := range []int{640, 1280, photo.WorkingSide} {
+		b.Run(fmt.Sprint(longest, "pixels"), func(b *testing.B) {
+			m := &photo.Image{Width: longest, Height: longest * 3 / 4, Pixels: make([]byte, longest*longest*9/4)}
+			for b.Loop() {
+				_, err := Sign(m)
+				require.NoError(b, err)
 			}
-			index.Original(id, blend, 400, 300)
-		}
-		b.ReportMetric(float64(len(index.originals)), "originals")
+		})
 	}
 }

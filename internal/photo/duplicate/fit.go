@@ -2,46 +2,49 @@ package duplicate
 
 import (
 	"math"
+	"slices"
 
+	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
+	lapack "gonum.org/v1/gonum/lapack/gonum"
 )
 
 const mostTerms = 6
 
-// leastSquares gathers the normal equations of a linear fit.
+var ones = slices.Repeat([]float64{1}, SignatureSize)
+
+// leastSquares is the memory of a linear fit.
 type leastSquares struct {
-	terms, rows int
-	squares     float64 // of the targets
-	products    [mostTerms * mostTerms]float64
-	targets     [mostTerms]float64
+	powers           [2][SignatureSize]float64
+	products         [mostTerms * mostTerms]float64
+	targets, weights [mostTerms]float64
 }
 
-func (f *leastSquares) add(target float64, terms ...float64) {
-	f.terms, f.rows, f.squares = len(terms), f.rows+1, f.squares+target*target
+// solve fits y as a polynomial in x, of the second or third degree, plus multiples of other terms. It gives the weights
+// of x's powers from the constant up and then those of the others, and the root mean square of what they leave
+// unexplained. Where the data cannot decide the weights, as in a blank photo, ok is false.
+func (f *leastSquares) solve(
+	y, x []float64, degree int, others ...[]float64,
+) (weights [mostTerms]float64, unexplained float64, ok bool) {
+	terms := append(make([][]float64, 0, mostTerms), ones[:len(x)], x)
+	for i := range degree - 1 {
+		terms = append(terms, floats.MulTo(f.powers[i][:len(x)], terms[i+1], x))
+	}
+	terms = append(terms, others...)
+	n := len(terms)
 	for i, term := range terms {
-		f.targets[i] += term * target
-		row := f.products[i*len(terms)+i:][:len(terms)-i]
-		for j, other := range terms[i:] {
-			row[j] += term * other
+		f.targets[i] = floats.Dot(term, y)
+		for j := i; j < n; j++ {
+			f.products[i*n+j] = floats.Dot(term, terms[j])
 		}
 	}
-}
-
-// unexplained is the root mean square of what the best weights leave of the targets.
-func (f *leastSquares) unexplained(best [mostTerms]float64) float64 {
-	return math.Sqrt(max(f.squares-floats.Dot(best[:], f.targets[:]), 0) / float64(f.rows))
-}
-
-// solve gives each term's weight; ok is false where the data cannot decide them, as in a blank photo.
-func (f *leastSquares) solve() (weights [mostTerms]float64, ok bool) {
-	var factors mat.Cholesky
-	if f.terms == 0 || !factors.Factorize(mat.NewSymDense(f.terms, f.products[:f.terms*f.terms])) {
-		return weights, false
+	var solver lapack.Implementation
+	factored := solver.Dpotf2(blas.Upper, n, f.products[:], n)
+	if !factored {
+		return weights, 0, false
 	}
-	err := factors.SolveVecTo(
-		mat.NewVecDense(f.terms, weights[:f.terms]),
-		mat.NewVecDense(f.terms, f.targets[:f.terms]),
-	)
-	return weights, err == nil
+	f.weights = f.targets
+	solver.Dpotrs(blas.Upper, n, 1, f.products[:], n, f.weights[:], 1)
+	left := floats.Dot(y, y) - floats.Dot(f.weights[:n], f.targets[:n])
+	return f.weights, math.Sqrt(max(left, 0) / float64(len(y))), true
 }

@@ -1,9 +1,6 @@
 package duplicate
 
-import (
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
-)
+import "math"
 
 // A grid is a square of shades, row by row, with a mean of zero and a standard deviation of about one.
 type grid struct {
@@ -12,57 +9,47 @@ type grid struct {
 	mean, deviation float64 // of the signature
 }
 
-// newGrid averages a signature down to the given side, which divides its own, and blurs it.
-func newGrid(signature []byte, gridSide int) grid {
-	g := grid{side: gridSide, shades: make([]float64, gridSide*gridSide)}
-	step := side / gridSide
+// set makes the grid a blurred copy of a signature or a thumbnail, reusing its memory.
+func (g *grid) set(square []byte, side int) {
+	var sum, squares int
+	for _, shade := range square {
+		sum, squares = sum+int(shade), squares+int(shade)*int(shade)
+	}
+	g.side, g.mean = side, float64(sum)/float64(len(square))
+	g.deviation = math.Sqrt(max(float64(squares)/float64(len(square))-g.mean*g.mean, 1))
+	// The finest detail depends on where the cells' edges happen to fall, so each axis is smoothed by 1, 2, 1.
+	const weights = 16
+	scale, shift := 1/(weights*g.deviation), g.mean/g.deviation
+	g.shades = g.shades[:0]
 	for y := range side {
-		row := g.shades[y/step*gridSide:]
-		for x := range gridSide {
-			for _, shade := range signature[y*side+x*step:][:step] {
-				row[x] += float64(shade)
-			}
+		above, row, below := square[max(y-1, 0)*side:], square[y*side:], square[min(y+1, side-1)*side:]
+		column := func(x int) int { return int(above[x]) + 2*int(row[x]) + int(below[x]) }
+		left, middle := column(0), column(0)
+		for x := range side {
+			right := column(min(x+1, side-1))
+			g.shades = append(g.shades, float64(left+2*middle+right)*scale-shift)
+			left, middle = middle, right
 		}
-	}
-	floats.Scale(1/float64(step*step), g.shades)
-	g.mean, g.deviation = stat.PopMeanStdDev(g.shades, nil)
-	g.deviation = max(g.deviation, 1)
-	floats.AddConst(-g.mean, g.shades)
-	floats.Scale(1/g.deviation, g.shades)
-	// The finest detail depends on where the cells' edges happen to fall.
-	for i := range gridSide {
-		blur(g.shades[i*gridSide:], gridSide, 1)
-	}
-	for i := range gridSide {
-		blur(g.shades[i:], gridSide, gridSide)
-	}
-	return g
-}
-
-// blur smooths a line of count shades that are a stride apart.
-func blur(shades []float64, count, stride int) {
-	previous := shades[0]
-	for i := range count {
-		this, next := shades[i*stride], shades[min(i+1, count-1)*stride]
-		shades[i*stride], previous = (previous+2*this+next)/4, this
 	}
 }
 
 // position is the centre of a row or column, from -0.5 to 0.5.
-func (g grid) position(i int) float64 { return (float64(i)+0.5)/float64(g.side) - 0.5 }
+func (g *grid) position(i int) float64 { return (float64(i)+0.5)/float64(g.side) - 0.5 }
 
-// at interpolates the shade at a position, and its slopes; ok is false on or past the edge.
-func (g grid) at(x, y float64) (shade, slopeX, slopeY float64, ok bool) {
+// locate gives the row or column at or before a position, and how far past it the position is; ok is false on or past
+// the edge.
+func (g *grid) locate(position float64) (index int, fraction float64, ok bool) {
 	n := float64(g.side)
-	x, y = (x+0.5)*n-0.5, (y+0.5)*n-0.5
-	if inside := x >= 0.5 && y >= 0.5 && x <= n-1.5 && y <= n-1.5; !inside {
-		return 0, 0, 0, false
-	}
-	corner := int(y)*g.side + int(x)
-	across, down := x-float64(int(x)), y-float64(int(y))
-	topLeft, topRight := g.shades[corner], g.shades[corner+1]
-	bottomLeft, bottomRight := g.shades[corner+g.side], g.shades[corner+g.side+1]
-	top, bottom := topLeft+across*(topRight-topLeft), bottomLeft+across*(bottomRight-bottomLeft)
-	slopeX = (1-down)*(topRight-topLeft) + down*(bottomRight-bottomLeft)
-	return top + down*(bottom-top), n * slopeX, n * (bottom - top), true
+	position = (position+0.5)*n - 0.5
+	index = int(position)
+	return index, position - float64(index), position >= 0.5 && position <= n-1.5
+}
+
+// at interpolates the shade, and its slopes from cell to cell, at a point that is some way across and down from a corner.
+func (g *grid) at(corner int, across, down float64) (shade, slopeX, slopeY float64) {
+	upper, lower := g.shades[corner:corner+2], g.shades[corner+g.side:corner+g.side+2]
+	upperStep, lowerStep := upper[1]-upper[0], lower[1]-lower[0]
+	top := upper[0] + across*upperStep
+	slopeY = lower[0] + across*lowerStep - top
+	return top + down*slopeY, upperStep + down*(lowerStep-upperStep), slopeY
 }

@@ -1,23 +1,39 @@
 package duplicate
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"math"
 	"math/bits"
 	"math/rand/v2"
-	"slices"
+
+	"gonum.org/v1/gonum/blas/gonum"
 )
 
 const (
-	bands      = 32
-	bandBits   = 14
-	sketchBits = bands * 16
+	bands    = 32
+	bandBits = 14
+	hashBits = bands * 16
 	// A slight crop shifts the finer waves of a photo too far for them to be of use.
 	frequencies = 5
 )
 
-// A sketch is a locality-sensitive hash of a photo's broad shapes: each bit says on which side of a random plane its
+// A sketch is all that finding a photo's candidates needs: its hash; for each band of the hash, the bit that a copy is
+// likeliest to have the other way; and a digest of its signature. Sketches and the results that follow from them are
+// stored, so a change to how they are made or compared needs a migration that clears them.
+type sketch [hashBytes + bands + digestBytes]byte
+
+const hashBytes, digestBytes = hashBits / 8, 16
+
+func (s *sketch) hash() *hash         { return (*hash)(s[:]) }
+func (s *sketch) weakestBits() []byte { return s[hashBytes:][:bands] }
+func (s *sketch) digest() []byte      { return s[hashBytes+bands:] }
+
+// A hash is a locality-sensitive hash of a photo's broad shapes: each bit says on which side of a random plane its
 // lowest cosine coefficients lie. Photos that look alike share most bits.
-type sketch [sketchBits / 64]uint64
+type hash [hashBytes]byte
+
+var vectors gonum.Implementation
 
 type coefficients [frequencies * frequencies]float32
 
@@ -32,7 +48,7 @@ var cosines = func() (table [frequencies][side]float32) {
 	return table
 }()
 
-var planes = func() (normals [sketchBits]coefficients) {
+var planes = func() (normals [hashBits]coefficients) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for i := range normals {
 		for j := range normals[i] {
@@ -44,33 +60,40 @@ var planes = func() (normals [sketchBits]coefficients) {
 	return normals
 }()
 
-// newSketch also gives, for each band, a mask of the bit that a copy is likeliest to have the other way.
-func newSketch(signature []byte) (s sketch, weakest [bands]uint64) {
-	ranks := ranksOfShades(signature)
-	var c coefficients
-	for y := range side {
-		for u := range frequencies {
-			var sum float32
-			for x, shade := range signature[y*side : (y+1)*side] {
-				sum += ranks[shade] * cosines[u][x]
+func newSketch(signature []byte) []byte {
+	var s sketch
+	c := lowFrequencies(signature)
+	for band := range bands {
+		least := float32(math.MaxFloat32)
+		for bit := range 16 {
+			i := band*16 + bit
+			product := vectors.Sdot(len(c), c[:], 1, planes[i][:], 1)
+			s[i/8] |= byte(math.Float32bits(product)>>31) << (i % 8)
+			if bit < bandBits && product*product < least {
+				least, s.weakestBits()[band] = product*product, byte(bit)
 			}
+		}
+	}
+	digest := sha256.Sum256(signature)
+	copy(s.digest(), digest[:])
+	return s[:]
+}
+
+func lowFrequencies(signature []byte) (c coefficients) {
+	ranks := ranksOfShades(signature)
+	var row [side]float32
+	for y := range side {
+		for x := range row {
+			row[x] = ranks[signature[y*side+x]]
+		}
+		for u := range frequencies {
+			sum := vectors.Sdot(side, row[:], 1, cosines[u][:], 1)
 			for v := range frequencies {
 				c[v*frequencies+u] += sum * cosines[v][y]
 			}
 		}
 	}
-	least := slices.Repeat([]float32{math.MaxFloat32}, bands)
-	for i := range planes {
-		var product float32
-		for j := range c {
-			product += c[j] * planes[i][j]
-		}
-		s[i/64] |= uint64(math.Float32bits(product)>>31) << (i % 64)
-		if band, bit := i/16, i%16; bit < bandBits && product*product < least[band] {
-			least[band], weakest[band] = product*product, 1<<bit
-		}
-	}
-	return s, weakest
+	return c
 }
 
 // ranksOfShades ranks each shade among the cells, counting from the median. No change of tone alters that.
@@ -88,12 +111,13 @@ func ranksOfShades(signature []byte) (ranks [256]float32) {
 }
 
 // band is the start of one sixteen-bit part.
-func (s *sketch) band(i int) uint64 { return s[i/4] >> (i % 4 * 16) % (1 << bandBits) }
+func (h *hash) band(i int) int { return int(binary.LittleEndian.Uint16(h[2*i:])) % (1 << bandBits) }
 
-func (s *sketch) distance(other *sketch) int {
-	distance := 0
-	for i := range s {
-		distance += bits.OnesCount64(s[i] ^ other[i])
+// distance counts the bits in which two hashes differ. It is written out because a search spends most of its time here.
+func (h *hash) distance(other *hash) int {
+	differing := func(i int) int {
+		return bits.OnesCount64(binary.LittleEndian.Uint64(h[8*i:]) ^ binary.LittleEndian.Uint64(other[8*i:]))
 	}
-	return distance
+	return differing(0) + differing(1) + differing(2) + differing(3) +
+		differing(4) + differing(5) + differing(6) + differing(7)
 }
