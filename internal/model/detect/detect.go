@@ -32,7 +32,7 @@ const (
 var Version = fmt.Sprintf("%s pixels=%d score=0.8", hub.Detector.Version(), inputPixels)
 
 // BoxVersion changes whenever the same photo could get other boxes.
-const BoxVersion = "boxes=2"
+const BoxVersion = "boxes=3"
 
 // A Detector is safe for concurrent use. On a CPU each call computes on one thread, and a GPU takes calls in batches.
 type Detector struct {
@@ -174,9 +174,11 @@ func candidates(odds, shapes []float32) []geom.Box {
 			boxes = append(boxes, box)
 		}
 	}
-	slices.SortStableFunc(boxes, func(a, b geom.Box) int { return cmp.Compare(b.Score, a.Score) })
+	slices.SortStableFunc(boxes, surestFirst)
 	return boxes
 }
+
+func surestFirst(a, b geom.Box) int { return cmp.Compare(b.Score, a.Score) }
 
 // merge keeps one box a person. The queries that found the same person vote on where its edges are.
 func merge(candidates []geom.Box) []geom.Box {
@@ -188,17 +190,22 @@ func merge(candidates []geom.Box) []geom.Box {
 		}
 		kept = append(kept, box)
 		voters := slices.DeleteFunc(slices.Clone(candidates), func(other geom.Box) bool { return !same(other) })
-		merged = append(merged, weightedMean(voters, box.Score))
+		merged = append(merged, vote(voters))
 	}
+	slices.SortStableFunc(merged, surestFirst)
 	return merged
 }
 
-func weightedMean(boxes []geom.Box, score float64) geom.Box {
+// vote gives the weighted mean of one person's boxes. DETR splits its confidence among the queries that find the same
+// person, so the score is the chance that any of them is right.
+func vote(boxes []geom.Box) geom.Box {
+	allWrong := 1.0
 	var x1, y1, x2, y2, total float64
 	for _, b := range boxes {
 		x1, y1, x2, y2, total = x1+b.Score*b.X1, y1+b.Score*b.Y1, x2+b.Score*b.X2, y2+b.Score*b.Y2, total+b.Score
+		allWrong *= 1 - b.Score
 	}
-	return geom.Box{X1: x1 / total, Y1: y1 / total, X2: x2 / total, Y2: y2 / total, Score: score}.Clipped()
+	return geom.Box{X1: x1 / total, Y1: y1 / total, X2: x2 / total, Y2: y2 / total, Score: 1 - allWrong}.Clipped()
 }
 
 // coverage is the share of each box that lies in each cell of the grid.

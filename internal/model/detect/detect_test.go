@@ -23,7 +23,7 @@ func TestOneBoxAPersonByVote(t *testing.T) {
 		odds[query*classes+personClass] = score
 	}
 	shapes := []float32{0.8, 0.5, 0.5, 1, 0.75, 0.5, 0.5, 1, 0.1, 0.5, 0.4, 0.5, 0.4, 0.5, 0.1, 0.1}
-	people := []geom.Box{{X1: 0.52, X2: 1, Y2: 1, Score: 0.99}, {Y1: 0.25, X2: 0.3, Y2: 0.75, Score: 0.95}}
+	people := []geom.Box{{X1: 0.52, X2: 1, Y2: 1, Score: 0.9966}, {Y1: 0.25, X2: 0.3, Y2: 0.75, Score: 0.95}}
 	assert.Equal(t, people, merge(candidates(odds, shapes)))
 	assert.InDeltaSlice(t, []float32{2.0 / 3, 1.0 / 3, 0, 0}, coverage([]geom.Box{{X2: 0.75, Y2: 0.5}}, 2, 2), 1e-6)
 }

@@ -16,7 +16,7 @@ import (
 
 // FinderVersion changes whenever the same photo and boxes could get other faces.
 func FinderVersion(model link.Model) string {
-	return map[link.Model]string{link.FaceNet: "yunet-2023mar faces=1", link.Dlib: "dlib-mmod faces=3"}[model]
+	return map[link.Model]string{link.FaceNet: "yunet-2023mar faces=2", link.Dlib: "dlib-mmod faces=4"}[model]
 }
 
 // A Finder is safe for concurrent use. Each call computes on one thread.

@@ -96,11 +96,14 @@ func TestFacesDecideWhoIsThere(t *testing.T) {
 	head := func(x, score float64) geom.Box {
 		return geom.Box{X1: x + 0.03, Y1: 0.23, X2: x + 0.07, Y2: 0.33, Score: score}
 	}
-	boxes := []geom.Box{body(0.6, 0.99), body(0, 0.85), body(0.1, 0.85), body(0.2, 0.6), body(0.3, 0.6), body(0.4, 0.6)}
+	boxes := []geom.Box{body(0.6, 0.99), body(0, 0.8), body(0.1, 0.9), body(0.2, 0.6), body(0.3, 0.6), body(0.4, 0.6)}
 	faces := []geom.Box{head(0, 0.7), head(0.2, 1), head(0.3, 0.7), head(0.5, 1), head(0.8, 0.7)}
 	people := choosePeople(boxes, faces)
 	assert.Equal(t, []person{
-		{boxes[1], &faces[0]}, {boxes[3], &faces[1]}, {headAndShoulders(faces[3]), &faces[3]}, {boxes[0], nil},
+		{boxes[1], &faces[0]},
+		{headAndShoulders(faces[1]), &faces[1]},
+		{headAndShoulders(faces[3]), &faces[3]},
+		{boxes[0], nil},
 	}, people)
 	assert.InDelta(t, faces[3].Area(), people[2].box.Overlap(faces[3]), 1e-9)
 }

@@ -9,8 +9,9 @@ import (
 	"waldo/internal/photo/geom"
 )
 
-// The person detector's scores from which a box is kept: if it has any face, and even if it has none.
-const sure, sureWithoutFace = 0.8, 0.9
+// The person detector's least scores for a box: one with a face, and one without. Below them a box is more often
+// part of someone, or parts of two people.
+const leastWithFace, leastWithoutFace = 0.75, 0.92
 
 // A person is a box, and its face if it has one.
 type person struct {
@@ -18,51 +19,33 @@ type person struct {
 	face *geom.Box
 }
 
-// choosePeople decides which of the person detector's boxes to keep, and gives each its face. A box that the detector
-// doubts is kept if it has a clear face, and a clear face with no box gets one. People come from left to right.
+// choosePeople decides which of the person detector's boxes to keep, and gives each its face. A clear face with no box
+// gets one. People come from left to right.
 func choosePeople(boxes, faces []geom.Box) []person {
-	var confident, doubtful []geom.Box
-	for _, box := range boxes {
-		if box.Score >= sure {
-			confident = append(confident, box)
-		} else {
-			doubtful = append(doubtful, box)
+	boxes = slices.DeleteFunc(slices.Clone(boxes), func(box geom.Box) bool { return box.Score < leastWithFace })
+	faceOf := assignFaces(boxes, faces)
+	var people []person
+	for i, box := range boxes {
+		if faceOf[i] != link.Unassigned {
+			people = append(people, person{box, &faces[faceOf[i]]})
+		} else if box.Score >= leastWithoutFace {
+			people = append(people, person{box, nil})
 		}
 	}
-	people, faces := giveFaces(confident, faces)
-	people = slices.DeleteFunc(people, func(p person) bool { return p.face == nil && p.box.Score < sureWithoutFace })
-
-	faces = slices.DeleteFunc(faces, func(face geom.Box) bool { return face.Score < clearScore })
-	more, faces := giveFaces(doubtful, faces)
-	people = append(people, slices.DeleteFunc(more, func(p person) bool { return p.face == nil })...)
-	for _, face := range faces {
-		people = append(people, person{headAndShoulders(face), &face})
+	for i, face := range faces {
+		if face.Score >= clearScore && !slices.Contains(faceOf, i) {
+			people = append(people, person{headAndShoulders(face), &faces[i]})
+		}
 	}
 	slices.SortStableFunc(people, func(a, b person) int { return cmp.Compare(a.box.X1, b.box.X1) })
 	return people
 }
 
-// giveFaces also returns the faces that fit no box.
-func giveFaces(boxes, faces []geom.Box) (people []person, rest []geom.Box) {
-	faceOf := assignFaces(boxes, faces)
-	for i, box := range boxes {
-		people = append(people, person{box: box})
-		if faceOf[i] != link.Unassigned {
-			people[i].face = &faces[faceOf[i]]
-		}
-	}
-	for i, face := range faces {
-		if !slices.Contains(faceOf, i) {
-			rest = append(rest, face)
-		}
-	}
-	return people, rest
-}
-
 // headAndShoulders guesses a box from a face. Someone whom the detector missed is mostly hidden below the chest.
 func headAndShoulders(face geom.Box) geom.Box {
 	w, h := face.Width(), face.Height()
-	return geom.Box{X1: face.X1 - w/2, Y1: face.Y1 - 0.3*h, X2: face.X2 + w/2, Y2: face.Y2 + h, Score: sure}.Clipped()
+	box := geom.Box{X1: face.X1 - w/2, Y1: face.Y1 - 0.3*h, X2: face.X2 + w/2, Y2: face.Y2 + h, Score: leastWithFace}
+	return box.Clipped()
 }
 
 const impossible = 1e3
