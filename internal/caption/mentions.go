@@ -260,6 +260,10 @@ func (p phrase) restOfName(m mention, tags []Entity) int {
 		particles[p.words[m.last].folded] && p.beforeProperNoun(m) {
 		return m.last + 1
 	}
+	// "Piet v.d. Merwe".
+	if p.gap(m.last) == " " && next.text == "v" && p.at(m.last+2).text == "d" && p.at(m.last+3).capitalised() {
+		return m.last + 3
+	}
 	// "Lula da Silva", "Jan van der Berg" and "Peter the Great".
 	surname := m.last + 1
 	for w := next; p.gap(surname-1) == " " && !w.capitalised(); w = p.at(surname) {
