@@ -95,8 +95,8 @@ func TestFullTheTutorialRunsAsWritten(t *testing.T) {
 			link := regexp.MustCompile(`Serving (\S+)\n`)
 			await(t, func() bool { return link.MatchString(p.stdout.String()) })
 			site := newGuest(t, link.FindStringSubmatch(p.stdout.String())[1])
-			site.reviewAll("album", "first")
-			site.reviewAll("album", "second")
+			site.reviewAll("tour", "first")
+			site.reviewAll("tour", "second")
 			p.signal(syscall.SIGINT)
 		} else {
 			require.NoError(t, p.wait(), "$ %s\n%s", s.command, p.stdout.String())
