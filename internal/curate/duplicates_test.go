@@ -87,9 +87,10 @@ func (a *album) list() {
 		a.items[i].Position = int64(i)
 	}
 	a.mine.Pass++
-	require.NoError(t, a.Catalog.SaveListing(ctx, a.mine, a.items, true))
-	require.NoError(t, a.Catalog.DropUnseen(ctx, a.mine))
-	_, err := a.db.Exec(ctx, `
+	unchanged, err := a.Catalog.SaveChanges(ctx, a.mine, a.items)
+	require.NoError(t, err)
+	require.NoError(t, a.Catalog.DropUnseen(ctx, a.mine, unchanged))
+	_, err = a.db.Exec(ctx, `
 		UPDATE files SET stage = 'stored', image = stamp, named = string_to_array(revision, NULL)
 		WHERE stage = 'described' AND dropped = ''`)
 	require.NoError(t, err)

@@ -10,6 +10,7 @@ import (
 // listAll records an exhaustive source up to the mine's limit, and withdraws what it no longer has.
 func (in Ingester) listAll(ctx context.Context) error {
 	var identities []string
+	var unchanged []int64
 	record := func(page source.Page) error {
 		for _, person := range page.People {
 			identities = append(identities, person.Identity)
@@ -17,7 +18,12 @@ func (in Ingester) listAll(ctx context.Context) error {
 		if err := in.Catalog.RelocatePortraits(ctx, in.Mine, page.People); err != nil {
 			return err
 		}
-		return in.record(ctx, page)
+		if err := in.Catalog.SavePeople(ctx, in.Mine, page.People); err != nil {
+			return err
+		}
+		ids, err := in.Catalog.SaveChanges(ctx, in.Mine, page.Items)
+		unchanged = append(unchanged, ids...)
+		return err
 	}
 	whole, err := in.listUnlessShrunk(ctx, record)
 	if err != nil {
@@ -26,7 +32,7 @@ func (in Ingester) listAll(ctx context.Context) error {
 	if err := in.Catalog.WithdrawPortraits(ctx, in.Mine.SourceID, identities); err != nil || !whole {
 		return err
 	}
-	return in.Catalog.DropUnseen(ctx, in.Mine)
+	return in.Catalog.DropUnseen(ctx, in.Mine, unchanged)
 }
 
 var errLimit = errors.New("the limit is reached")

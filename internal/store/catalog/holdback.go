@@ -59,6 +59,9 @@ func TextFields(name, description string, credit dataset.Attribution) []string {
 
 // withoutForgotten holds back the files that are forgotten, or are about someone who is, and gives the rest.
 func (c *Catalog) withoutForgotten(ctx context.Context, mine Mine, items []source.Item) ([]source.Item, error) {
+	if len(items) == 0 {
+		return nil, nil
+	}
 	forgotten, err := c.Forgotten(ctx)
 	if err != nil || forgotten.Empty() {
 		return items, err

@@ -12,18 +12,54 @@ const recaption = `stage = 'described', dropped = '', caption_version = '', gene
 // SaveListing records files. A new revision or stamp starts a file over, and only a new stamp discards its image.
 // A new candidate has its caption read again. Nothing that has been forgotten is recorded.
 func (c *Catalog) SaveListing(ctx context.Context, mine Mine, items []source.Item, exhaustive bool) error {
-	if len(items) == 0 {
-		return nil
+	files, err := c.withoutForgotten(ctx, mine, items)
+	if err != nil {
+		return err
 	}
+	return c.saveFiles(ctx, mine, files, exhaustive)
+}
+
+// SaveChanges is SaveListing for an exhaustive source, most of whose files are usually as they were. It writes nothing
+// to the rows of those, not even the pass, and gives their ids for [Catalog.DropUnseen].
+func (c *Catalog) SaveChanges(ctx context.Context, mine Mine, items []source.Item) (unchanged []int64, err error) {
 	files, err := c.withoutForgotten(ctx, mine, items)
 	if err != nil || len(files) == 0 {
-		return err
+		return nil, err
+	}
+	ids, err := column[int64](ctx, c, `
+		SELECT coalesce((
+			SELECT id FROM files WHERE source_id = $1 AND key = "Key" AND dropped <> 'deleted' AND stage > 'found'
+				AND (name, position, revision, stamp, thumbnail, location, reading)
+					= ("Name", "Position", "Revision", "Stamp", "Group", "Location", "Reading")
+				AND candidates @> coalesce("Candidates", '{}')
+		), 0)
+		FROM ROWS FROM (json_to_recordset($2) AS (`+itemColumns+`)) WITH ORDINALITY ORDER BY ordinality`,
+		mine.SourceID, files)
+	if err != nil {
+		return nil, err
+	}
+	var changed []source.Item
+	for i, id := range ids {
+		if id == 0 {
+			changed = append(changed, files[i])
+		} else {
+			unchanged = append(unchanged, id)
+		}
+	}
+	return unchanged, c.saveFiles(ctx, mine, changed, true)
+}
+
+const itemColumns = `"Key" text, "Name" text, "Position" bigint, "Revision" text, "Stamp" text, "Candidates" text[],
+	"Group" integer, "Described" boolean, "Dropped" text, "Location" text, "Description" text, "Attribution" jsonb,
+	"Reading" jsonb`
+
+func (c *Catalog) saveFiles(ctx context.Context, mine Mine, files []source.Item, exhaustive bool) error {
+	if len(files) == 0 {
+		return nil
 	}
 	const given = `
 		WITH listed AS (
-			SELECT * FROM jsonb_to_recordset($3) AS listed ("Key" text, "Name" text, "Position" bigint, "Revision" text,
-				"Stamp" text, "Candidates" text[], "Group" integer, "Described" boolean, "Dropped" text,
-				"Location" text, "Description" text, "Attribution" jsonb, "Reading" jsonb)
+			SELECT * FROM jsonb_to_recordset($3) AS listed (` + itemColumns + `)
 		), united AS (
 			SELECT "Key", array_agg(DISTINCT identity) AS identities
 			FROM listed, unnest("Candidates") identity GROUP BY 1
@@ -101,9 +137,11 @@ func (c *Catalog) Unseen(ctx context.Context, mine Mine, after int64, limit int)
 		ORDER BY id LIMIT $5`, mine.CollectionID, after, mine.SourceID, mine.Pass, limit)
 }
 
-// DropUnseen drops the files that a source no longer lists. Versions that have them keep them.
-func (c *Catalog) DropUnseen(ctx context.Context, mine Mine) error {
+// DropUnseen drops the files that a source no longer lists: those that its pass has neither saved nor found unchanged.
+// Versions that have them keep them.
+func (c *Catalog) DropUnseen(ctx context.Context, mine Mine, unchanged []int64) error {
 	return c.exec(ctx, `
-		UPDATE files SET dropped = 'deleted', generation = generation + 1 WHERE source_id = $1 AND pass < $2`,
-		mine.SourceID, mine.Pass)
+		UPDATE files SET dropped = 'deleted', generation = generation + 1 WHERE id = ANY(ARRAY(
+			SELECT id FROM files WHERE source_id = $1 AND pass < $2 AND dropped <> 'deleted'
+			EXCEPT SELECT unnest($3::bigint[])))`, mine.SourceID, mine.Pass, unchanged)
 }

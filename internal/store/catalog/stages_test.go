@@ -46,8 +46,8 @@ func listed(key, revision, stamp string) source.Item {
 	}
 }
 
-// list makes a whole pass over the source.
-func (s *stages) list(items ...source.Item) {
+// list makes a whole pass over the source, and counts the files that it left unwritten.
+func (s *stages) list(items ...source.Item) int {
 	ctx := s.t.Context()
 	require.NoError(s.t, s.BeginPass(ctx, s.mine))
 	var err error
@@ -56,8 +56,10 @@ func (s *stages) list(items ...source.Item) {
 	for i := range items {
 		items[i].Position = int64(i)
 	}
-	require.NoError(s.t, s.SaveListing(ctx, s.mine, items, true))
-	require.NoError(s.t, s.DropUnseen(ctx, s.mine))
+	unchanged, err := s.SaveChanges(ctx, s.mine, items)
+	require.NoError(s.t, err)
+	require.NoError(s.t, s.DropUnseen(ctx, s.mine, unchanged))
+	return len(unchanged)
 }
 
 func (s *stages) toCaption() []catalog.CaptionInput {
@@ -166,4 +168,28 @@ func TestBatchesCoverEachWaitingFileOnce(t *testing.T) {
 		require.NoError(t, err)
 	}
 	assert.Equal(t, []catalog.Batch{{First: 1, Last: 2}, {First: 4, Last: 4}, {}}, batches)
+}
+
+func TestListingAgainWritesOnlyTheFilesThatDiffer(t *testing.T) {
+	s := newStages(t)
+	a, b := listed("a", "1", "1"), listed("b", "1", "1")
+	assert.Zero(t, s.list(a, b))
+	assert.Equal(t, 2, s.list(a, b))
+	for name, change := range map[string]func(){
+		"name":       func() { b.Name += "2" },
+		"revision":   func() { b.Revision += "2" },
+		"stamp":      func() { b.Stamp += "2" },
+		"location":   func() { b.Location += "2" },
+		"reading":    func() { b.Reading.Version += "2" },
+		"candidates": func() { b.Candidates = []string{"Q1"} },
+	} {
+		change()
+		assert.Equal(t, 1, s.list(a, b), name)
+		assert.Equal(t, 2, s.list(a, b), name)
+	}
+	assert.Zero(t, s.list(b, a))
+	assert.Equal(t, 1, s.list(b))
+	assert.Equal(t, map[drop.Reason]int{drop.Deleted: 1}, s.funnel().Dropped)
+	assert.Equal(t, 1, s.list(b, a))
+	assert.Empty(t, s.funnel().Dropped)
 }
