@@ -2,7 +2,6 @@ package annotate
 
 import (
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"testing"
 
@@ -135,34 +134,4 @@ func TestTheFirstChoiceOfModelHoldsUntilTheUserChangesIt(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, analysis.PhotoVersion(link.FaceNet), madeWith["photos"])
 	assert.Equal(t, link.FaceNet.Calibration().Version(link.Defaults), madeWith["links"])
-}
-
-// Each round changes one file of 300,000, which name 30,000 people, and times the linking that ends a mine.
-func BenchmarkLinkingAfterOneChange(b *testing.B) {
-	const files, people = 300_000, 30_000
-	f := newFixture(b)
-	f.addPortrait("a", "a")
-	f.addPhoto("a b", "abc")
-	f.mine()
-	f.exec(`ALTER TABLE files DISABLE TRIGGER USER`)
-	f.exec(`INSERT INTO people SELECT 1, 'p' || n, 'p' || n, '{}', '', '{}' FROM generate_series(0, $1) n`, people)
-	f.exec(`
-		INSERT INTO portraits (collection_id, identity, source_id, name, location, stamp, image, face_version,
-			embedding)
-		SELECT 1, 'p' || n, source_id, name, '', '', image, face_version, embedding
-		FROM portraits, generate_series(0, $1) n`, people)
-	f.exec(`
-		INSERT INTO files (collection_id, source_id, key, name, position, pass, revision, stamp, candidates, thumbnail,
-			stage, dropped, location, description, attribution, people, named, image, boxes, faces, face_count,
-			face_version, link_version, links, why, link_due)
-		SELECT 1, source_id, 'copy ' || n, '', n, 0, '', '', '{}', 0, stage, '', '', repeat('word ', 60), '{}',
-			jsonb_set(people, '{0,identity}', to_jsonb('p' || n % $2)), ARRAY['p' || n % $2, 'b'], image, boxes, faces,
-			face_count, face_version, link_version, links, why, false
-		FROM files, generate_series(1, $1) n`, files, people)
-	f.exec(`ALTER TABLE files ENABLE TRIGGER USER; DELETE FROM changed_references; ANALYZE`)
-	for n := 1; b.Loop(); n++ {
-		f.exec(`UPDATE files SET people = jsonb_set(people, '{1,name}', '"another"') WHERE key = $1 AND source_id = 1`,
-			fmt.Sprint("copy ", n))
-		require.NotEmpty(b, f.link())
-	}
 }

@@ -10,13 +10,23 @@ import (
 
 // namedObjects has a row for each time that a row names an object. Objects are shared wherever content is the same.
 // The version is null where it is the collection itself that needs the object.
-const namedObjects = `(
-	SELECT collection_id, NULL::bigint AS version_id, unnest(ARRAY[image, features]) AS key FROM files
-	UNION ALL SELECT collection_id, NULL, image FROM portraits
-	UNION ALL SELECT collection_id, NULL, unnest(objects) FROM imported_shards
-	UNION ALL SELECT collection_id, id, unnest(ARRAY[image, features]) FROM versions JOIN members ON version_id = id
-	UNION ALL SELECT collection_id, id, ` + shardKeys + ` FROM versions
-) named `
+var namedObjects = objectsNamedBy("true")
+
+// namedKeys selects those of the keys in $1 that some row names. Its condition spares unpacking the other rows.
+var namedKeys = ` SELECT key FROM ` + objectsNamedBy(`image = ANY($1) OR features = ANY($1)`) + ` WHERE key = ANY($1) `
+
+// objectsNamedBy takes a condition on the rows of files and of members.
+func objectsNamedBy(condition string) string {
+	return `(
+		SELECT collection_id, NULL::bigint AS version_id, unnest(ARRAY[image, features]) AS key FROM files
+		WHERE ` + condition + `
+		UNION ALL SELECT collection_id, NULL, image FROM portraits
+		UNION ALL SELECT collection_id, NULL, unnest(objects) FROM imported_shards
+		UNION ALL SELECT collection_id, id, unnest(ARRAY[image, features]) FROM versions JOIN members ON version_id = id
+		WHERE ` + condition + `
+		UNION ALL SELECT collection_id, id, ` + shardKeys + ` FROM versions
+	) named `
+}
 
 const shardKeys = `jsonb_path_query(manifest, '$.splits.*.shards[*]') #>> '{}'`
 
@@ -63,12 +73,7 @@ func (c *Catalog) ReleaseHoldsOnFiles(ctx context.Context, files []int64) error 
 // DeleteUnused settles every pending deletion that is due. It calls remove with the objects that no row names and no
 // writer holds, while nothing can come to name or hold them.
 func (c *Catalog) DeleteUnused(ctx context.Context, remove func(keys []string) error) error {
-	// Most entries are of objects that were stored and then named. Dropping those needs no lock.
-	err := c.exec(ctx, `
-		DELETE FROM pending_deletions
-		WHERE EXISTS (SELECT FROM pending_deletions WHERE due_at <= now()) AND id IN (
-			SELECT id FROM pending_deletions WHERE due_at <= now() AND key IN (SELECT key FROM `+namedObjects+`)
-			FOR UPDATE SKIP LOCKED)`)
+	err := c.dropNamedEntries(ctx)
 	for err == nil {
 		var due bool
 		err = c.db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pending_deletions WHERE due_at <= now())`).Scan(&due)
@@ -78,6 +83,33 @@ func (c *Catalog) DeleteUnused(ctx context.Context, remove func(keys []string) e
 		err = c.Atomically(ctx, func(c *Catalog) error { return c.deleteSomeUnused(ctx, remove) })
 	}
 	return err
+}
+
+// dropNamedEntries settles the entries of objects that were stored and then named. That is most of them, and it needs no
+// lock.
+func (c *Catalog) dropNamedEntries(ctx context.Context) error {
+	const entriesAtOnce = 100_000
+	type page struct {
+		IDs  []int64
+		Keys []string
+	}
+	for after := int64(0); ; {
+		due, err := one[page](ctx, c, `
+			SELECT array_agg(id) AS ids, array_agg(key) AS keys FROM (
+				SELECT id, key FROM pending_deletions WHERE due_at <= now() AND id > $1 ORDER BY id LIMIT $2) due`,
+			after, entriesAtOnce)
+		if err != nil || len(due.IDs) == 0 {
+			return err
+		}
+		err = c.exec(ctx, `
+			DELETE FROM pending_deletions WHERE id IN (
+				SELECT id FROM pending_deletions WHERE id = ANY($2) AND key IN (`+namedKeys+`) FOR UPDATE SKIP LOCKED)`,
+			due.Keys, due.IDs)
+		if err != nil || len(due.IDs) < entriesAtOnce {
+			return err
+		}
+		after = slices.Max(due.IDs)
+	}
 }
 
 func (c *Catalog) deleteSomeUnused(ctx context.Context, remove func(keys []string) error) error {
@@ -102,7 +134,7 @@ func (c *Catalog) deleteSomeUnused(ctx context.Context, remove func(keys []strin
 	unused, err := column[string](ctx, c, `
 		SELECT key FROM unnest($1::text[]) key WHERE`+outsideRuns+`
 		EXCEPT SELECT key FROM pending_deletions WHERE due_at > now()
-		EXCEPT SELECT key FROM `+namedObjects+`WHERE key = ANY($1)`, keys)
+		EXCEPT`+namedKeys, keys)
 	if err != nil {
 		return err
 	}

@@ -18,10 +18,12 @@ type WantedPortrait struct {
 	Name, Location string
 }
 
-// calledFor picks the portraits, not stored yet, that the files $3 to $4 of the collection $1 call for.
+// calledFor picks the portraits, not stored yet, that are called for by those of the files $3 to $4 that await linking
+// in the collection $1, or are on their way there in the source $2. A few such files can span a whole collection's ids.
 const calledFor = ` image = '' AND dropped = '' AND identity = ANY(ARRAY(
-	SELECT compared_with(people) FROM files
-	WHERE collection_id = $1 AND id BETWEEN $3 AND $4 AND stage >= 'captioned' AND dropped = '')) `
+	SELECT compared_with(people) FROM files WHERE collection_id = $1 AND id BETWEEN $3 AND $4 AND` + dueForLinking + `
+	UNION SELECT compared_with(people) FROM files
+	WHERE source_id = $2 AND id BETWEEN $3 AND $4 AND stage IN ('captioned', 'stored') AND` + underWay + `)) `
 
 // ClaimPortraits gives a source's portraits that a batch's kept captions call for, and that are not stored yet. One
 // that an earlier call took is given again only if retry is set.
