@@ -184,7 +184,7 @@ func TestScreenAndRedact(t *testing.T) {
 	assert.Equal(t, drop.Cropped, Screen("photos/Ann_Lee_(Cropped).jpg", "2001"))
 	assert.Equal(t, drop.Before1990, Screen("Ann.jpg", "31 December 1989"))
 	assert.Empty(t, Screen("cropped/uncropped crop field.jpg", "1990-01-01"))
-	redacted := Redact("Gerald Ford Library, for the FORD family", []Known{{Name: "Gerald Ford"}})
+	redacted := NewRedactor([]Known{{Name: "Gerald Ford"}}).Field("Gerald Ford Library, for the FORD family")
 	assert.Equal(t, "[NAME] Library, for the [NAME] family", redacted)
 }
 

@@ -27,6 +27,10 @@ var (
 // English.
 func PlainText(field string) string {
 	field = strings.ToValidUTF8(strings.ReplaceAll(field, "\x00", ""), "")
+	// Most fields have no character that could begin markup or an escape, and the patterns are slow to find that out.
+	if !strings.ContainsAny(field, `<&\['`) {
+		return tidyLines(field)
+	}
 	// A field that went through several systems may have been escaped by each.
 	const mostEscapes = 4
 	for range mostEscapes {

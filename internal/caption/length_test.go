@@ -70,7 +70,7 @@ func readAndPublish(text string) error {
 	for _, person := range captions[0].People {
 		people = append(people, Known{Name: person.Name})
 	}
-	ReadPositions(RedactCaption(masked, masks, people))
+	ReadPositions(NewRedactor(people).Caption(masked, masks))
 	return nil
 }
 

@@ -7,39 +7,48 @@ import (
 	"unicode/utf8"
 )
 
-// Redact masks every form of the people's names in a short field, such as a credit: in any case, run together as in
+// A Redactor finds some people's names in any number of texts. Making one takes longer than using it.
+type Redactor struct {
+	forms  formIndex
+	people int
+}
+
+// NewRedactor takes all the names of each person.
+func NewRedactor(people []Known) Redactor { return Redactor{newFormIndex(people), len(people)} }
+
+// Field masks every form of the people's names in a short field, such as a credit: in any case, run together as in
 // "#AnnLee2016", surname first, misspelt by a letter, or as a surname or given name alone.
-func Redact(field string, people []Known) string {
+func (r Redactor) Field(field string) string {
 	readable, err := url.PathUnescape(field)
 	if err != nil {
 		readable = field
 	}
-	masked, _ := redact(readable, make([][]Span, len(people)), people, true)
+	masked, _ := r.redact(readable, make([][]Span, r.people), true)
 	if masked == readable {
 		return field
 	}
 	return masked
 }
 
-// RedactCaption masks what a masked caption has left of its people's names, and gives each person's masks anew. Unlike
-// Redact, it leaves a single word that may be an everyday one: "Hope for peace", "takes a ride".
-func RedactCaption(masked string, masks [][]Span, people []Known) (string, [][]Span) {
-	return redact(masked, masks, people, false)
+// Caption masks what a masked caption has left of its people's names, and gives each person's masks anew. Unlike
+// Field, it leaves a single word that may be an everyday one: "Hope for peace", "takes a ride".
+func (r Redactor) Caption(masked string, masks [][]Span) (string, [][]Span) {
+	return r.redact(masked, masks, false)
 }
 
-// Spells reports whether a text has one of a person's full names: in any case, run together, or surname first.
-func Spells(text string, person Known) bool {
-	p, forms := newPhrase(text), newFormIndex([]Known{person})
+// Spells reports whether a text has one of the people's full names: in any case, run together, or surname first.
+func (r Redactor) Spells(text string) bool {
+	p := newPhrase(text)
 	for i := range p.words {
-		if _, ok := forms.fullNameAt(p, i, false); ok {
+		if _, ok := r.forms.fullNameAt(p, i, false); ok {
 			return true
 		}
 	}
 	return false
 }
 
-func redact(text string, masks [][]Span, people []Known, everyWord bool) (string, [][]Span) {
-	p, forms := newPhrase(text), newFormIndex(people)
+func (r Redactor) redact(text string, masks [][]Span, everyWord bool) (string, [][]Span) {
+	p, forms := newPhrase(text), r.forms
 	all := make([]Person, len(masks))
 	for person, spans := range masks {
 		all[person].Mentions = slices.Clone(spans)

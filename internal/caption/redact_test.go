@@ -29,7 +29,7 @@ func TestRedactTakesEveryFormFromACredit(t *testing.T) {
 		"白若伊工作室, Зоя Барроу":                    "[NAME], [NAME]",
 		"Zoe Smith and Mrs. Pride, on the rock": "Zoe Smith and Mrs. Pride, on the rock",
 	} {
-		assert.Equal(t, want, Redact(field, redacted))
+		assert.Equal(t, want, NewRedactor(redacted).Field(field))
 	}
 }
 
@@ -37,13 +37,12 @@ func TestRedactCaptionLeavesEverydayWords(t *testing.T) {
 	for _, masked := range []string{
 		"Hope for peace as [NAME] and Mrs. [NAME] ride past a barrow on the rock", "[NAME] in Ann Arbor with [NAME]",
 	} {
-		got, _ := RedactCaption(masked, make([][]Span, 2), redacted)
+		got, _ := NewRedactor(redacted).Caption(masked, make([][]Span, 2))
 		assert.Equal(t, masked, got)
 	}
-	got, masks := RedactCaption(
+	got, masks := NewRedactor(redacted).Caption(
 		"é #TeamRide: [NAME] and zoe barow, at barrow.example",
 		[][]Span{{{13, 19}}, {}},
-		redacted,
 	)
 	assert.Equal(t, "é #[NAME]: [NAME] and [NAME], at [NAME].example", got)
 	assert.Equal(t, [][]Span{{{11, 17}, {22, 28}, {33, 39}}, {{3, 9}}}, masks)
@@ -54,6 +53,6 @@ func TestSpellsNeedsAFullName(t *testing.T) {
 		"Photo: zoe barrow": true, "Barrow, Zoe": true, "@zoebarrow": true, "Zoe Harrow": false, "Barrow": false,
 		"Zoe, Barrow and Hope": false,
 	} {
-		assert.Equal(t, want, Spells(text, redacted[0]), text)
+		assert.Equal(t, want, NewRedactor(redacted[:1]).Spells(text), text)
 	}
 }

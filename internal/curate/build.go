@@ -5,11 +5,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 
 	"waldo/internal/caption"
+	"waldo/internal/curate/review"
 	"waldo/internal/dataset"
 	"waldo/internal/link"
+	"waldo/internal/servers/parallel"
 	"waldo/internal/source/commons/wikimedia"
 	"waldo/internal/store/blob"
 	"waldo/internal/store/catalog"
@@ -35,7 +38,11 @@ func (c Curator) Build(ctx context.Context, collection int64, selection dataset.
 			return err
 		}
 		b := builder{
-			rows: rows, collection: collection, draft: newDraft(c.Blobs), labeller: labeller{selection, reviews},
+			rows:       rows,
+			collection: collection,
+			selection:  selection,
+			reviews:    reviews,
+			draft:      newDraft(c.Blobs),
 		}
 		version, err = b.build(ctx)
 		return err
@@ -45,9 +52,10 @@ func (c Curator) Build(ctx context.Context, collection int64, selection dataset.
 
 // A builder makes one version, from one snapshot of a collection.
 type builder struct {
-	labeller
 	rows       *catalog.Catalog
 	collection int64
+	selection  dataset.Selection
+	reviews    review.Reviews
 	draft      *draft
 }
 
@@ -100,13 +108,18 @@ func (b builder) addShard(ctx context.Context, split string, chosen []plannedFil
 		return err
 	}
 	samples, origins := make([]dataset.Sample, len(files)), make([]catalog.Member, len(files))
-	for i, file := range files {
-		agreed := b.agreed(file.KeptFile)
-		file.KeptFile = b.label(file.KeptFile, split != dataset.Train)
+	err = parallel.Each(ctx, runtime.GOMAXPROCS(0), len(files), func(_ context.Context, i int) error {
+		file := files[i]
+		labeller := newLabeller(file.KeptFile, b.selection, b.reviews)
+		file.KeptFile = labeller.trusted(split != dataset.Train)
 		samples[i] = anonymise(file, known)
-		samples[i].ByReviewers = agreed
+		samples[i].ByReviewers = labeller.labels.Agreed
 		samples[i].ID = fmt.Sprintf("%06d", len(b.draft.members)+i)
 		origins[i] = catalog.Member{FileID: &ids[i], Named: file.Identities(), Revision: file.Revision}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	dataset.ChooseNegatives(samples, func(i int) string { return chosen[i].firstGroup })
 	return b.draft.add(ctx, split, samples, origins)

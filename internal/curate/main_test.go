@@ -244,5 +244,13 @@ func (f *fixture) verdicts(key string) review.Verdicts {
 	reviews, err := f.Catalog.Reviews(f.t.Context(), f.collection.ID, nil)
 	require.NoError(f.t, err)
 	file := f.file(key)
-	return reviews.Of(file.Claim(file.Links[0]))
+	made := file.Links[0]
+	claim := review.Claim{Identity: file.Linked(made), Box: file.Boxes[made.Box]}
+	verdicts := review.Verdicts{}
+	for _, stored := range reviews[file.Image] {
+		if stored.Same(claim) {
+			maps.Copy(verdicts, stored.Verdicts)
+		}
+	}
+	return verdicts
 }

@@ -90,17 +90,17 @@ func (b builder) candidates(ctx context.Context) (files []plannedFile, candidate
 		if b.selection.MinProbability > 0 && slices.ContainsFunc(f.Links, unrated) {
 			return catalog.Conflict("some links were made before links had probabilities; mine again to give them one")
 		}
-		stored := f.KeptFile
+		labeller := newLabeller(f.KeptFile, b.selection, b.reviews)
 		// Who is held out depends on every link that stands, and so is the same for every selection.
-		f.KeptFile = b.reviewed(stored)
+		f.KeptFile = labeller.reviewed()
 		sample := masked(f.KeptFile)
 		candidate := dataset.Candidate{
 			Rank:     dataset.Rank(b.selection.Seed, f.Key),
 			Scorable: len(f.Links) > 0 && !sample.Trivial(),
-			Excluded: cmp.Or(b.doubt(stored), b.selection.Excludes(&sample)),
-			Unscored: b.unscored(stored),
+			Excluded: cmp.Or(labeller.doubt(), b.selection.Excludes(&sample)),
+			Unscored: labeller.unscored(),
 		}
-		for _, named := range b.label(stored, false).Identities() {
+		for _, named := range labeller.trusted(false).Identities() {
 			candidate.Genders = append(candidate.Genders, wikimedia.GenderLabel(genders[named]))
 		}
 		linked := map[int]string{}

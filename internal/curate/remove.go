@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"slices"
 
-	"waldo/internal/dataset"
 	"waldo/internal/store/blob"
 	"waldo/internal/store/catalog"
 	"waldo/internal/store/objects"
@@ -52,20 +51,19 @@ func (c Curator) takeOut(ctx context.Context, rows *catalog.Catalog, id int64, l
 	for _, m := range leaving {
 		leaves[m.Sample] = true
 	}
-	isLeaving := func(s dataset.Sample) bool { return leaves[s.ID] }
-
+	statistics, err := rows.Statistics(ctx, id)
+	if err != nil {
+		return err
+	}
 	var replaced []string
 	for _, m := range slices.CompactFunc(leaving, sameShard) {
 		replaced = append(replaced, version.Manifest.Splits[m.Split].Shards[m.Shard])
-		if err := version.Manifest.RemoveSamples(ctx, c.Blobs, m.Split, m.Shard, isLeaving); err != nil {
+		removed, err := version.Manifest.RemoveSamples(ctx, c.Blobs, m.Split, m.Shard, leaves)
+		if err != nil {
 			return err
 		}
-	}
-	statistics := dataset.NewStatistics()
-	count := func(s *dataset.Sample) error { statistics.Add(s); return nil }
-	for _, split := range dataset.Splits {
-		if err := dataset.Each(ctx, c.Source(version), split, count); err != nil {
-			return err
+		for i := range removed {
+			statistics.Remove(&removed[i])
 		}
 	}
 	if err := rows.ReplaceManifest(ctx, id, version.Manifest, statistics); err != nil {

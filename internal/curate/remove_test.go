@@ -37,3 +37,24 @@ func TestAFileIsRemovedWhileAMineIsWritingIt(t *testing.T) {
 	assert.Len(t, f.samples(version), 1)
 	assert.Empty(t, f.damagedVersions())
 }
+
+func TestAVersionsCountsAfterARemovalAreThoseOfItsSamples(t *testing.T) {
+	f, ctx := newFixture(t), t.Context()
+	juggler := shot{key: "c", caption: "*Cy Roth* juggles with *Di Moss*.", licence: "GFDL", boxes: 3, links: first}
+	f.add(adaShot, juggler)
+	version := f.build(dataset.Selection{})
+	require.NoError(t, f.Remove(ctx, f.collection.ID, []int64{f.file(juggler.key).ID}))
+
+	want, links := dataset.NewStatistics(), 0
+	for _, sample := range f.samples(version) {
+		want.Add(&sample)
+		links += len(sample.Links)
+	}
+	statistics, err := f.Catalog.Statistics(ctx, version.ID)
+	require.NoError(t, err)
+	assert.Equal(t, want, statistics)
+	version, err = f.Catalog.VersionByID(ctx, version.ID)
+	require.NoError(t, err)
+	assert.Equal(t, 1, version.Manifest.Samples())
+	assert.Equal(t, links, version.Manifest.Links())
+}

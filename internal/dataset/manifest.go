@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"slices"
 )
 
 // Format is the version of the manifest and its shards.
@@ -101,19 +100,38 @@ func (m *Manifest) AddShard(ctx context.Context, objects Objects, name string, s
 	return err
 }
 
-// RemoveSamples replaces a shard with one that lacks some of its samples.
+// RemoveSamples replaces a shard with one that lacks the samples with some ids, and gives those samples.
 func (m *Manifest) RemoveSamples(
-	ctx context.Context, objects Objects, name string, index int, leaves func(Sample) bool,
-) error {
-	before, err := Stored{*m, objects}.Shard(ctx, name, index)
+	ctx context.Context, objects Objects, name string, index int, ids map[string]bool,
+) (removed []Sample, err error) {
+	before, err := Stored{*m, objects}.shardLines(ctx, name, index)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	after := slices.DeleteFunc(slices.Clone(before), leaves)
-	m.Splits[name].Shards[index], err = putShard(ctx, objects, after)
-	m.count(name, before, -1)
-	m.count(name, after, 1)
-	return err
+	// The other samples are copied as they are, which takes a fraction of the time that decoding them would.
+	var after []byte
+	for line := range bytes.Lines(before) {
+		var head struct{ ID string }
+		if err := json.Unmarshal(line, &head); err != nil {
+			return nil, shardError(name, index, err)
+		}
+		if !ids[head.ID] {
+			after = append(after, line...)
+			continue
+		}
+		var sample Sample
+		if err := json.Unmarshal(line, &sample); err != nil {
+			return nil, shardError(name, index, err)
+		}
+		removed = append(removed, sample)
+	}
+	m.Splits[name].Shards[index], err = objects.Put(ctx, "shards", after)
+	m.count(name, removed, -1)
+	return removed, err
+}
+
+func shardError(split string, index int, cause error) error {
+	return fmt.Errorf("shard %d of %s: %w", index, split, cause)
 }
 
 func putShard(ctx context.Context, objects Objects, samples []Sample) (string, error) {
@@ -157,12 +175,16 @@ func (s Stored) Size(split string) (shards, samples int) {
 	return len(s.Manifest.Splits[split].Shards), s.Manifest.Splits[split].Samples
 }
 
-// Shard reads samples without their features.
-func (s Stored) Shard(ctx context.Context, split string, index int) ([]Sample, error) {
+func (s Stored) shardLines(ctx context.Context, split string, index int) ([]byte, error) {
 	if format := s.Manifest.Format; format > Format {
 		return nil, fmt.Errorf("the version has format %d, and this waldo reads up to %d; upgrade it", format, Format)
 	}
-	content, err := s.Objects.Get(ctx, s.Manifest.Splits[split].Shards[index])
+	return s.Objects.Get(ctx, s.Manifest.Splits[split].Shards[index])
+}
+
+// Shard reads samples without their features.
+func (s Stored) Shard(ctx context.Context, split string, index int) ([]Sample, error) {
+	content, err := s.shardLines(ctx, split, index)
 	if err != nil {
 		return nil, err
 	}
@@ -170,7 +192,7 @@ func (s Stored) Shard(ctx context.Context, split string, index int) ([]Sample, e
 	for line := range bytes.Lines(content) {
 		var sample Sample
 		if err := json.Unmarshal(line, &sample); err != nil {
-			return nil, fmt.Errorf("shard %d of %s: %w", index, split, err)
+			return nil, shardError(split, index, err)
 		}
 		samples = append(samples, sample)
 	}

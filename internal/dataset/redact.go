@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"regexp"
-	"slices"
 
 	"waldo/internal/caption"
 )
@@ -10,28 +9,26 @@ import (
 // Redact is the last check on a sample before it is published: it takes every form of its people's names out of every
 // text field. people[i] has all the names of person i. A text field that is added to Sample must be added here.
 func (s *Sample) Redact(people []caption.Known) {
-	masked, masks := caption.RedactCaption(s.Caption, s.People, people)
+	names := caption.NewRedactor(people)
+	masked, masks := names.Caption(s.Caption, s.People)
 	if masked != s.Caption {
 		s.Caption, s.People, s.Verbs = masked, masks, caption.Verbs(masked)
 	}
-	s.Attribution.redact(people)
+	s.Attribution.redact(names)
 }
 
-func (a *Attribution) redact(people []caption.Known) {
-	spellsSomeone := func(field string) bool {
-		return slices.ContainsFunc(people, func(person caption.Known) bool { return caption.Spells(field, person) })
-	}
+func (a *Attribution) redact(names caption.Redactor) {
 	// A standard licence is the same for everyone, so "Public Domain Mark" tells nothing of someone called Mark.
-	if LicenceGroup(a.License) == "" || !standardLicence.MatchString(a.License) || spellsSomeone(a.License) {
-		a.License = caption.Redact(a.License, people)
+	if LicenceGroup(a.License) == "" || !standardLicence.MatchString(a.License) || names.Spells(a.License) {
+		a.License = names.Field(a.License)
 	}
 	// Half an address leads nowhere.
 	for _, address := range []*string{&a.LicenseURL, &a.PageURL} {
-		if !standardAddress.MatchString(*address) && caption.Redact(*address, people) != *address {
+		if !standardAddress.MatchString(*address) && names.Field(*address) != *address {
 			*address = ""
 		}
 	}
-	artist := caption.Redact(a.Artist, people)
+	artist := names.Field(a.Artist)
 	// The rest of a credit may still give the person away, and the photo's page has all of it.
 	if artist != a.Artist && a.PageURL != "" {
 		artist = ""

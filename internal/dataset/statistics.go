@@ -48,29 +48,41 @@ func NewStatistics() Statistics {
 }
 
 // Add counts a sample.
-func (c Statistics) Add(s *Sample) {
-	c.Links[LinkBins.of(len(s.Links))]++
-	c.Names[NameBins.of(len(s.People))]++
-	c.Boxes[BoxBins.of(len(s.Boxes))]++
-	c.Words[WordBins.of(len(strings.Fields(s.Caption)))]++
-	c.LongSides[SideBins.of(max(s.Width, s.Height))]++
-	c.Licences[cmp.Or(LicenceGroup(s.Attribution.License), "unknown")]++
+func (c Statistics) Add(s *Sample) { c.add(s, 1) }
+
+// Remove undoes an Add. It leaves no key that only the sample had, such as a rare verb.
+func (c Statistics) Remove(s *Sample) { c.add(s, -1) }
+
+func count[Key comparable](counts map[Key]int, key Key, change int) {
+	counts[key] += change
+	if counts[key] <= 0 {
+		delete(counts, key)
+	}
+}
+
+func (c Statistics) add(s *Sample, change int) {
+	count(c.Links, LinkBins.of(len(s.Links)), change)
+	count(c.Names, NameBins.of(len(s.People)), change)
+	count(c.Boxes, BoxBins.of(len(s.Boxes)), change)
+	count(c.Words, WordBins.of(len(strings.Fields(s.Caption))), change)
+	count(c.LongSides, SideBins.of(max(s.Width, s.Height)), change)
+	count(c.Licences, cmp.Or(LicenceGroup(s.Attribution.License), "unknown"), change)
 	for _, verb := range s.Verbs {
-		c.Verbs[verb]++
+		count(c.Verbs, verb, change)
 	}
 	for i, box := range s.Boxes {
-		c.BoxAreas[AreaBins.of(int(100*box.Area()))]++
+		count(c.BoxAreas, AreaBins.of(int(100*box.Area())), change)
 		if face := s.Face(i); face != nil && face.Landmarks[0] != [2]float32{} {
-			c.Yaws[YawBins.of(int(face.Yaw))]++
+			count(c.Yaws, YawBins.of(int(face.Yaw)), change)
 		}
 	}
 	for person := range s.People {
 		if person >= len(s.Occupations) || len(s.Occupations[person]) == 0 {
-			c.Occupations["other or unknown"]++
+			count(c.Occupations, "other or unknown", change)
 			continue
 		}
 		for _, group := range s.Occupations[person] {
-			c.Occupations[group]++
+			count(c.Occupations, group, change)
 		}
 	}
 }

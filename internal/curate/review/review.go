@@ -47,22 +47,6 @@ type Review struct {
 // Reviews are grouped by image.
 type Reviews map[string][]Review
 
-// Of gives the verdicts on a claim. Several stored claims can be the same one, after two copies of a photo or two
-// identities have been joined; a reviewer's no then outweighs their yes.
-func (r Reviews) Of(claim Claim) Verdicts {
-	verdicts := Verdicts{}
-	for _, stored := range r[claim.Image] {
-		if !stored.Same(claim) {
-			continue
-		}
-		for reviewer, accepted := range stored.Verdicts {
-			earlier, given := verdicts[reviewer]
-			verdicts[reviewer] = accepted && (earlier || !given)
-		}
-	}
-	return verdicts
-}
-
 // A Tally counts a collection's face links by how their reviews stand.
 type Tally struct {
 	Once, Twice int // reviewed by one, and by two or more

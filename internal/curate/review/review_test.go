@@ -14,17 +14,11 @@ import (
 
 func boxAt(left float64) geom.Box { return geom.Box{X1: left, X2: left + 0.3, Y2: 1} }
 
-func TestVerdictsFollowTheBoxNotItsExactEdges(t *testing.T) {
+func TestClaimsFollowTheBoxNotItsExactEdges(t *testing.T) {
 	at := func(identity string, left float64) Claim { return Claim{"image", identity, boxAt(left)} }
-	reviews := Reviews{"image": {
-		{1, at("a", 0), Verdicts{"first": true, "second": true}},
-		{2, at("a", 0.6), Verdicts{"first": false}},
-		{3, at("a", 0.62), Verdicts{"first": true, "second": true}},
-	}}
-	assert.Equal(t, Verdicts{"first": true, "second": true}, reviews.Of(at("a", 0.05)))
-	assert.Equal(t, Verdicts{"first": false, "second": true}, reviews.Of(at("a", 0.55)))
-	assert.Empty(t, reviews.Of(at("a", 0.3)))
-	assert.Empty(t, reviews.Of(at("b", 0)))
+	assert.True(t, at("a", 0).Same(at("a", 0.05)))
+	assert.False(t, at("a", 0).Same(at("a", 0.3)))
+	assert.False(t, at("a", 0).Same(at("b", 0)))
 }
 
 // trio names three people, and has three boxes. Faces have put the first two people in the first two boxes.

@@ -208,7 +208,7 @@ func (s Subject) isSpelledIn(fields []string) bool {
 	return slices.ContainsFunc(s.spellings, func(spelling caption.Spelling) bool {
 		words := spelling.Words()
 		return !isEverydayWord(words) && strings.Contains(folded, words[len(words)-1]) &&
-			caption.Spells(text, caption.Known{Name: spelling.String()})
+			caption.NewRedactor([]caption.Known{{Name: spelling.String()}}).Spells(text)
 	})
 }
 

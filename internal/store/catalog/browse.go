@@ -28,11 +28,6 @@ func (a Annotation) Photo() review.Photo {
 	return review.Photo{Image: a.Image, People: a.People, Boxes: a.Boxes, Links: a.Links}
 }
 
-// Claim is what one of the links says.
-func (a Annotation) Claim(l link.Link) review.Claim {
-	return review.Claim{Image: a.Image, Identity: a.Linked(l), Box: a.Boxes[l.Box]}
-}
-
 // Linked is the identity of a link's person: the candidate whom the face showed it to be, if the name was unsure.
 func (a Annotation) Linked(l link.Link) string {
 	return cmp.Or(l.Identity, a.People[l.Person].Identity)
