@@ -1,124 +1,175 @@
 package e2e
 
 import (
+	"cmp"
+	"flag"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"go.temporal.io/api/history/v1"
 
-	"waldo/internal/source/commons/wikisim"
+	"waldo/internal/dataset/export"
 )
 
-// multiply copies a collection's kept files until there are count more, with people who appear in circles of eight, and
-// every tenth with one of three famous ones.
-const multiply = `
-	WITH kept AS (SELECT *, row_number() OVER () - 1 AS place, count(*) OVER () AS total FROM files WHERE dropped = '')
-	INSERT INTO files (collection_id, source_id, key, name, position, pass, revision, stamp, candidates, thumbnail,
-		stage, dropped, location, description, attribution, caption_version, text, people, named, verbs, image,
-		width, height, photo_version, boxes, faces, face_count, features, signature, link_version, links)
-	SELECT collection_id, source_id, 'copy' || n, 'copy' || n, 100 + n, pass, revision, stamp, candidates, thumbnail,
-		stage, dropped, location, description, attribution, caption_version, text, everyone.people, everyone.named,
-		verbs, image, width, height, photo_version, boxes, faces, face_count, features,
-		(SELECT substr(string_agg(sha256((n || ' ' || i)::bytea), ''), 1, length(signature))
-			FROM generate_series(0, 31) i), link_version, links
-	FROM generate_series(1, $1::integer) n JOIN kept ON place = n % total, LATERAL (
-		SELECT jsonb_agg(person - 'candidates' - 'read_as' || jsonb_build_object('identity', id)) AS people,
-			array_agg(id) AS named
-		FROM jsonb_array_elements(kept.people) WITH ORDINALITY AS p (person, i), LATERAL (
-			SELECT CASE WHEN i = 2 AND n % 10 = 0 THEN 'famous' || n % 3 ELSE n / 20 || '/' || (n + 3 * i) % 8 END AS id
-		) chosen
-	) everyone`
+var keptHomes = flag.String("homes", "", "keep BenchmarkEveryCommand's homes here, so that its steps can run apart")
 
-// BenchmarkEveryCommand prints the time and memory of each command, on the sample with more and more generated
-// rows. Run it with -benchtime 1x.
+// BenchmarkEveryCommand prints the time and memory of each command, on a small and a large generated collection. Each
+// step needs those before it. Run it with -benchtime 1x.
 func BenchmarkEveryCommand(b *testing.B) {
-	// What reads every image or runs the model takes time in proportion, and too much of it for the largest size.
-	const mostImages = 5_000
-	for _, count := range []int{0, mostImages, 300_000} {
-		b.Run(fmt.Sprint(count, "more"), func(b *testing.B) {
-			for b.Loop() {
+	// What reads every image or runs a model takes time in proportion, and too much of it for the large size.
+	const small, large = 1000, 300_000
+	for _, count := range []int{small, large} {
+		dir := filepath.Join(cmp.Or(*keptHomes, b.TempDir()), strconv.Itoa(count))
+		step := func(name string, work func(timer)) {
+			b.Run(fmt.Sprint(count, "/", name), func(b *testing.B) {
 				u := newUser(b)
-				u.up()
-				sample := u.mineSample("large")
-				u.run("train", "large", "--preset", "small", "--steps", "1", "--as", "model")
-				_, err := u.database().Exec(b.Context(), multiply, count)
-				require.NoError(b, err)
-				_, err = u.database().Exec(b.Context(), "VACUUM ANALYZE")
-				require.NoError(b, err)
-
-				u.timeRows()
-				if count <= mostImages {
-					u.timeImages()
-					u.timeInspecting(sample, 1+count/50)
+				u.home = filepath.Join(dir, "home")
+				t := timer{largeFolder{u, filepath.Join(dir, "folder"), count}, u.up()}
+				for b.Loop() {
+					work(t)
 				}
-				u.timed("forget a file", "forget", "--file", "photos/unnamed.jpg", "--yes")
-				u.timed("forget a person in most files", "forget", "--person", "Eileen Collins", "--possible", "--yes")
-				u.timeListing(count + 1)
-			}
-		})
+				t.worker.signal(syscall.SIGTERM)
+			})
+		}
+		step("list", timer.list)
+		step("fill", timer.fill)
+		step("first", func(t timer) { t.mine("mine, comparing every photo", "mine", "large", "--until", "links") })
+		step("again", timer.mineAgain)
+		step("rows", timer.rows)
+		if count == small {
+			step("images", timer.images)
+		}
+		step("forget", timer.forget)
 	}
 }
 
-func (u *user) timed(label string, arguments ...string) { u.command(arguments...).timed(label) }
+// A timer runs commands beside a `waldo up`.
+type timer struct {
+	largeFolder
+	worker *process
+}
 
-func (p *process) timed(label string) {
-	p.t.Helper()
-	started := time.Now()
+// time prints a command's time, the CPU time of it, the worker and the servers together, and its own peak memory.
+func (t timer) time(label string, arguments ...string) {
+	t.t.Helper()
+	p := t.command(arguments...)
 	p.Stdout = io.Discard
+	started, before := time.Now(), t.serversTime()
 	p.start().output()
-	fmt.Printf("%8.2f s %5d MB  %s\n", time.Since(started).Seconds(),
-		p.ProcessState.SysUsage().(*syscall.Rusage).Maxrss/1024, label)
+	elapsed, state := time.Since(started), p.ProcessState
+	used := t.serversTime() - before + state.UserTime() + state.SystemTime()
+	fmt.Printf("%8.2f s %8.2f s of CPU %5d MB  %s\n",
+		elapsed.Seconds(), used.Seconds(), state.SysUsage().(*syscall.Rusage).Maxrss/1024, label)
 }
 
-func (u *user) timeInspecting(sample string, count int) {
-	captions := u.command("inspect", "caption")
-	const caption = "Eileen Collins (left) talks with Grace Hopper at the Johnson Space Center in Houston.\n"
-	captions.Stdin = strings.NewReader(strings.Repeat(caption, count))
-	captions.timed(fmt.Sprint("inspect caption, of ", count))
-	photos := slices.Repeat([]string{filepath.Join(sample, "photos", "pair-1.jpg")}, count)
-	u.timed(fmt.Sprint("inspect photo, of ", count), append([]string{"inspect", "photo"}, photos...)...)
-}
-
-func (u *user) timeRows() {
-	predictions := filepath.Join(u.t.TempDir(), "predictions.json")
-	u.timed("build", "build", "large")
-	u.timed("status", "status")
-	u.timed("samples", "samples", "large", "--json")
-	require.NoError(u.t, os.WriteFile(predictions, []byte(`{"000000": {"0": 0}}`), 0o600))
-	u.timed("eval --predictions, on the training split", "eval", "large", "--split", "train", "--predictions",
-		predictions)
-	u.timed("doctor", "doctor")
-	u.timed("cancel", "cancel", "large")
-	u.timed("retry, which collates and links again", "retry", "large")
-}
-
-func (u *user) timeImages() {
-	out := u.t.TempDir()
-	for _, format := range []string{"waldo", "webdataset", "parquet", "coco"} {
-		u.timed("export as "+format, "export", "large", "--format", format, "--out", filepath.Join(out, format))
+// serversTime is the CPU time of the worker and the servers, with their children that have ended.
+func (t timer) serversTime() (total time.Duration) {
+	ids := slices.Concat(slices.Collect(maps.Values(t.servers()))...)
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(append(ids, t.worker.Process.Pid)))) {
+		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", id))
+		if err != nil {
+			continue
+		}
+		_, afterName, _ := strings.Cut(string(status), ") ")
+		for _, field := range strings.Fields(afterName)[11:15] {
+			ticks, err := strconv.Atoi(field)
+			require.NoError(t.t, err)
+			total += time.Duration(ticks) * 10 * time.Millisecond
+		}
 	}
-	u.timed("import", "import", "imported", filepath.Join(out, "waldo"))
-	u.timed("train one step, and score", "train", "large", "--preset", "small", "--steps", "1")
-	u.timed("train one step from the export", "train", "--from", filepath.Join(out, "waldo"), "--out", u.t.TempDir(),
-		"--preset", "small", "--steps", "1")
-	u.timed("eval", "eval", "large", "--split", "train")
+	return total
 }
 
-func (u *user) timeListing(count int) {
-	var rows strings.Builder
-	for i := range count {
-		fmt.Fprintf(&rows, "%d.jpg,%s speaks at a conference.\n", i, wikisim.GeneratedName(i/10))
+// mine also prints how long each kind of activity took, and how long the workflow ran after its last file was listed or
+// annotated.
+func (t timer) mine(label string, arguments ...string) {
+	started := time.Now()
+	t.time(label, arguments...)
+	spent := map[string]time.Duration{}
+	var gathered, ended time.Time
+	for _, run := range t.histories() {
+		scheduled := map[int64]*history.HistoryEvent{}
+		for _, event := range run.GetEvents() {
+			scheduled[event.GetEventId()] = event
+			at, completed := event.GetEventTime().AsTime(), event.GetActivityTaskCompletedEventAttributes()
+			if at.After(ended) {
+				ended = at
+			}
+			if completed == nil || at.Before(started) {
+				continue
+			}
+			first := scheduled[completed.GetScheduledEventId()]
+			name := first.GetActivityTaskScheduledEventAttributes().GetActivityType().GetName()
+			spent[name] += at.Sub(first.GetEventTime().AsTime())
+			if slices.Contains([]string{"Begin", "Discover", "Annotate"}, name) && at.After(gathered) {
+				gathered = at
+			}
+		}
 	}
-	dir := u.t.TempDir()
-	require.NoError(u.t,
-		os.WriteFile(filepath.Join(dir, "metadata.csv"), []byte("file_name,caption\n"+rows.String()), 0o600))
-	u.timed("list a folder", "mine", "listed", "--folder", dir, "--until", "metadata")
-	u.timed("list it again", "mine", "listed", "--folder", dir, "--until", "metadata")
+	fmt.Printf("%8.2f s after annotation; worker %.0f MB;", ended.Sub(gathered).Seconds(), peakMegabytes(t.t, t.worker))
+	for _, name := range slices.Sorted(maps.Keys(spent)) {
+		fmt.Printf(" %s %.2f", name, spent[name].Seconds())
+	}
+	fmt.Println()
+}
+
+func (t timer) list() {
+	t.create()
+	t.mine("list a folder", "mine", "large", "--until", "metadata")
+}
+
+func (t timer) mineAgain() {
+	t.mine("mine, with nothing changed", "mine", "large")
+	// The photo is a new one each time that this runs.
+	row := t.count/2 + 1
+	t.write(t.photo(row), fmt.Append(t.fromSample("photos/pair-3.jpg"), time.Now()))
+	t.mine("mine, with one photo changed", "mine", "large")
+	t.write(t.photo(row+4), fmt.Append(t.fromSample("photos/pair-2.jpg"), time.Now()))
+	t.mine("mine, with one photo of a famous person changed", "mine", "large")
+}
+
+func (t timer) rows() {
+	t.time("build", "build", "large")
+	t.time("status", "status")
+	t.time("status of the collection", "status", "large")
+	t.time("samples", "samples", "large", "--json")
+	predictions := filepath.Join(t.t.TempDir(), "predictions.json")
+	require.NoError(t.t, os.WriteFile(predictions, []byte(`{"000000": {"0": 0}}`), 0o600))
+	t.time("eval --predictions, on the test split", "eval", "large", "--split", "test", "--predictions", predictions)
+	t.time("doctor", "doctor")
+	t.time("cancel", "cancel", "large")
+}
+
+func (t timer) images() {
+	out, first := t.t.TempDir(), filepath.Join(t.dir, t.photo(0))
+	for _, format := range export.Formats {
+		t.time("export as "+format, "export", "large", "--format", format, "--out", filepath.Join(out, format))
+	}
+	t.time("import", "import", "imported", filepath.Join(out, "waldo"))
+	t.time("remove the imported collection", "remove", "imported", "--yes")
+	t.time("sample", "sample", filepath.Join(out, "sample"))
+	caption := personName(0) + " (left) talks with " + personName(1) + "."
+	t.time("inspect a caption", "inspect", "caption", caption)
+	t.time("inspect a photo", "inspect", "photo", first)
+	t.time("link a photo with builtin", "link", first, caption)
+}
+
+func (t timer) forget() {
+	left, _ := namedIn(t.count / 3)
+	t.time("forget a file", "forget", "--file", t.photo(t.count/4), "--yes")
+	t.time("forget a person", "forget", "--person", left, "--yes")
+	t.time("forget a person who is in one photo in thirty", "forget", "--person", personName(3), "--yes")
+	t.mine("mine, after forgetting", "mine", "large", "--allow-shrink")
+	t.time("remove the version", "remove", "large@v1", "--yes")
+	t.time("remove the collection", "remove", "large", "--yes")
 }
