@@ -82,7 +82,8 @@ func (e *Encoder) Forward(x torch.Tensor, lengths, wanted []int) torch.Tensor {
 	sequences := s.Sequences(lengths)
 	return torch.Fold(x, len(e.Blocks), func(i int, x torch.Tensor) torch.Tensor {
 		b := &e.Blocks[i]
-		context := sequences.Attend(b.Query.Forward(x), b.Key.Forward(x), b.Value.Forward(x), e.Dropout)
+		projected := torch.ApplyEach(x, &b.Query, &b.Key, &b.Value)
+		context := sequences.Attend(projected[0], projected[1], projected[2], e.Dropout)
 		if i == len(e.Blocks)-1 {
 			rows := s.Indices(wanted)
 			x, context = x.Rows(rows), context.Rows(rows)
@@ -103,6 +104,6 @@ type block struct {
 }
 
 func (b *block) transform(x, context torch.Tensor, dropout float64) torch.Tensor {
-	x = b.MixNorm.Forward(x.Add(b.Mix.Forward(context).Dropout(dropout)), Epsilon)
-	return b.Norm.Forward(x.Add(b.Down.Forward(b.Up.Then(torch.GELU, x)).Dropout(dropout)), Epsilon)
+	x = b.MixNorm.Residual(x, b.Mix.Forward(context), dropout, Epsilon)
+	return b.Norm.Residual(x, torch.FeedForward(x, &b.Up, &b.Down), dropout, Epsilon)
 }

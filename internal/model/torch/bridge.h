@@ -22,10 +22,16 @@ void *waldo_map(int file, int64_t start, int64_t size);
 void *waldo_gelu(void *input);
 void *waldo_gelu_tanh(void *input);
 
-// CPU operations with gradients: see bridge/kernels.h and bridge/product.h.
+// Says whether the 8-bit products use AVX-512's VNNI, which makes them faster and more exact than AVX2 does.
+int waldo_has_vnni(void);
+
+// CPU operations with gradients: see bridge/autograd.h and bridge/linear.h.
 void *waldo_dropout(void *input, double probability);
 void *waldo_attend(void *query, void *key, void *value, void *lengths, double dropout);
-void *waldo_rounded_linear(void *input, void *weight, void *bias);
+void *waldo_residual_norm(void *input, void *branch, void *weight, void *bias, double dropout, double epsilon);
+void *waldo_exact_linear(void *input, void *weight, void *bias);
+void waldo_rounded_linears(void *input, void **weights, void **biases, int count, void **outputs);
+void *waldo_rounded_feed_forward(void *input, void *up_weight, void *up_bias, void *down_weight, void *down_bias);
 
 // Inference layers on oneDNN, with weights laid out once and the activation fused in.
 void *waldo_pack_conv(void *weight, void *input, int64_t stride, int64_t padding);

@@ -8,8 +8,6 @@ package torch
 import "C"
 
 import (
-	"slices"
-
 	"github.com/sugarme/gotch/libtch"
 	"golang.org/x/sys/cpu"
 )
@@ -54,16 +52,6 @@ func (l *Linear) Then(activation Activation, x Tensor) Tensor {
 	default:
 		return y
 	}
-}
-
-func (l *Linear) affine(x Tensor) Tensor {
-	// Rounding errors average out only over many numbers, and only there is time to be saved.
-	const wide = 256
-	s := x.scope
-	if s.options.Mixed && s.options.Device == CPU && slices.Min(s.Use(l.Weight).Shape()) >= wide {
-		return s.ownRaw(C.waldo_rounded_linear(x.raw(), l.Weight.raw(), l.Bias.raw()))
-	}
-	return s.op(func(o out) { libtch.AtgLinear(o, x.c(), l.Weight.c(), l.Bias.c()) })
 }
 
 func (l *Linear) freeze(s *Scope) {

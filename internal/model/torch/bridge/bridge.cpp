@@ -11,12 +11,10 @@ template <class... A> std::tuple<Tensor, Tensor> _scaled_mm_out(A &&...) { throw
 #include "torch_api.cpp"
 
 #include <malloc.h>
-#include <map>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "../bridge.h"
-#include "autograd.h"
 #include "heap.h"
 
 extern "C" void omp_set_num_threads(int);
@@ -51,14 +49,6 @@ void *call(const char *name, const char *overload, torch::jit::Stack arguments) 
 std::vector<int64_t> twice(int64_t value) { return {value, value}; }
 
 c10::List<std::optional<at::Scalar>> no_scalars() { return c10::List<std::optional<at::Scalar>>(); }
-
-double joint_norm(const std::vector<at::Tensor> &tensors) {
-  if (tensors[0].is_cuda()) return at::stack(at::_foreach_norm(tensors)).norm().item<double>();
-  // On a CPU, BLAS's product is quicker than the norm.
-  double squares = 0;
-  for (auto &t : tensors) squares += at::dot(t.flatten(), t.flatten()).item<double>();
-  return std::sqrt(squares);
-}
 
 } // namespace
 
@@ -99,22 +89,6 @@ void *waldo_gelu(void *input) {
 
 void *waldo_gelu_tanh(void *input) {
   PROTECT(return new at::Tensor(at::gelu(held(input), "tanh"));)
-  return nullptr;
-}
-
-void *waldo_dropout(void *input, double probability) {
-  PROTECT(return new at::Tensor(operations::Dropout::apply(held(input), probability));)
-  return nullptr;
-}
-
-void *waldo_attend(void *query, void *key, void *value, void *lengths, double dropout) {
-  using operations::Attention;
-  PROTECT(return new at::Tensor(Attention::apply(held(query), held(key), held(value), held(lengths), dropout));)
-  return nullptr;
-}
-
-void *waldo_rounded_linear(void *input, void *weight, void *bias) {
-  PROTECT(return new at::Tensor(operations::RoundedLinear::apply(held(input), held(weight), held(bias)));)
   return nullptr;
 }
 
@@ -173,42 +147,4 @@ void *waldo_linear(void *input, void *packed, void *bias, const char *activation
   }
 }
 
-double waldo_adamw(void **weights, void **means, void **variances, const double *rates, const double *decays, int count,
-                   int64_t step, double beta1, double beta2, double epsilon, double max_norm) {
-  try {
-    at::NoGradGuard no_grad;
-    // One call updates all the tensors that share a rate and a decay: on a GPU, each call costs a launch.
-    struct Group {
-      std::vector<at::Tensor> weights, gradients, means, variances;
-    };
-    std::map<std::pair<double, double>, Group> groups;
-    std::vector<at::Tensor> gradients;
-    for (int i = 0; i < count; i++) {
-      auto &weight = held(weights[i]);
-      if (!weight.grad().defined()) continue;
-      auto &group = groups[{rates[i], decays[i]}];
-      gradients.push_back(weight.grad());
-      group.weights.push_back(weight);
-      group.gradients.push_back(weight.grad());
-      group.means.push_back(held(means[i]));
-      group.variances.push_back(held(variances[i]));
-      weight.mutable_grad().reset();
-    }
-    if (gradients.empty()) return 0;
-    const double norm = joint_norm(gradients);
-    if (!std::isfinite(norm)) return norm;
-    auto floats = gradients[0].options();
-    auto step_number = at::full({}, static_cast<double>(step), floats);
-    // The fused kernel divides gradients by this scale, which saves a pass for clipping.
-    auto scale = at::full({}, std::max(1.0, (norm + 1e-6) / max_norm), floats);
-    for (auto &[settings, group] : groups) {
-      const std::vector<at::Tensor> steps(group.weights.size(), step_number);
-      at::_fused_adamw_(group.weights, group.gradients, group.means, group.variances, {}, steps, settings.first, beta1,
-                        beta2, settings.second, epsilon, false, false, scale);
-    }
-    return norm;
-  } catch (const std::exception &e) {
-    torch_last_err = strdup(e.what());
-    return 0;
-  }
-}
+#include "training.h"
