@@ -48,6 +48,8 @@ type Record struct {
 	LossSum  float64       `json:"loss_sum"` // since the last validation
 	BestStep int           `json:"best_step"`
 	Curve    []Point       `json:"curve"`
+	// Precisions are those that its steps have had, in order of first use. An earlier waldo recorded none.
+	Precisions []Precision `json:"precisions,omitempty"`
 
 	// These belong to the correction head.
 	Builtin        int     `json:"builtin,omitempty"`         // the version of the model that it corrects

@@ -57,9 +57,9 @@ type Request struct {
 	Without   []string `json:"without,omitempty"`
 	Augment   []string `json:"augment,omitempty"`
 	Transport bool     `json:"transport,omitempty"` // add the optimal-transport loss
-	Float32   bool     `json:"float32,omitempty"`   // on a GPU, round no matrix product to bfloat16
+	Float32   bool     `json:"float32,omitempty"`   // round no matrix product
 	UNITER    string   `json:"uniter,omitempty"`    // the path of a checkpoint to start from, in place of BERT
-	Int8      bool     `json:"int8,omitempty"`      // on a CPU, round large matrix products to 8-bit integers
+	Int8      bool     `json:"int8,omitempty"`      // on any x86 CPU, round large matrix products to 8-bit integers
 	// FromModel names a trained model to start from: NAME/RUN, an absolute path or an s3:// address.
 	FromModel string `json:"from_model,omitempty"`
 }
@@ -162,6 +162,9 @@ type Config struct {
 	Shortcut bool `json:"shortcut"`
 	// PaperBatches draws one of the paper's two tasks for each step, and leaves out samples past its size limits.
 	PaperBatches bool `json:"paper_batches"`
+	// Int8OnVNNI makes 8-bit products the default on a CPU that has VNNI. Runs that an earlier waldo began lack it, and
+	// go on in float32.
+	Int8OnVNNI bool `json:"int8_on_vnni,omitempty"`
 }
 
 // guided reports whether the model has the learned temperature, the ranks and the left-to-right prior.

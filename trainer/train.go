@@ -91,12 +91,13 @@ func Train(ctx context.Context, job Job) (Record, error) {
 			return Record{}, err
 		}
 		record.Step++
+		stepStarted := time.Now()
 		progress, err := r.step(batches)
 		if err != nil {
 			return Record{}, err
 		}
-		slog.Debug("trained",
-			"step", progress.Step, "samples", progress.Samples, "tokens", progress.Tokens, "loss", progress.Loss)
+		slog.Debug("trained", "step", progress.Step, "samples", progress.Samples, "tokens", progress.Tokens,
+			"loss", progress.Loss, "seconds", time.Since(stepStarted).Seconds())
 		record.LossSum += progress.Loss
 		if err := r.addPoint(ctx); err != nil {
 			return Record{}, err
@@ -125,14 +126,6 @@ func computeOptions() torch.Options {
 	return torch.Options{Device: torch.BestDevice(), Threads: runtime.GOMAXPROCS(0)}
 }
 
-// rounds reports whether training rounds the factors of large products. Without BERT's layers there are none.
-func (c Config) rounds(on torch.Device) bool {
-	if on == torch.CPU {
-		return c.Int8
-	}
-	return !c.Float32 && c.Layers > 0
-}
-
 // step takes one optimizer step.
 func (r *run) step(from *stream) (Progress, error) {
 	record := &r.linker.Record
@@ -143,7 +136,9 @@ func (r *run) step(from *stream) (Progress, error) {
 		return progress, err
 	}
 	options := r.linker.options
-	options.Training, options.Mixed = true, c.rounds(options.Device)
+	precision := c.precision(thisMachine(options.Device))
+	record.notePrecision(precision)
+	options.Training, options.Mixed = true, precision != Float32
 	terms, norm := map[string]float64{}, 0.0
 	err = torch.Run(options, func(s *torch.Scope) {
 		// Seeding each step leaves no random state to save.
