@@ -1,9 +1,12 @@
-"""Mine a folder source with Transformers, dlib and SciPy. Prints a JSON line a photo, as `waldo samples` does."""
+"""The stock mining peer: Transformers, dlib and SciPy, as their manuals show them.
+
+Prints a JSON line a photo, as `waldo samples` does, and then a line with the seconds that they took. The models are
+loaded before the clock starts.
+"""
 
 import argparse
 import json
-import multiprocessing
-import os
+import time
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -17,9 +20,11 @@ from PIL import Image, ImageOps
 from scipy.optimize import linear_sum_assignment
 from transformers import AutoImageProcessor, ResNetModel, pipeline
 
+from peer_names import identify
+
 Row = dict[str, Any]
 Vector = NDArray[np.float64]
-THRESHOLD, PERSON_SCORE, ENLARGED_SIDE, CHUNK = 0.6, 0.8, 2000, 2
+THRESHOLD, PERSON_SCORE, ENLARGED_SIDE = 0.6, 0.8, 2000
 
 
 def read_lines(path: Path) -> list[Row]:
@@ -30,20 +35,12 @@ class Miner:
     def __init__(self, options: argparse.Namespace) -> None:
         self.folder: Path = options.folder
         self.out: Path = options.out
-        self.tuned: bool = options.tuned
-        # Without the instructions for it, bfloat16 is many times slower than float32.
-        self.mixed = self.tuned and torch.cpu._is_avx512_bf16_supported()
         self.tagger = pipeline("token-classification", "dslim/bert-base-NER", aggregation_strategy="first")
         self.detector = pipeline(
             "object-detection", "facebook/detr-resnet-50", model_kwargs={"use_pretrained_backbone": False}
         )
-        self.prepare = AutoImageProcessor.from_pretrained(  # type: ignore[no-untyped-call]
-            "microsoft/resnet-50", use_fast=self.tuned
-        )
+        self.prepare = AutoImageProcessor.from_pretrained("microsoft/resnet-50")  # type: ignore[no-untyped-call]
         self.resnet = ResNetModel.from_pretrained("microsoft/resnet-50").eval()
-        if self.tuned:
-            for model in self.detector.model, self.resnet:
-                model.to(memory_format=torch.channels_last)  # type: ignore[call-arg]
         self.find_faces = dlib.get_frontal_face_detector()
         self.landmarks = dlib.shape_predictor(str(options.face_models / "shape_predictor_5_face_landmarks.dat"))
         self.embedder = dlib.face_recognition_model_v1(
@@ -62,16 +59,6 @@ class Miner:
         pixels = np.array(self.open(self.portraits[name]))
         faces = self.find_faces(pixels, 0) or self.find_faces(pixels, 1)
         return self.embed(pixels, max(faces, key=lambda face: face.area())) if faces else None
-
-    def identify(self, entities: list[Row]) -> list[str]:
-        """Give each person once, under a portrait's name where only one fits."""
-        names = sorted({e["word"] for e in entities if e["entity_group"] == "PER"}, key=len, reverse=True)
-        people: list[str] = []
-        for words in (name.split() for name in names):
-            if len(words) > 1 or not any(words[0] in person.split() for person in people):
-                fits = [k for k in self.portraits if k.split()[-1] == words[-1] and words[0] in k.split()]
-                people.append(fits[0] if len(fits) == 1 else " ".join(words))
-        return list(dict.fromkeys(people))
 
     def faces_by_box(self, image: Image.Image, boxes: list[list[float]]) -> Iterator[tuple[int, Vector]]:
         factor = ENLARGED_SIDE / max(image.size)
@@ -100,7 +87,7 @@ class Miner:
             crops = self.prepare([image.crop(c).resize((256, 256)) for c in corners], return_tensors="pt").pixel_values
             features = self.resnet(crops).pooler_output.flatten(1)
             np.save(self.out / row["file_name"].replace("/", "_"), features.half().numpy())
-        people = self.identify(entities)
+        people = identify((e["word"] for e in entities if e["entity_group"] == "PER"), self.portraits)
         links = self.link(people, list(self.faces_by_box(image, boxes)))
         return {
             "source": row["file_name"],
@@ -108,39 +95,18 @@ class Miner:
             "people": [{"name": p, "box": links.get(p)} for p in people],
         }
 
-    def mine(self, rows: list[Row]) -> list[Row]:
-        with torch.inference_mode() if self.tuned else torch.no_grad():  # noqa: SIM117
-            with torch.autocast("cpu", torch.bfloat16, enabled=self.mixed):
-                tagged = self.tagger([row["caption"] for row in rows], batch_size=len(rows) if self.tuned else 1)
-                return [self.annotate(row, entities) for row, entities in zip(rows, tagged, strict=True)]
-
-
-miner: Miner
-
-
-def mine_chunk(rows: list[Row]) -> list[Row]:
-    return miner.mine(rows)
-
 
 def main() -> None:
-    global miner
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--face-models", type=Path, required=True)
     parser.add_argument("--out", type=Path, required=True, help="the folder for box features")
-    parser.add_argument("--tuned", action="store_true")
     options = parser.parse_args()
     rows = read_lines(options.folder / "metadata.jsonl")
-    if options.tuned:
-        # A process a core beats threads, since dlib's face search uses only one. Photos go singly: a batch is padded.
-        torch.set_num_threads(1)
-        miner = Miner(options)
-        with multiprocessing.get_context("fork").Pool(len(os.sched_getaffinity(0))) as pool:
-            chunks = pool.map(mine_chunk, [rows[i : i + CHUNK] for i in range(0, len(rows), CHUNK)], chunksize=1)
-    else:
-        chunks = [Miner(options).mine(rows)]
-    for chunk in chunks:
-        print(*map(json.dumps, chunk), sep="\n")
+    miner, started = Miner(options), time.perf_counter()
+    with torch.no_grad():
+        mined = [miner.annotate(row, miner.tagger(row["caption"])) for row in rows]
+    print(*map(json.dumps, [*mined, {"seconds": time.perf_counter() - started}]), sep="\n")
 
 
 if __name__ == "__main__":

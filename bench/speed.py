@@ -3,76 +3,19 @@
 import argparse
 import json
 import os
-import random
 import re
-import socket
 import statistics
 import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from urllib.request import ProxyHandler, build_opener
 
 from measure import BENCH, WALDO, Row, cpu_seconds_so_far, new_home, run, serving, take_testdata
-from peers import PEERS, ROUNDS, ratio, run_peer
-from quality import captioned_links, make_scenes, read_lines, score_scenes
+from mine_speed import mining
+from peers import ROUNDS, ratio
+from quality import make_scenes, score_scenes
 from train_speed import training
-
-
-def write_source(folder: Path, photos: list[Row], portraits: list[Row]) -> None:
-    folder.mkdir()
-    for table, rows in ("metadata", photos), ("portraits", portraits):
-        for row in rows:
-            (folder / row["file_name"]).parent.mkdir(exist_ok=True)
-            (folder / row["file_name"]).write_bytes(row["path"].read_bytes())
-        lines = (json.dumps({key: value for key, value in row.items() if key != "path"}) + "\n" for row in rows)
-        (folder / f"{table}.jsonl").write_text("".join(lines))
-
-
-def table(folder: Path, name: str) -> list[Row]:
-    return [row | {"path": folder / row["file_name"]} for row in read_lines(folder / f"{name}.jsonl")]
-
-
-def mining(options: argparse.Namespace, work: Path) -> Row:
-    """Each round takes a third of the captioned photos, of some of COCO's, and of some scenes."""
-    real, scenes = options.shared / "data/captioned", make_scenes(options.shared, work / "scenes", 12, options.seed)
-    coco = [
-        {"file_name": f"coco/{path.name}", "path": path, "caption": "Anna Berg talks with Peter Holm before the event."}
-        for path in random.Random(options.seed).sample(sorted((options.shared / "data/persons/images").iterdir()), 8)
-    ]
-    photos = table(real, "metadata") + coco + table(scenes, "metadata")
-    portraits = list({row["name"]: row for row in table(scenes, "portraits") + table(real, "portraits")}.values())
-    found: dict[str, dict[str, Row]] = {side: {} for side in ["waldo", *PEERS]}
-    rounds = []
-    # Nobody is timed while downloading weights.
-    write_source(work / "warm", photos[:1], portraits)
-    peer_flags = ["--face-models", options.face_models, "--out", work]
-    run(WALDO, "mine", "warm", "--folder", work / "warm")
-    run_peer("stock", "peer_mine.py", work / "warm", *peer_flags)
-    for turn in range(ROUNDS):
-        with new_home() as folder:
-            source, chosen = folder / "source", photos[turn::ROUNDS]
-            write_source(source, chosen, portraits)
-            seconds = {"waldo": run(WALDO, "mine", "photos", "--folder", source).seconds}
-            found["waldo"] |= {row["source"]: row for row in run(WALDO, "samples", "photos", "--json").rows}
-            for peer in PEERS:
-                done = run_peer(peer, "peer_mine.py", source, *peer_flags, threads=1)
-                seconds[peer] = done.seconds
-                found[peer] |= {row["source"]: row for row in done.rows}
-        rounds.append({side: round(len(chosen) / took, 3) for side, took in seconds.items()})
-    return {
-        "ratios": {f"mine_vs_{peer}": ratio(rounds, peer) for peer in PEERS},
-        "photos_a_second": rounds,
-        "photos": len(photos),
-        "dropped_before_the_detector": sum(
-            row["dropped"] not in (None, "no_people") for row in found["waldo"].values()
-        ),
-        "links": {
-            side: {"captioned": captioned_links(rows, real, {}), "scenes": score_scenes(rows, scenes)}
-            for side, rows in found.items()
-        },
-    }
 
 
 def fetching(options: argparse.Namespace, work: Path) -> Row:
@@ -132,18 +75,6 @@ def scaling(options: argparse.Namespace, work: Path) -> Row:
     }
 
 
-def stages(options: argparse.Namespace, work: Path) -> Row:
-    """Give the seconds for which each stage holds a core, for one real photo, by the worker's own metrics."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = f"127.0.0.1:{free.getsockname()[1]}"
-    with serving(WALDO, "up", "--monitor", address):
-        run(WALDO, "mine", "photos", "--folder", options.shared / "data/captioned")
-        photos = len(run(WALDO, "samples", "photos", "--json").rows)
-        metrics = build_opener(ProxyHandler({})).open(f"http://{address}/metrics").read().decode()
-    held = re.findall(r'waldo_model_seconds_sum{stage="(\w+)"} (\S+)', metrics)
-    return {stage: round(float(seconds) / photos, 3) for stage, seconds in held}
-
-
 def commands(options: argparse.Namespace, work: Path) -> Row:
     """Give the median seconds of short commands, with a model of BERT-base's size."""
 
@@ -175,7 +106,7 @@ def memory(options: argparse.Namespace, work: Path) -> Row:
     return figures
 
 
-USUAL: list[Callable[[argparse.Namespace, Path], Row]] = [mining, training, fetching, scaling, stages, commands]
+USUAL: list[Callable[[argparse.Namespace, Path], Row]] = [mining, training, fetching, scaling, commands]
 
 
 def main() -> None:
@@ -185,6 +116,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--face-models", type=Path, required=True)
     parser.add_argument("--img2dataset", type=Path, required=True)
+    parser.add_argument("--openvino", type=Path, required=True, help="a Python that has it")
     parser.add_argument("--seed", type=int, default=7)
     parser.add_argument("--files", type=int, default=2000, help="to fetch")
     options = parser.parse_args()

@@ -54,6 +54,13 @@ $(IMG2DATASET): | $(TOOLS)/.complete
 	@$(TOOLS)/bin/python -m venv $(dir $(@D))
 	@$(@D)/python -m pip install --quiet --requirement bench/img2dataset.txt
 
+# Its one other dependency reports usage to its makers, and is left out.
+OPENVINO := $(TOOLS)/openvino-$(call digest,bench/openvino.txt)/.complete
+$(OPENVINO): | $(TOOLS)/.complete
+	@$(TOOLS)/bin/python -m venv --system-site-packages $(@D)
+	@$(@D)/bin/python -m pip install --quiet --no-deps --requirement bench/openvino.txt
+	@touch $@
+
 # The same binary runs on any libtorch whose bridge comes first on the library path.
 TORCH ?= $(WALDO_CACHE)/cuda-$(call digest,native/cuda.txt)
 OTHER_BRIDGE = $(WALDO_CACHE)/bridge-$(shell echo $(abspath $(TORCH)) | sha256sum | cut -c1-12)
