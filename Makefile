@@ -1,7 +1,7 @@
 .DEFAULT_GOAL := build
 include native/native.mk
 
-.PHONY: build run test test-full lint quality calibrate bench chaos histories install dist
+.PHONY: build run test test-full lint quality calibrate ranges bench chaos histories install dist
 
 PREFIX ?= $(HOME)/.local
 BINARY := bin/waldo
@@ -67,11 +67,16 @@ quality: build tools
 calibrate: native
 	$(GO) run ./bench/calibrate -models '$(MODELS)' -out internal/link/calibrations
 
+# Measures again the ranges that the 8-bit detector and FaceNet compute in.
+ranges: native
+	$(GO) run ./bench/ranges -models '$(MODELS)'
+
 # ONLY names some parts; bench/speed.py lists them.
 OUT ?= bin/bench.json
-bench: build tools $(IMG2DATASET)
+bench: build tools $(IMG2DATASET) $(OPENVINO)
 	@$(GO) build -o bin/bench-site ./bench/site
-	$(TOOLS)/bin/python -B bench/speed.py --out $(OUT) --face-models $(NATIVE)/share/waldo --img2dataset $(IMG2DATASET) $(ONLY)
+	$(TOOLS)/bin/python -B bench/speed.py --out $(OUT) --face-models $(NATIVE)/share/waldo \
+		--img2dataset $(IMG2DATASET) --openvino $(dir $(OPENVINO))bin/python $(ONLY)
 
 FAULTS ?= 100
 SEED ?= 1

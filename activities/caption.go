@@ -45,7 +45,11 @@ func (a *Annotator) Caption(ctx context.Context, work Work) error {
 			Text: c.Text, People: c.People, Verbs: c.Verbs,
 		}
 	}
-	return a.Catalog.SaveCaptions(ctx, results, captionVersion(mine))
+	return a.Catalog.SaveCaptions(
+		ctx,
+		results,
+		catalog.WithPrecision(captionVersion(mine), analysis.CaptionPrecision()),
+	)
 }
 
 // captionVersion also changes with the one filter of captions that can be lifted.

@@ -27,6 +27,7 @@ type app struct {
 	models         *analysis.Models
 	crawl          commons.Options
 	device         string
+	precision      string
 	verbose        bool
 	logFormat      string
 	monitorAddress string
@@ -51,6 +52,8 @@ With no servers set, Temporal, Postgres and S3 run under --home while a command 
 	flags.StringVar(&a.hub.Folder, "models", "",
 		"read model weights from this folder (OWNER/MODEL/FILE) instead of huggingface.co")
 	flags.StringVar(&a.device, "device", "auto", "cpu, cuda, cuda:N, or auto: cuda in a CUDA build, and otherwise cpu")
+	flags.StringVar(&a.precision, "precision", "auto",
+		"of the pretrained models: float32, or auto: 8 bits and bfloat16 on a CPU, which are quicker")
 	flags.BoolVar(&a.verbose, "verbose", false, "log in detail")
 	flags.StringVar(&a.logFormat, "log-format", "text", "text or json")
 	flags.StringVar(&s.Temporal, "temporal-address", "", "HOST:PORT of an external Temporal")
@@ -80,7 +83,8 @@ func (a *app) setUp(command *cobra.Command, _ []string) error {
 	var err error
 	command.Flags().VisitAll(func(flag *pflag.Flag) { err = errors.Join(err, readVariable(command.Flags(), flag)) })
 	err = errors.Join(err, command.ValidateRequiredFlags(), command.ValidateFlagGroups(),
-		among("log-format", []string{"text", "json"}, a.logFormat), torch.ChooseDevice(a.device))
+		among("log-format", []string{"text", "json"}, a.logFormat),
+		torch.ChooseDevice(a.device), torch.ChoosePrecision(a.precision))
 	if err != nil {
 		return err
 	}

@@ -122,8 +122,14 @@ func (m *Image) Resize(region image.Rectangle, width, height int) (*Image, error
 
 // Scale enlarges or shrinks a region by a factor.
 func (m *Image) Scale(region image.Rectangle, factor float64) (*Image, error) {
+	size := ScaledSize(region, factor)
+	return m.Resize(region, size.X, size.Y)
+}
+
+// ScaledSize is a region's size times a factor, and at least a pixel.
+func ScaledSize(region image.Rectangle, factor float64) image.Point {
 	side := func(pixels int) int { return max(int(float64(pixels)*factor+0.5), 1) }
-	return m.Resize(region, side(region.Dx()), side(region.Dy()))
+	return image.Pt(side(region.Dx()), side(region.Dy()))
 }
 
 // JPEG encodes the image with no metadata.

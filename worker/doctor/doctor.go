@@ -73,6 +73,8 @@ func (c *checkup) checkMachine() {
 	multiply := func(s *torch.Scope) { s.Zeros(8, 8).MatMul(s.Zeros(8, 8)).Values() }
 	err := torch.Run(torch.Options{Device: device}, multiply)
 	c.report("device", fmt.Sprintf("%s, with %d cores", device, runtime.GOMAXPROCS(0)), err)
+	c.report("precision", fmt.Sprintf("%s for convolutions, %s for matrices",
+		torch.ConvolutionPrecision(), torch.LinearPrecision()), nil)
 
 	// The base preset's checkpoint passes through the temporary folder.
 	const enough = 3 << 30

@@ -100,7 +100,7 @@ func (j *Job) annotate(ctx context.Context, file catalog.PhotoInput) error {
 	defer writer.Close(ctx)
 	version := analysis.PhotoVersion(j.faceModel)
 	var dropped drop.Reason
-	if file.PhotoVersion != version || file.Signature == nil {
+	if catalog.WithoutPrecision(file.PhotoVersion) != version || file.Signature == nil {
 		var found analysis.Photo
 		trouble, err := j.tryImage(ctx, file.Image, func(content []byte) (err error) {
 			found, err = j.Models.Annotate(ctx, content, j.faceModel)
@@ -114,8 +114,12 @@ func (j *Job) annotate(ctx context.Context, file catalog.PhotoInput) error {
 			return j.Catalog.SaveAnnotationFailure(ctx, file.FileRef, trouble)
 		}
 		file.Detections = catalog.Detections{
-			PhotoVersion: version, Width: file.Width, Height: file.Height,
-			Boxes: found.Boxes, Faces: found.Faces, Signature: found.Signature,
+			PhotoVersion: catalog.WithPrecision(version, analysis.PhotoPrecision()),
+			Width:        file.Width,
+			Height:       file.Height,
+			Boxes:        found.Boxes,
+			Faces:        found.Faces,
+			Signature:    found.Signature,
 		}
 		if len(found.Boxes) > 0 {
 			j.decoded[file.ID] = found.Image

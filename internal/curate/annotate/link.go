@@ -125,14 +125,17 @@ func (j *Job) embedPortrait(ctx context.Context, stored catalog.StoredPortrait) 
 		portrait.Dropped = drop.NoMainFace
 	}
 	heartbeat.Progress(ctx)
-	return j.Catalog.SaveEmbedding(ctx, portrait, face.EmbeddingVersion(j.faceModel))
+	return j.Catalog.SaveEmbedding(ctx, portrait, j.storedFaceVersion())
+}
+
+func (j *Job) storedFaceVersion() string {
+	return catalog.WithPrecision(face.EmbeddingVersion(j.faceModel), face.EmbeddingPrecision(j.faceModel))
 }
 
 // embedFaces leaves a file's faces with embeddings of the collection's model, or with none if nothing would be compared
 // with them. A file that cannot be embedded is set aside.
 func (j *Job) embedFaces(ctx context.Context, file catalog.LinkInput, linker link.Linker) (usable bool, err error) {
-	version := face.EmbeddingVersion(j.faceModel)
-	if file.FaceVersion == version {
+	if catalog.WithoutPrecision(file.FaceVersion) == face.EmbeddingVersion(j.faceModel) {
 		return true, nil
 	}
 	faces := slices.DeleteFunc(slices.Clone(file.Faces), func(f *geom.Face) bool { return f == nil })
@@ -165,6 +168,6 @@ func (j *Job) embedFaces(ctx context.Context, file catalog.LinkInput, linker lin
 	for _, f := range faces {
 		f.Embedding.Round()
 	}
-	file.FaceVersion = version
+	file.FaceVersion = j.storedFaceVersion()
 	return true, j.Catalog.SaveFaces(ctx, file)
 }

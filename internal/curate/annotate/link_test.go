@@ -132,6 +132,26 @@ func TestTheFirstChoiceOfModelHoldsUntilTheUserChangesIt(t *testing.T) {
 	assert.Equal(t, []string{"1", "0"}, f.outcomes())
 	madeWith, err := f.Catalog.MadeWith(t.Context(), f.Mine.CollectionID)
 	require.NoError(t, err)
-	assert.Equal(t, analysis.PhotoVersion(link.FaceNet), madeWith["photos"])
+	assert.Equal(t, analysis.PhotoVersion(link.FaceNet), catalog.WithoutPrecision(madeWith["photos"]))
 	assert.Equal(t, link.FaceNet.Calibration().Version(link.Defaults), madeWith["links"])
+}
+
+func TestResultsRecordTheirPrecisionAndServeAWorkerOfAnother(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.addPortrait("a", "a")
+	f.addPhoto("a", "ba")
+	f.mine()
+	var photos, faces string
+	require.NoError(t, f.db.QueryRow(t.Context(), `SELECT photo_version, face_version FROM files`).Scan(&photos, &faces))
+	assert.Contains(t, photos, " precision=int8,")
+	assert.Contains(t, faces, " precision=int8")
+
+	f.exec(`UPDATE portraits SET face_version = replace(face_version, 'int8', 'float32')`)
+	f.exec(`UPDATE files SET photo_version = replace(photo_version, 'int8', 'float32'),
+		face_version = replace(face_version, 'int8', 'float32'), caption_version = ' precision=float32'`)
+	f.models.trouble = func(string) error { return errors.New("nothing should be looked at again") }
+	f.mine()
+	assert.Equal(t, []string{"1"}, f.outcomes())
+	assert.Equal(t, []string{"ba"}, f.models.embedded)
 }

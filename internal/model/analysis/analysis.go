@@ -24,6 +24,9 @@ import (
 // CaptionVersion changes whenever the same description could give another caption.
 var CaptionVersion = hub.NameTagger.Version() + " " + caption.Rules
 
+// CaptionPrecision names the numbers that this process tags captions in.
+func CaptionPrecision() string { return torch.LinearPrecision() }
+
 // ErrNotLoaded marks a failure of a model itself, as opposed to its failure on one input.
 var ErrNotLoaded = errors.New("a model did not load")
 

@@ -10,6 +10,7 @@ import (
 	"waldo/internal/model/detect"
 	"waldo/internal/model/face"
 	"waldo/internal/model/hub"
+	"waldo/internal/model/torch"
 	"waldo/internal/photo"
 	"waldo/internal/photo/duplicate"
 	"waldo/internal/photo/geom"
@@ -19,6 +20,9 @@ import (
 func PhotoVersion(model link.Model) string {
 	return detect.Version + " " + detect.BoxVersion + " " + face.FinderVersion(model)
 }
+
+// PhotoPrecision names the numbers that this process finds people in: those of the backbone, then the transformer's.
+func PhotoPrecision() string { return torch.ConvolutionPrecision() + "," + torch.LinearPrecision() }
 
 // A Photo is all that the models find in an image.
 type Photo struct {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"waldo/internal/model/hub"
+	"waldo/internal/model/resample"
 	"waldo/internal/model/torch"
 	"waldo/internal/photo"
 	"waldo/internal/photo/geom"
@@ -45,11 +46,15 @@ type Detector struct {
 
 // Load reads the model, downloading it if need be.
 func Load(ctx context.Context, from hub.Hub) (*Detector, error) {
+	return load(ctx, from, torch.Frozen())
+}
+
+func load(ctx context.Context, from hub.Hub, options torch.Options) (*Detector, error) {
 	path, err := from.Path(ctx, hub.Detector, hub.Weights)
 	if err != nil {
 		return nil, err
 	}
-	d := &Detector{options: torch.Options{Device: torch.BestDevice()}}
+	d := &Detector{options: options}
 	return d, torch.WithWeights(path, d.options, func(s *torch.Scope, weights torch.Source) {
 		d.backbone = loadResNet(s, &d.store, weights, "model.backbone.conv_encoder.model.")
 		d.store.LoadFrozen(s, projectionAsLinear(weights), "", &d.head)
@@ -105,7 +110,7 @@ func (d *Detector) run(m *photo.Image, withBoxes bool) (Detection, error) {
 	factor := min(math.Sqrt(inputPixels/float64(m.Width*m.Height)), longestSide/float64(max(m.Width, m.Height)))
 	// Whole cells leave few input sizes, each with kernels compiled once.
 	side := func(pixels int) int { return cellSide * max(int(math.Round(float64(pixels)*factor/cellSide)), 1) }
-	input, err := m.Resize(m.Bounds(), side(m.Width), side(m.Height))
+	input, err := resample.Resize(m, m.Bounds(), side(m.Width), side(m.Height))
 	if err != nil {
 		return Detection{}, err
 	}
@@ -151,12 +156,8 @@ func (d *Detector) grid(s *torch.Scope, photos ...*photo.Image) (cells torch.Ten
 	for _, m := range photos {
 		pixels = append(pixels, m.Pixels...)
 	}
-	mean := s.Floats([]float32{255 * 0.485, 255 * 0.456, 255 * 0.406})
-	inverseSpread := s.Floats([]float32{1 / (255 * 0.229), 1 / (255 * 0.224), 1 / (255 * 0.225)})
-	// Permuting leaves the channels last in memory, where convolutions are fastest.
-	x := s.Bytes(pixels, len(photos), photos[0].Height, photos[0].Width, 3)
-	x = x.Sub(mean).Mul(inverseSpread).Permute(0, 3, 1, 2)
-	x = d.backbone.forward(x)
+	mean, spread := [3]float32{255 * 0.485, 255 * 0.456, 255 * 0.406}, [3]float32{255 * 0.229, 255 * 0.224, 255 * 0.225}
+	x := d.backbone.forward(s.Images(pixels, len(photos), photos[0].Height, photos[0].Width, mean, spread))
 	shape := x.Shape()
 	return x.Permute(0, 2, 3, 1).Reshape(-1, FeatureWidth), shape[2], shape[3]
 }

@@ -40,7 +40,7 @@ func TestFullSameOutputsAsTransformers(t *testing.T) {
 		"Width":    m.Width,
 		"Height":   m.Height,
 	})
-	d, err := Load(t.Context(), hub.Hub{})
+	d, err := load(t.Context(), hub.Hub{}, torch.Options{})
 	require.NoError(t, err)
 	require.Len(t, want.Logits, 100*classes)
 	require.NoError(t, torch.Run(d.options, func(s *torch.Scope) {
@@ -50,5 +50,27 @@ func TestFullSameOutputsAsTransformers(t *testing.T) {
 		assert.InDeltaSlice(t, want.Boxes, boxes.Values(), 5e-4)
 		whole := s.Floats(coverage([]geom.Box{{X2: 1, Y2: 1}}, rows, columns), 1, rows*columns)
 		assert.InDeltaSlice(t, want.MeanFeatures, whole.MatMul(cells).Values(), 1e-4)
+	}))
+}
+
+func TestFullRoundingKeepsBoxesAndFeatures(t *testing.T) {
+	m, err := photo.Decode(testenv.PersonPicture(0))
+	require.NoError(t, err)
+	var boxes [2][]geom.Box
+	var features [2][]byte
+	for i, rounded := range []bool{false, true} {
+		d, err := load(t.Context(), hub.Hub{}, torch.Options{Mixed: rounded})
+		require.NoError(t, err)
+		found, err := d.Detect(m)
+		require.NoError(t, err)
+		require.Len(t, found.Boxes, 1)
+		boxes[i] = found.Boxes
+		features[i], err = found.Features(boxes[0])
+		require.NoError(t, err)
+	}
+	assert.Greater(t, boxes[0][0].IoU(boxes[1][0]), 0.97)
+	require.NoError(t, torch.Run(torch.Options{}, func(s *torch.Scope) {
+		exact, rounded := s.Halves(features[0], FeatureWidth), s.Halves(features[1], FeatureWidth)
+		assert.Greater(t, exact.UnitRows().Mul(rounded.UnitRows()).Sum().Values()[0], float32(0.99))
 	}))
 }

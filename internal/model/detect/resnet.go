@@ -1,10 +1,14 @@
 package detect
 
 import (
+	_ "embed"
 	"fmt"
 
 	"waldo/internal/model/torch"
 )
+
+//go:embed ranges.json
+var ranges []byte
 
 // resnet is ResNet-50 without its classifier.
 type resnet struct {
@@ -40,6 +44,8 @@ func loadResNet(s *torch.Scope, store *torch.Store, weights torch.Source, prefix
 			r.blocks = append(r.blocks, b)
 		}
 	}
+	r.blocks[len(r.blocks)-1].expand.FloatResult = true
+	store.Quantize(s, ranges)
 	return r
 }
 

@@ -96,11 +96,7 @@ func (l *layers) convolution(channels, side, stride int, after norm) (c *torch.C
 			bias = bias.Mul(s.Floats(factors)).Add(s.Floats(offsets))
 		}
 		// dlib pads only the convolutions that keep their input's size.
-		padding := 0
-		if stride == 1 {
-			padding = side / 2
-		}
-		c = l.store.AddConvolution(fmt.Sprint(len(l.store.Names())), weight, bias, stride, padding)
+		c = l.store.AddConvolution(fmt.Sprint(len(l.store.Names())), weight, bias, stride, stride == 1)
 	})
 	return c
 }

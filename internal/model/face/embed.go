@@ -9,6 +9,8 @@ import (
 	"waldo/internal/model/dlib"
 	"waldo/internal/model/facenet"
 	"waldo/internal/model/hub"
+	"waldo/internal/model/resample"
+	"waldo/internal/model/torch"
 	"waldo/internal/photo"
 	"waldo/internal/photo/geom"
 )
@@ -16,6 +18,14 @@ import (
 // EmbeddingVersion changes whenever new embeddings could not be compared with stored ones.
 func EmbeddingVersion(model link.Model) string {
 	return map[link.Model]string{link.FaceNet: "facenet-vggface2 crop=1", link.Dlib: "dlib-resnet-v1 search=2"}[model]
+}
+
+// EmbeddingPrecision names the numbers that this process computes embeddings in. They can be compared whatever it is.
+func EmbeddingPrecision(model link.Model) string {
+	if model == link.FaceNet {
+		return torch.ConvolutionPrecision()
+	}
+	return "float32"
 }
 
 // An Embedder is safe for concurrent use. Each call computes on one thread.
@@ -87,7 +97,7 @@ func faceNetCrop(m *photo.Image, face *geom.Face) ([]byte, error) {
 	}
 	region := image.Rectangle{pixel(x-w/2, y-h/2), pixel(x+w/2, y+h/2)}
 	cut := m.Extend(region.Union(image.Rectangle{region.Min, region.Min.Add(image.Pt(1, 1))}))
-	crop, err := cut.Resize(cut.Bounds(), facenet.Side, facenet.Side)
+	crop, err := resample.Resize(cut, cut.Bounds(), facenet.Side, facenet.Side)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"image"
 	"math"
 
+	"waldo/internal/model/resample"
 	"waldo/internal/photo"
 	"waldo/internal/photo/geom"
 )
@@ -16,7 +17,7 @@ type view struct {
 
 func crop(m *photo.Image, region image.Rectangle, factor float64) (view, error) {
 	region = region.Intersect(m.Bounds())
-	scaled, err := m.Scale(region, factor)
+	scaled, err := resample.Scale(m, region, factor)
 	w, h := float64(m.Width), float64(m.Height)
 	return view{scaled, geom.Box{
 		X1: float64(region.Min.X) / w, Y1: float64(region.Min.Y) / h,

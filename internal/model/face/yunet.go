@@ -3,6 +3,7 @@ package face
 import (
 	"math"
 
+	"waldo/internal/model/resample"
 	"waldo/internal/model/yunet"
 	"waldo/internal/photo"
 	"waldo/internal/photo/geom"
@@ -42,7 +43,7 @@ func (y yunetPass) at(m *photo.Image, pixels float64) ([]geom.Box, error) {
 	// What is clear is what OpenCV takes by default.
 	const leastScore, clearAt, longestSide = 0.7, 0.9, 2048
 	factor := min(math.Sqrt(pixels/float64(m.Width*m.Height)), longestSide/float64(max(m.Width, m.Height)))
-	scaled, err := m.Scale(m.Bounds(), factor)
+	scaled, err := resample.Scale(m, m.Bounds(), factor)
 	if err != nil {
 		return nil, err
 	}

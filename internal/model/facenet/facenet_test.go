@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"waldo/internal/model/hub"
+	"waldo/internal/model/torch"
 	"waldo/internal/photo"
 	"waldo/internal/testenv"
 )
@@ -22,7 +23,7 @@ func fileIn(t *testing.T, models hub.Hub) string {
 
 func TestFullSameEmbeddingsAsPyTorch(t *testing.T) {
 	models := hub.Hub{Folder: testenv.FaceModels(t)}
-	embedder, err := Load(t.Context(), models)
+	embedder, err := load(t.Context(), models, torch.Options{})
 	require.NoError(t, err)
 	m, err := photo.Decode(testenv.PersonPicture(0))
 	require.NoError(t, err)
@@ -40,6 +41,19 @@ func TestFullSameEmbeddingsAsPyTorch(t *testing.T) {
 	require.Len(t, got, len(crops))
 	for i := range want {
 		assert.InDeltaSlice(t, want[i], got[i], 1e-5)
+	}
+
+	// Workers of either precision share a collection, so one face must be far nearer to itself than any two photos are.
+	embedder, err = Load(t.Context(), models)
+	require.NoError(t, err)
+	got, err = embedder.Embed(pixels)
+	require.NoError(t, err)
+	for i := range want {
+		var cosine float32
+		for j := range want[i] {
+			cosine += want[i][j] * got[i][j]
+		}
+		assert.Greater(t, cosine, float32(0.97))
 	}
 }
 

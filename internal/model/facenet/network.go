@@ -28,7 +28,7 @@ func parallel(branches ...layer) layer {
 		for i, branch := range branches {
 			outputs[i] = branch(x)
 		}
-		return torch.Concat(1, outputs[0], outputs[1:]...)
+		return torch.JoinChannels(outputs...)
 	}
 }
 
@@ -90,18 +90,13 @@ func (l loader) normalised(name string) (weight, bias torch.Tensor) {
 
 func (l loader) unpadded(name string, stride int) layer {
 	weight, bias := l.normalised(name)
-	return l.store.AddConvolution(name, weight, bias, stride, 0).ThenReLU
+	return l.store.AddConvolution(name, weight, bias, stride, false).ThenReLU
 }
 
 // padded is a convolution that keeps the size. Its filter may be a single row or column.
 func (l loader) padded(name string) layer {
 	weight, bias := l.normalised(name)
-	rows, columns := weight.Shape()[2]/2, weight.Shape()[3]/2
-	if rows == columns {
-		return l.store.AddConvolution(name, weight, bias, 1, rows).ThenReLU
-	}
-	convolution := l.store.AddConvolution(name, weight, bias, 1, 0)
-	return func(x torch.Tensor) torch.Tensor { return convolution.ThenReLU(x.Border(rows, columns)) }
+	return l.store.AddConvolution(name, weight, bias, 1, true).ThenReLU
 }
 
 // branches reads a block's chains of convolutions, given the length of each. The last of a chain may halve the size.
@@ -133,9 +128,10 @@ func (l loader) reduction(block string, lengths ...int) layer {
 func (l loader) residual(block string, scale float64, relu bool, lengths ...int) layer {
 	branches := parallel(l.branches(block, false, lengths)...)
 	weight, bias := l.read(block+".conv2d.weight").Scale(scale), l.read(block+".conv2d.bias").Scale(scale)
-	mix := l.store.AddConvolution(block, weight, bias, 1, 0)
+	mix := l.store.AddConvolution(block, weight, bias, 1, false)
 	if relu {
 		return func(x torch.Tensor) torch.Tensor { return mix.Onto(x, branches(x)) }
 	}
-	return func(x torch.Tensor) torch.Tensor { return x.Add(mix.Forward(branches(x))) }
+	mix.FloatResult = true
+	return func(x torch.Tensor) torch.Tensor { return x.Float().Add(mix.Forward(branches(x))) }
 }

@@ -40,12 +40,14 @@ type Tagger struct {
 }
 
 // Load reads the model, downloading it if need be.
-func Load(ctx context.Context, from hub.Hub) (*Tagger, error) {
+func Load(ctx context.Context, from hub.Hub) (*Tagger, error) { return load(ctx, from, torch.Frozen()) }
+
+func load(ctx context.Context, from hub.Hub, options torch.Options) (*Tagger, error) {
 	vocabulary, err := from.Path(ctx, hub.NameTagger, hub.Vocabulary)
 	if err != nil {
 		return nil, err
 	}
-	t := &Tagger{Encoder: bert.NewEncoder(bert.Depth, 0), options: torch.Options{Device: torch.BestDevice()}}
+	t := &Tagger{Encoder: bert.NewEncoder(bert.Depth, 0), options: options}
 	t.tokenizer, err = bert.ReadTokenizer(vocabulary)
 	if err != nil {
 		return nil, err

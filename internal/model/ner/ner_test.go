@@ -59,7 +59,7 @@ func TestFullSameOutputsAsTransformers(t *testing.T) {
 		IDs    []int
 		Logits []float32
 	}](t, "ner", map[string]any{"Name": hub.NameTagger.Name, "Revision": hub.NameTagger.Revision, "Texts": texts})
-	tagger, err := loaded()
+	tagger, err := load(t.Context(), hub.Hub{}, torch.Options{})
 	require.NoError(t, err)
 
 	windows := tagger.windows(texts)

@@ -47,7 +47,9 @@ type Model struct {
 
 // Load reads the model, downloading it if need be. It multiplies in bfloat16 on hardware that can.
 func Load(ctx context.Context, from hub.Hub) (*Model, error) {
-	return load(ctx, from, torch.Options{Device: torch.BestDevice(), Mixed: true})
+	options := torch.Frozen()
+	options.Mixed = options.Mixed || options.Device != torch.CPU
+	return load(ctx, from, options)
 }
 
 func load(ctx context.Context, from hub.Hub, options torch.Options) (*Model, error) {

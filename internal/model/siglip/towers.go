@@ -1,16 +1,11 @@
 package siglip
 
-import (
-	"math"
-
-	"waldo/internal/model/torch"
-)
+import "waldo/internal/model/torch"
 
 const (
-	depth     = 12
-	heads     = 12
-	headWidth = Width / heads
-	epsilon   = 1e-6
+	depth   = 12
+	heads   = 12
+	epsilon = 1e-6
 )
 
 // A visionTower is a vision transformer, whose patches are pooled by attention.
@@ -31,7 +26,7 @@ func (v *visionTower) forward(pictures torch.Tensor) torch.Tensor {
 	x := pictures.Scale(2.0/255).Shift(-1).Reshape(count, patches, patchSide, patches, patchSide, 3)
 	x = x.Permute(0, 1, 3, 5, 2, 4).Reshape(count, patches*patches, -1)
 	x = v.Norm.Forward(v.Encoder.forward(v.Patches.Forward(x).Add(s.Use(v.Positions))), epsilon)
-	pooled := v.Pooling.forward(s.Use(v.Probe), x).Float()
+	pooled := v.Pooling.forward(s.Zeros(count, 1, Width).Add(s.Use(v.Probe)), x)
 	return pooled.Add(v.Head.forward(v.HeadNorm.Forward(pooled, epsilon))).Reshape(count, Width)
 }
 
@@ -76,15 +71,8 @@ type attention struct {
 	Out   torch.Linear `weights:"out_proj"`
 }
 
-// forward spells attention out as two products, since libtorch's own is very slow in bfloat16 on a CPU.
 func (a *attention) forward(queries, x torch.Tensor) torch.Tensor {
-	byHead := func(t torch.Tensor) torch.Tensor {
-		return t.Reshape(t.Shape()[0], -1, heads, headWidth).Permute(0, 2, 1, 3)
-	}
-	query, key, value := byHead(a.Query.Forward(queries)), byHead(a.Key.Forward(x)), byHead(a.Value.Forward(x))
-	weights := query.Scale(1 / math.Sqrt(headWidth)).MatMul(key.Transpose()).Softmax(-1)
-	mixed := weights.TypeOf(value).MatMul(value)
-	return a.Out.Forward(mixed.Permute(0, 2, 1, 3).Reshape(x.Shape()[0], -1, Width))
+	return a.Out.Forward(torch.Attend(a.Query.Forward(queries), a.Key.Forward(x), a.Value.Forward(x), heads, nil, 0))
 }
 
 type mlp struct {

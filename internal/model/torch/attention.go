@@ -13,6 +13,9 @@ import (
 // added to the scores.
 func Attend(query, key, value Tensor, heads int, mask *Tensor, dropout float64) Tensor {
 	s := query.scope
+	if mask == nil && s.options.Device == CPU && !s.options.Training {
+		return attendFrozen(query, key, value, heads)
+	}
 	if mask == nil {
 		// gotch cannot leave the mask out.
 		mask = new(s.Zeros(1, 1, 1, key.Shape()[1]))

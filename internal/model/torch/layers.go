@@ -1,34 +1,30 @@
 package torch
 
 // #include "bridge.h"
-// static const char *activations[] = {"none", "relu", "gelu", "gelu_tanh"};
-// static void *linear(void *x, void *w, void *b, int activation) {
-//   return waldo_linear(x, w, b, activations[activation]);
-// }
 import "C"
 
 import (
 	"github.com/sugarme/gotch/libtch"
-	"golang.org/x/sys/cpu"
+
+	"waldo/internal/model/onednn"
 )
 
 // Activation follows a layer. On a frozen CPU model it runs in the same pass.
-type Activation int
+type Activation = onednn.Activation
 
 // The activations that a layer can apply.
 const (
-	Identity Activation = iota
-	ReLU
-	GELU
-	TanhGELU // GELU's approximation, which some models were trained with
+	Identity = onednn.Identity
+	ReLU     = onednn.ReLU
+	GELU     = onednn.GELU
+	TanhGELU = onednn.TanhGELU
 )
 
 // Linear is x·Wᵀ + b.
 type Linear struct {
-	Weight  Param `weights:"weight"`
-	Bias    Param `weights:"bias"`
-	packed  bool
-	rounded bool // to bfloat16, as its results are
+	Weight Param `weights:"weight"`
+	Bias   Param `weights:"bias"`
+	frozen *frozenLinear
 }
 
 // Forward applies the layer to the last dimension of x.
@@ -36,11 +32,8 @@ func (l *Linear) Forward(x Tensor) Tensor { return l.Then(Identity, x) }
 
 // Then applies the layer and an activation.
 func (l *Linear) Then(activation Activation, x Tensor) Tensor {
-	if l.packed {
-		if l.rounded {
-			x = x.as(kindBFloat16)
-		}
-		return x.scope.ownRaw(C.linear(x.raw(), l.Weight.raw(), l.Bias.raw(), C.int(activation)))
+	if l.frozen != nil {
+		return l.frozen.apply(l, activation, x)
 	}
 	switch y := l.affine(x); activation {
 	case ReLU:
@@ -52,18 +45,6 @@ func (l *Linear) Then(activation Activation, x Tensor) Tensor {
 	default:
 		return y
 	}
-}
-
-func (l *Linear) freeze(s *Scope) {
-	if s.options.Device != CPU {
-		return
-	}
-	l.packed, l.rounded = true, s.options.Mixed && cpu.X86.HasAVX512BF16
-	if l.rounded {
-		l.Weight.replace(s.Use(l.Weight).as(kindBFloat16))
-		l.Bias.replace(s.Use(l.Bias).as(kindBFloat16))
-	}
-	l.Weight.replace(s.ownRaw(C.waldo_pack_linear(l.Weight.raw())))
 }
 
 // LayerNorm normalises the last dimension.

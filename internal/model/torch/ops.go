@@ -26,7 +26,12 @@ func (t Tensor) as(k kind) Tensor {
 }
 
 // Float converts to float32.
-func (t Tensor) Float() Tensor { return t.as(kindFloat32) }
+func (t Tensor) Float() Tensor {
+	if t.isQuantized() {
+		return t.as(kindFloat32).Shift(float64(-t.zero)).Scale(float64(t.step))
+	}
+	return t.as(kindFloat32)
+}
 
 // TypeOf converts to the element type of another tensor.
 func (t Tensor) TypeOf(other Tensor) Tensor { return t.binary(libtch.AtgTypeAs, other) }
@@ -142,13 +147,6 @@ func (t Tensor) Dropout(probability float64) Tensor {
 
 func (s *Scope) dropout(probability float64) float64 {
 	return probability * float64(bit(s.options.Training))
-}
-
-// MaxPool takes the largest value in each square window of an image batch.
-func (t Tensor) MaxPool(size, stride, padding int) Tensor {
-	return t.scope.op(func(o out) {
-		libtch.AtgMaxPool2d(o, t.c(), twice(size), 2, twice(stride), 2, twice(padding), 2, twice(1), 2, 0)
-	})
 }
 
 // AveragePool takes the mean of each square tile of an image batch.

@@ -71,10 +71,15 @@ func Run(options Options, compute func(*Scope)) error {
 // Keep frees every tensor that compute makes, except the one that it returns.
 func (s *Scope) Keep(compute func() Tensor) Tensor {
 	mark := len(s.owned)
-	result := compute()
-	kept := libtch.AtShallowClone(result.c())
+	return s.keepOnly(compute(), mark)
+}
+
+// keepOnly frees every tensor that was made since a mark, except one.
+func (s *Scope) keepOnly(t Tensor, mark int) Tensor {
+	clone := libtch.AtShallowClone(t.c())
 	s.freeFrom(mark)
-	return s.own(kept)
+	t.handle = s.own(clone).handle
+	return t
 }
 
 // Fold passes x through step count times, holding only the latest result.
@@ -82,9 +87,7 @@ func Fold(x Tensor, count int, step func(i int, x Tensor) Tensor) Tensor {
 	s := x.scope
 	mark := len(s.owned)
 	for i := range count {
-		kept := libtch.AtShallowClone(step(i, x).c())
-		s.freeFrom(mark)
-		x = s.own(kept)
+		x = s.keepOnly(step(i, x), mark)
 	}
 	return x
 }
@@ -115,7 +118,7 @@ func (s *Scope) own(c libtch.Ctensor) Tensor {
 	check()
 	h := &handle{c}
 	s.owned = append(s.owned, h)
-	return Tensor{h, s}
+	return Tensor{handle: h, scope: s}
 }
 
 func (s *Scope) ownRaw(c unsafe.Pointer) Tensor { return s.own(libtch.Ctensor(c)) }

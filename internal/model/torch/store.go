@@ -17,7 +17,7 @@ type Param struct{ *handle }
 func newParam(value Tensor) Param { return Param{&handle{libtch.AtShallowClone(value.c())}} }
 
 // Use lends a parameter to the scope.
-func (s *Scope) Use(p Param) Tensor { return Tensor{p.handle, s} }
+func (s *Scope) Use(p Param) Tensor { return Tensor{handle: p.handle, scope: s} }
 
 // Gradient is what Backward has accumulated since the last optimizer step; ok is false where there is none.
 func (s *Scope) Gradient(p Param) (gradient Tensor, ok bool) {
@@ -88,9 +88,7 @@ func (store *Store) Close() {
 		p.free()
 	}
 	for _, c := range store.convolutions {
-		for _, p := range c.layouts {
-			p.free()
-		}
+		c.freeLayouts()
 	}
 	// An empty store may be closed before libtorch is loaded.
 	if len(store.params) > 0 {

@@ -11,6 +11,8 @@ type kind int32
 
 const (
 	kindUint8    kind = 0
+	kindInt8     kind = 1
+	kindInt32    kind = 3
 	kindInt64    kind = 4
 	kindFloat16  kind = 5
 	kindFloat32  kind = 6
@@ -41,6 +43,7 @@ func (h *handle) free() {
 type Tensor struct {
 	*handle
 	scope *Scope
+	quantization
 }
 
 // Scope is the scope that owns the tensor and the results of its operations.

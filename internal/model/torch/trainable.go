@@ -18,7 +18,8 @@ func HasVNNI() bool { return Load() == nil && C.waldo_has_vnni() != 0 }
 func (l *Linear) largeOnCPU(x Tensor) bool {
 	const wide = 512
 	s := x.scope
-	return !l.packed && s.options.Device == CPU && len(x.Shape()) == 2 && slices.Min(s.Use(l.Weight).Shape()) >= wide
+	return l.frozen == nil && s.options.Device == CPU && len(x.Shape()) == 2 &&
+		slices.Min(s.Use(l.Weight).Shape()) >= wide
 }
 
 // allRound reports whether each of the layers would round its product with x to 8 bits.

@@ -20,14 +20,12 @@ type network struct {
 
 // A separable convolution mixes the channels, then filters each one by itself.
 type separable struct {
-	mix          *torch.Convolution
-	filter, bias torch.Param
+	mix, filter *torch.Convolution
 }
 
-func (c separable) forward(x torch.Tensor) torch.Tensor {
-	s := x.Scope()
-	return c.mix.Forward(x).Depthwise(s.Use(c.filter), s.Use(c.bias))
-}
+func (c separable) forward(x torch.Tensor) torch.Tensor { return c.filter.Forward(c.mix.Forward(x)) }
+
+func (c separable) thenReLU(x torch.Tensor) torch.Tensor { return c.filter.ThenReLU(c.mix.Forward(x)) }
 
 func (n *network) load(s *torch.Scope, store *torch.Store, convolutions []convolutionWeights) {
 	next := func(side int) (name string, weight, bias torch.Tensor) {
@@ -37,14 +35,14 @@ func (n *network) load(s *torch.Scope, store *torch.Store, convolutions []convol
 	}
 	nextSeparable := func() separable {
 		name, weight, bias := next(1)
-		mix := store.AddConvolution(name, weight, bias, 1, 0)
+		mix := store.AddConvolution(name, weight, bias, 1, false)
 		name, weight, bias = next(3)
-		return separable{mix, store.Add(name+".weight", weight), store.Add(name+".bias", bias)}
+		return separable{mix, store.AddDepthwise(name, weight, bias)}
 	}
 
 	name, weight, bias := next(3)
 	// The published model takes blue first, and photos have red first.
-	n.stem = store.AddConvolution(name, weight.Flip(1), bias, 2, 1)
+	n.stem = store.AddConvolution(name, weight.Flip(1), bias, 2, true)
 	for stage, depth := range []int{1, 4, 2, 2, 2} {
 		for range depth {
 			n.backbone[stage] = append(n.backbone[stage], nextSeparable())
@@ -79,7 +77,7 @@ func (n *network) forward(x torch.Tensor) (grids [3]grid) {
 				x = x.MaxPool(2, 2, 0)
 			}
 			return torch.Fold(x, len(layers), func(i int, x torch.Tensor) torch.Tensor {
-				return layers[i].forward(x).ReLU()
+				return layers[i].thenReLU(x)
 			})
 		})
 		stages[stage] = x
@@ -89,7 +87,7 @@ func (n *network) forward(x torch.Tensor) (grids [3]grid) {
 		if i < 2 {
 			x = stages[i+2].Add(x.Upsample())
 		}
-		x = n.pyramid[i].forward(x).ReLU()
+		x = n.pyramid[i].thenReLU(x)
 		grids[i] = grid{
 			columns: x.Shape()[3],
 			class:   cells(n.class[i].forward(x).Sigmoid()), object: cells(n.object[i].forward(x).Sigmoid()),

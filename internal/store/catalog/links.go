@@ -16,7 +16,7 @@ func (c *Catalog) MarkOutdatedLinks(ctx context.Context, mine Mine, linkVersion,
 			INSERT INTO changed_references
 			SELECT DISTINCT collection_id, hashtextextended(identity, 0) FROM portraits
 			WHERE collection_id = $1
-				AND CASE WHEN image = '' THEN source_id = $2 AND dropped = '' ELSE face_version <> $4 END)
+				AND CASE WHEN image = '' THEN source_id = $2 AND dropped = '' ELSE`+comparableFaces+`<> $4 END)
 		UPDATE files SET link_due = true WHERE collection_id = $1 AND NOT link_due AND link_version <> $3 AND`+kept,
 		mine.CollectionID, mine.SourceID, linkVersion, faceVersion)
 }

@@ -125,11 +125,12 @@ func (c *Catalog) FinishPass(ctx context.Context, mine Mine) error {
 // Requeue sends back the files that failed, and those whose results were made by other models or rules. A
 // file whose description could not be read waits for the next listing.
 func (c *Catalog) Requeue(ctx context.Context, sourceID int64, captionVersion, photoVersion string) error {
+	otherCaption := withoutPrecision("caption_version") + "NOT IN ('', $2)"
 	return c.exec(ctx, `
 		UPDATE files SET failure = '', generation = generation + 1,
-			stage = CASE WHEN caption_version NOT IN ('', $2) THEN 'described' ELSE least(stage, 'stored') END,
+			stage = CASE WHEN`+otherCaption+` THEN 'described' ELSE least(stage, 'stored') END,
 			dropped = ''
 		WHERE source_id = $1 AND dropped <> 'deleted' AND stage > 'found' AND NOT reading ? 'Failure'
-			AND (failure <> '' OR caption_version NOT IN ('', $2) OR stage = 'annotated' AND photo_version <> $3)`,
+			AND (failure <> '' OR`+otherCaption+` OR stage = 'annotated' AND`+withoutPrecision("photo_version")+`<> $3)`,
 		sourceID, captionVersion, photoVersion)
 }

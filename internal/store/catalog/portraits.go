@@ -64,7 +64,7 @@ func (c *Catalog) PortraitsToEmbed(
 ) ([]StoredPortrait, error) {
 	return all[StoredPortrait](ctx, c, `
 		SELECT id, image FROM portraits
-		WHERE collection_id = $1 AND identity = ANY($2) AND image <> '' AND face_version <> $3`,
+		WHERE collection_id = $1 AND identity = ANY($2) AND image <> '' AND`+comparableFaces+`<> $3`,
 		collection, identities, faceVersion)
 }
 

@@ -24,7 +24,7 @@ func (c *Catalog) References(
 		references[row.Identity] = known
 		return nil
 	}, `
-		SELECT identity, CASE WHEN face_version = $3 THEN embedding END AS embedding FROM portraits
+		SELECT identity, CASE WHEN`+comparableFaces+`= $3 THEN embedding END AS embedding FROM portraits
 		WHERE collection_id = $1 AND identity = ANY($2) ORDER BY image`, collection, identities, faceVersion)
 	if err != nil {
 		return nil, err
@@ -56,13 +56,13 @@ func (c *Catalog) References(
 		SELECT wanted AS identity, true AS is_exemplar, found.* FROM unnest($2::text[]) AS wanted, LATERAL (
 			SELECT id AS file, faces -> box -> 'embedding' AS embedding FROM (
 				SELECT * FROM exemplars WHERE collection_id = $1 AND identity = wanted ORDER BY image, file_id LIMIT $5
-			) e JOIN files ON id = file_id WHERE face_version = $4 ORDER BY e.image, id
+			) e JOIN files ON id = file_id WHERE`+comparableFaces+`= $4 ORDER BY e.image, id
 		) found
 		UNION ALL
 		SELECT wanted, false, found.* FROM unnest($3::text[]) AS wanted, LATERAL (
 			SELECT id, jsonb_path_query_first(faces, '$[*].embedding') FROM files
 			WHERE collection_id = $1 AND named[1] = wanted AND cardinality(named) = 1 AND face_count = 1
-				AND face_version = $4 AND`+kept+`
+				AND`+comparableFaces+`= $4 AND`+kept+`
 			ORDER BY key, id LIMIT $6
 		) found`, collection, portrayed, others, faceVersion, link.MostExemplars, link.MostSightings)
 	return references, err
