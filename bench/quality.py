@@ -4,7 +4,6 @@ Prints one JSON object a measurement. docs/quality.md explains each.
 """
 
 import argparse
-import itertools
 import json
 import os
 import random
@@ -12,6 +11,7 @@ import re
 import shutil
 import sys
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -157,26 +157,31 @@ def contradicts(position: str, box: Box, boxes: list[Box]) -> bool:
     return len(peers) > 2 and x in (peers[0], peers[-1])
 
 
-def linked_boxes(row: Row) -> dict[str, Box]:
-    """Give each linked person's box, by their name in the caption and by their full name."""
+def people_by_name(row: Row) -> dict[str, Row]:
+    """Give each person by their name in the caption and by their full name. A linked one goes before a namesake."""
     return {
-        fold(name): row["boxes"][person["box"]]
-        for person in row["people"]
-        if person["box"] is not None
+        fold(name): person
+        for person in sorted(row["people"], key=lambda person: person["box"] is not None)
         for name in (person["name"], person.get("identity", person["name"]).removeprefix("name:"))
     }
 
 
 def captioned_links(rows: dict[str, Row], folder: Path, decoys: dict[str, list[str]]) -> Row:
-    wanted = linked = decoys_linked = 0
+    linked = decoys_linked = 0
+    unlinked: Counter[str] = Counter()
     wrong: list[str] = []
     for truth in read_lines(folder / "truth.jsonl"):
         file = truth["file_name"]
-        row, boxes = rows[file], linked_boxes(rows[file])
+        row, found = rows[file], people_by_name(rows[file])
+        boxes = {name: row["boxes"][person["box"]] for name, person in found.items() if person["box"] is not None}
         for person in truth["people"]:
-            box = boxes.get(fold(person["name"]), boxes.get(fold(person.get("mention", ""))))
-            counts = bool(person["pictured"] and person["has_portrait"])
-            wanted, linked = wanted + counts, linked + (counts and box is not None)
+            names = [name for name in (fold(person["name"]), fold(person.get("mention", ""))) if name in found]
+            box = next((boxes[name] for name in names if name in boxes), None)
+            if person["pictured"] and person["has_portrait"]:
+                if box:
+                    linked += 1
+                else:
+                    unlinked[found[names[0]].get("why", "no_reason_given") if names else "name_not_read"] += 1
             if box and person["pictured"] is False:
                 wrong.append(f"{file}: {person['name']} is not pictured")
             elif box and "position" in person and contradicts(person["position"], box, row["boxes"]):
@@ -186,8 +191,9 @@ def captioned_links(rows: dict[str, Row], folder: Path, decoys: dict[str, list[s
             wrong.append(f"{file}: the links are against the stated order")
         decoys_linked += sum(fold(name) in boxes for name in decoys.get(file, []))
     return {
-        "pictured_names_linked": share(linked, wanted),
+        "pictured_names_linked": share(linked, linked + unlinked.total()),
         "decoys_linked": share(decoys_linked, sum(map(len, decoys.values()))),
+        "unlinked": dict(unlinked),
         "wrong": wrong,
     }
 
@@ -214,13 +220,22 @@ def add_decoys(source: Path, folder: Path, rng: random.Random) -> dict[str, list
     return decoys
 
 
+def total(results: list[Row], key: str) -> Row:
+    return share(sum(result[key]["count"] for result in results), sum(result[key]["of"] for result in results))
+
+
 def real_photos(shared: Path, options: argparse.Namespace) -> Iterator[Row]:
-    for faces, name in itertools.product(options.faces, ["captioned", "archive"]):
-        folder, rng = Path(os.environ["WALDO_HOME"]).with_name(name), random.Random(options.seed)
-        for draw in range(options.draws):
-            decoys = add_decoys(shared / "data" / name, folder, rng)
-            rows = mine(f"{name}-{faces}", folder, faces)
-            yield {"photos": name, "faces": faces, "draw": draw, **captioned_links(rows, folder, decoys)}
+    """One draw links only a few decoys, and two or three more by chance, so the last row sums all the draws."""
+    for faces in options.faces:
+        results = []
+        for name in "captioned", "archive":
+            folder, rng = Path(os.environ["WALDO_HOME"]).with_name(name), random.Random(options.seed)
+            for draw in range(options.draws):
+                decoys = add_decoys(shared / "data" / name, folder, rng)
+                results.append(captioned_links(mine(f"{name}-{faces}", folder, faces), folder, decoys))
+                yield {"photos": name, "faces": faces, "draw": draw, **results[-1]}
+        sums = {key: total(results, key) for key in ("pictured_names_linked", "decoys_linked")}
+        yield {"photos": "both", "faces": faces, "draws": options.draws, **sums}
 
 
 def add_face_models(shared: Path, home: Path) -> None:
@@ -253,7 +268,7 @@ def main() -> None:
     parser.add_argument("--scenes", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=2027)
     parser.add_argument("--faces", nargs="+", default=["facenet", "dlib"], help="the face models to measure")
-    parser.add_argument("--draws", type=int, default=3, help="how often to draw new decoys")
+    parser.add_argument("--draws", type=int, default=10, help="how often to draw new decoys")
     options = parser.parse_args()
     shared = take_testdata()
     with new_home() as home:
