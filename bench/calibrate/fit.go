@@ -11,11 +11,12 @@ import (
 )
 
 const (
-	// The shares of decoys that may pass the cut, and that may become a reference.
-	decoyShare     = 0.007
-	sureDecoyShare = 0.001
+	// The shares of decoys that may pass the cut, and that may become a reference. The aim is that under 1% are
+	// linked, and other photos than those of the fit let somewhat more through.
+	decoyShare     = 0.006
+	sureDecoyShare = 0.003
 	// A few hundred names cannot bear large weights on anything but similarity.
-	ridge = 10.0
+	ridge = 20.0
 )
 
 // fit makes a calibration from sets of photos. The space must come from other faces than theirs, or their decoys

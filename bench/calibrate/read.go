@@ -6,18 +6,15 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"image/color"
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"waldo/internal/link"
 	"waldo/internal/model/analysis"
 	"waldo/internal/model/face"
-	"waldo/internal/photo"
 	"waldo/internal/photo/geom"
 )
 
@@ -53,7 +50,7 @@ type reader struct {
 }
 
 func (r reader) photoSet(ctx context.Context, name string) (photoSet, error) {
-	return cached(r, name, func() (set photoSet, err error) {
+	return cached(r, name, analysis.PhotoVersion(r.model), func() (set photoSet, err error) {
 		folder := filepath.Join(r.data, name)
 		set.Name = name
 		set.Photos, err = readLines[labelledPhoto](filepath.Join(folder, "truth.jsonl"))
@@ -82,49 +79,6 @@ func (r reader) photoSet(ctx context.Context, name string) (photoSet, error) {
 	})
 }
 
-// strangers gives one face of each person in Labeled Faces in the Wild. Those photos are recent and clear, so some are
-// made grey, and some small.
-func (r reader) strangers(ctx context.Context) ([]geom.Embedding, error) {
-	return cached(r, "strangers", func() ([]geom.Embedding, error) {
-		people, err := filepath.Glob(filepath.Join(r.data, "faces", "lfw", "*"))
-		if err != nil {
-			return nil, err
-		}
-		faces := make([]geom.Embedding, len(people))
-		err = inParallel(len(people), func(i int) error {
-			files, err := os.ReadDir(people[i])
-			if err != nil {
-				return err
-			}
-			file, err := degrade(filepath.Join(people[i], files[0].Name()), []int{250, 110, 65}[i%3], i%2 == 0)
-			if err != nil {
-				return err
-			}
-			faces[i], err = r.models.Portrait(ctx, file, r.model)
-			return err
-		})
-		return slices.DeleteFunc(faces, func(face geom.Embedding) bool { return face == nil }), err
-	})
-}
-
-func degrade(path string, side int, grey bool) ([]byte, error) {
-	file, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	m, err := photo.DecodeWithin(file, side)
-	if err != nil {
-		return nil, err
-	}
-	if grey {
-		for p := range slices.Chunk(m.Pixels, 3) {
-			luma, _, _ := color.RGBToYCbCr(p[0], p[1], p[2])
-			p[0], p[1], p[2] = luma, luma, luma
-		}
-	}
-	return m.JPEG(75)
-}
-
 func (r reader) photo(ctx context.Context, path string) (link.Photo, error) {
 	file, err := os.ReadFile(path)
 	if err != nil {
@@ -138,9 +92,10 @@ func (r reader) photo(ctx context.Context, path string) (link.Photo, error) {
 	return link.Photo{Width: found.Image.Width, Boxes: found.Boxes, Faces: found.Faces}, err
 }
 
-// cached computes a value once for each version of the models. It always gives what JSON has kept of it.
-func cached[T any](r reader, name string, compute func() (T, error)) (value T, err error) {
-	version := sha256.Sum256([]byte(analysis.PhotoVersion(r.model) + face.EmbeddingVersion(r.model)))
+// cached computes a value once for each version of what finds its faces and of what embeds them. It always gives what
+// JSON has kept of it.
+func cached[T any](r reader, name, finderVersion string, compute func() (T, error)) (value T, err error) {
+	version := sha256.Sum256([]byte(finderVersion + face.EmbeddingVersion(r.model)))
 	path := filepath.Join(r.cache, fmt.Sprintf("%s-%s-%.4x.json", r.model, name, version))
 	if file, err := os.ReadFile(path); err == nil {
 		err = json.Unmarshal(file, &value)

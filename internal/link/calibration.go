@@ -36,7 +36,7 @@ const (
 	Lead       // the margin, up to the point where more makes no difference
 	Size       // the logarithm of the face's width in pixels, likewise
 	Sharpness  // its logarithm
-	Faces      // the logarithm of their number in the photo
+	Faces      // the logarithm of their number in the photo, less those that are surely other names'
 	Commonness // the mean of the face's and the references'
 )
 
@@ -52,7 +52,8 @@ func (weights Evidence) LogOdds(evidence Evidence) (sum float64) {
 // to a model, so the Space takes out what many faces share before two are compared.
 type Space struct {
 	Mean geom.Embedding `json:"mean"`
-	// Axes are the directions in which faces vary most. An axis's squared length is the share of it to take out.
+	// Axes are the directions in which faces vary most, above all those of one person. An axis's squared length is the
+	// share of it to take out.
 	Axes []geom.Embedding `json:"axes"`
 	// Cohort has averages of groups of normalised faces.
 	Cohort []geom.Embedding `json:"cohort"`

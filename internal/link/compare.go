@@ -149,7 +149,7 @@ func (c comparison) pair(person int, s score) Pair {
 			Lead:       min(max(margin, 0), decisiveMargin),
 			Size:       math.Log(min(max(face.Box.Width()*float64(c.photo.Width), 1), amplePixels)),
 			Sharpness:  math.Log1p(float64(face.Sharpness)),
-			Faces:      math.Log(float64(len(c.faces))),
+			Faces:      math.Log(float64(c.openFaces(person, s.face))),
 			Commonness: (face.commonness + t.commonness) / 2,
 		},
 	}
@@ -161,6 +161,20 @@ func (c comparison) pair(person int, s score) Pair {
 	}
 	pair.Probability = round(probability(logOdds))
 	return pair
+}
+
+// openFaces counts the faces that a person could have: the chosen one, and those that are not surely another name's.
+// Each is one more chance for a stranger to resemble them.
+func (c comparison) openFaces(person, chosen int) int {
+	taken := map[int]bool{}
+	for other, scores := range c.scores {
+		for _, s := range scores {
+			if other != person && s.face != chosen && s.similarity >= c.linker.calibration.Sure {
+				taken[s.face] = true
+			}
+		}
+	}
+	return len(c.faces) - len(taken)
 }
 
 // runnerUp is the distance of the next-best pair: another face or candidate for the name, or another name for the face.

@@ -124,6 +124,16 @@ func TestALinkSaysHowSureItIs(t *testing.T) {
 	assert.Equal(t, []Link{want}, linker.Link(photoOf(oneOf("west", "east"), 90, 30)).Links)
 }
 
+func TestFacesThatAreSurelyOthersDoNotCountAgainstALink(t *testing.T) {
+	openFaces := func(photo Photo) float64 {
+		return math.Exp(NewLinker(circle, Defaults, known).Pairs(photo)[0].Evidence[Faces])
+	}
+	assert.InDelta(t, 3, openFaces(photoOf(named("east"), 0, 90, 180)), 1e-9)
+	assert.InDelta(t, 1, openFaces(photoOf(named("east", "north", "west"), 0, 90, 180)), 1e-9)
+	assert.InDelta(t, 2, openFaces(photoOf(named("east", "north", "west"), 0, 90, 220)), 1e-9, "only likely")
+	assert.InDelta(t, 1, openFaces(photoOf(named("east", "near east"), 0)), 1e-9, "their own face always counts")
+}
+
 func TestAThresholdAndAMarginReplaceTheCut(t *testing.T) {
 	for settings, want := range map[Settings]any{
 		{Threshold: 0.6}: 0, {Threshold: 0.4}: NoFaceNearEnough, {Threshold: 0.6, Margin: 0.6}: TooAlike,
