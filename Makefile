@@ -73,10 +73,10 @@ ranges: native
 
 # ONLY names some parts; bench/speed.py lists them.
 OUT ?= bin/bench.json
-bench: build tools $(IMG2DATASET) $(OPENVINO)
+bench: build tools $(IMG2DATASET) $(OPENVINO) $(TRAINING_PEER)/.complete
 	@$(GO) build -o bin/bench-site ./bench/site
 	$(TOOLS)/bin/python -B bench/speed.py --out $(OUT) --face-models $(NATIVE)/share/waldo \
-		--img2dataset $(IMG2DATASET) --openvino $(dir $(OPENVINO))bin/python $(ONLY)
+		--img2dataset $(IMG2DATASET) --openvino $(dir $(OPENVINO))bin/python --training-peer $(TRAINING_PEER) $(ONLY)
 
 FAULTS ?= 100
 SEED ?= 1

@@ -125,9 +125,10 @@ class Guide(nn.Module):
 class Linker(nn.Module):
     null_name: Tensor
 
-    def __init__(self, bert: BertModel, guided: bool, visual: bool) -> None:
-        """The guided head is the base preset's, with the shortcut from each box's embedding."""
+    def __init__(self, bert: BertModel, guided: bool, visual: bool, shortcut: bool = True) -> None:
+        """The shortcut adds each box's embedding to its output, in the guided head alone."""
         super().__init__()
+        self.shortcut = guided and shortcut
         self.embeddings, self.encoder = bert.embeddings, bert.encoder
         self.dropout, self.embeddings.dropout = self.embeddings.dropout, nn.Dropout(0)
         self.img_embeddings = BoxEmbeddings(guided, visual).apply(bert._init_weights)
@@ -144,7 +145,7 @@ class Linker(nn.Module):
         hidden = self.encoder(x, attention_mask=mask).last_hidden_state.float()
         names = batch["pooling"].mT @ hidden[:, : words.shape[1]]
         outputs = hidden.take_along_dim(batch["box_rows"][..., None], 1)
-        return names.float(), outputs + boxes if self.guide else outputs
+        return names.float(), outputs + boxes if self.shortcut else outputs
 
     def score(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor | None]:
         """Give logits: that a name is in a box, that a box has no name and, with a guide, that a name is pictured."""

@@ -15,7 +15,7 @@ from measure import BENCH, WALDO, Row, cpu_seconds_so_far, new_home, run, servin
 from mine_speed import mining
 from peers import ROUNDS, ratio
 from quality import make_scenes, score_scenes
-from train_speed import training
+from train_speed import time_to_accuracy, training
 
 
 def fetching(options: argparse.Namespace, work: Path) -> Row:
@@ -106,7 +106,14 @@ def memory(options: argparse.Namespace, work: Path) -> Row:
     return figures
 
 
-USUAL: list[Callable[[argparse.Namespace, Path], Row]] = [mining, training, fetching, scaling, commands]
+USUAL: list[Callable[[argparse.Namespace, Path], Row]] = [
+    mining,
+    training,
+    time_to_accuracy,
+    fetching,
+    scaling,
+    commands,
+]
 
 
 def main() -> None:
@@ -117,6 +124,7 @@ def main() -> None:
     parser.add_argument("--face-models", type=Path, required=True)
     parser.add_argument("--img2dataset", type=Path, required=True)
     parser.add_argument("--openvino", type=Path, required=True, help="a Python that has it")
+    parser.add_argument("--training-peer", type=Path, required=True, help="an environment from peer_packages.txt")
     parser.add_argument("--seed", type=int, default=7)
     parser.add_argument("--files", type=int, default=2000, help="to fetch")
     options = parser.parse_args()

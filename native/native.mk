@@ -61,6 +61,12 @@ $(OPENVINO): | $(TOOLS)/.complete
 	@$(@D)/bin/python -m pip install --quiet --no-deps --requirement bench/openvino.txt
 	@touch $@
 
+# The tuned training peer has a faster PyTorch than the tests need.
+TRAINING_PEER := $(WALDO_CACHE)/peer-$(call digest,bench/peer_packages.txt)
+$(TRAINING_PEER)/.complete: | prerequisites
+	@native/install create $(@D) bench/peer_packages.txt
+	@touch $@
+
 # The same binary runs on any libtorch whose bridge comes first on the library path.
 TORCH ?= $(WALDO_CACHE)/cuda-$(call digest,native/cuda.txt)
 OTHER_BRIDGE = $(WALDO_CACHE)/bridge-$(shell echo $(abspath $(TORCH)) | sha256sum | cut -c1-12)
