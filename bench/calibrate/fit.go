@@ -25,13 +25,15 @@ func fit(model link.Model, space link.Space, sets ...photoSet) (*link.Calibratio
 	// No face reaches a similarity of one, so the first pass has no exemplars.
 	c := &link.Calibration{Model: model, Space: space, Sure: 1}
 	similarity := func(p link.Pair) float64 { return p.Evidence[link.Similarity] }
-	c.Sure = decoyQuantile(examples(c, sets), sureDecoyShare, similarity)
-	weights, err := fitWeights(examples(c, sets))
+	c.Sure = round(decoyQuantile(examples(c, sets), sureDecoyShare, similarity))
+	all := examples(c, sets)
+	weights, err := fitWeights(all)
 	if err != nil {
 		return nil, err
 	}
 	c.Weights = weights
-	c.Cut = decoyQuantile(examples(c, sets), decoyShare, func(p link.Pair) float64 { return p.Probability })
+	logOdds := decoyQuantile(all, decoyShare, func(p link.Pair) float64 { return weights.LogOdds(p.Evidence) })
+	c.Cut = round(1 / (1 + math.Exp(-logOdds)))
 	return c, nil
 }
 
@@ -57,19 +59,25 @@ func examples(c *link.Calibration, sets []photoSet) []example {
 	return all
 }
 
-// decoyQuantile is the score that a share of the decoys reach, with the default margin.
+// decoyQuantile is the score that a share of the decoys reach, with the default margin. Only a handful of faces decide
+// so high a quantile, so it is read from an exponential curve that is fitted to a longer tail.
 func decoyQuantile(examples []example, share float64, score func(link.Pair) float64) float64 {
+	const tailShare = 0.03
 	var scores []float64
 	for _, e := range examples {
 		if e.role == decoy && e.pair != nil && e.pair.Margin >= link.Defaults.Margin {
 			scores = append(scores, score(*e.pair))
 		} else if e.role == decoy {
-			scores = append(scores, -1)
+			scores = append(scores, math.Inf(-1))
 		}
 	}
 	slices.Sort(scores)
-	return math.Round(1e3*stat.Quantile(1-share, stat.Empirical, scores, nil)) / 1e3
+	tail := scores[int((1-tailShare)*float64(len(scores))):]
+	meanExcess := stat.Mean(tail, nil) - tail[0]
+	return tail[0] + meanExcess*math.Log(tailShare/share)
 }
+
+func round(value float64) float64 { return math.Round(1e3*value) / 1e3 }
 
 // fitWeights is a logistic regression with a floor. The sets say who is pictured but not where, and a pictured person
 // whose face is hidden gets a stranger's face, just as a decoy does. So the odds that a name is pictured are
@@ -121,7 +129,7 @@ func fitWeights(examples []example) (link.Evidence, error) {
 		weights[link.Constant] -= weights[j] * means[j]
 	}
 	for j, weight := range weights {
-		weights[j] = math.Round(weight*1e3) / 1e3
+		weights[j] = round(weight)
 	}
 	return weights, nil
 }

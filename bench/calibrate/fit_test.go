@@ -33,10 +33,12 @@ func TestTheFitFindsTheOddsThatMadeTheData(t *testing.T) {
 }
 
 func TestACutCountsTheDecoysThatHaveNoFace(t *testing.T) {
-	examples := []example{{role: pictured, pair: &link.Pair{Link: link.Link{Probability: 1, Margin: 1}}}}
-	for i := range 50 {
-		faced := &link.Pair{Link: link.Link{Probability: float64(i) / 100, Margin: 1}}
+	random := rand.New(rand.NewPCG(1, 2))
+	examples := []example{{role: pictured, pair: &link.Pair{Link: link.Link{Distance: 1e6, Margin: 1}}}}
+	for range 20_000 {
+		faced := &link.Pair{Link: link.Link{Distance: random.ExpFloat64(), Margin: 1}}
 		examples = append(examples, example{decoy, faced}, example{role: decoy})
 	}
-	assert.InDelta(t, 0.39, decoyQuantile(examples, 0.1, func(p link.Pair) float64 { return p.Probability }), 0.011)
+	cut := decoyQuantile(examples, 0.005, func(p link.Pair) float64 { return p.Distance })
+	assert.InDelta(t, -math.Log(0.01), cut, 0.15, "one in a hundred of those with a face")
 }

@@ -50,7 +50,8 @@ type reader struct {
 }
 
 func (r reader) photoSet(ctx context.Context, name string) (photoSet, error) {
-	return cached(r, name, analysis.PhotoVersion(r.model), func() (set photoSet, err error) {
+	finder := analysis.PhotoVersion(r.model) + analysis.PhotoPrecision()
+	return cached(r, name, finder, func() (set photoSet, err error) {
 		folder := filepath.Join(r.data, name)
 		set.Name = name
 		set.Photos, err = readLines[labelledPhoto](filepath.Join(folder, "truth.jsonl"))
@@ -92,10 +93,11 @@ func (r reader) photo(ctx context.Context, path string) (link.Photo, error) {
 	return link.Photo{Width: found.Image.Width, Boxes: found.Boxes, Faces: found.Faces}, err
 }
 
-// cached computes a value once for each version of what finds its faces and of what embeds them. It always gives what
-// JSON has kept of it.
+// cached computes a value once for each version and precision of what finds its faces and of what embeds them. It
+// always gives what JSON has kept of it.
 func cached[T any](r reader, name, finderVersion string, compute func() (T, error)) (value T, err error) {
-	version := sha256.Sum256([]byte(finderVersion + face.EmbeddingVersion(r.model)))
+	embedder := face.EmbeddingVersion(r.model) + face.EmbeddingPrecision(r.model)
+	version := sha256.Sum256([]byte(finderVersion + embedder))
 	path := filepath.Join(r.cache, fmt.Sprintf("%s-%s-%.4x.json", r.model, name, version))
 	if file, err := os.ReadFile(path); err == nil {
 		err = json.Unmarshal(file, &value)
