@@ -81,7 +81,7 @@ func (c *Crawler) NextBatch(ctx context.Context, id, after int64, size int) (cat
 // batch.
 func (c *Crawler) Download(ctx context.Context, work Work) ([]catalog.Batch, error) {
 	// About two seconds of work on one core.
-	const photosAtOnce = 6
+	const photosAtOnce = 8
 	in, err := c.ingester(ctx, work.Mine)
 	if err != nil {
 		return nil, err

@@ -26,7 +26,7 @@ from peer_names import identify
 
 Row = dict[str, Any]
 Array = NDArray[Any]
-Layer = Any
+Layer = Traced = Any  # Transformers gives its layers no types
 TAGGER, DETECTOR = "dslim/bert-base-NER", "facebook/detr-resnet-50"
 YUNET = "opencv/face_detection_yunet/face_detection_yunet_2023mar.onnx"
 FACENET = "py-feat/facenet/facenet_20180402_114759_vggface2.pth"
@@ -65,18 +65,18 @@ def convert(models: Path, out: Path) -> None:
             x = body.decoder.layernorm(x)
             return self.detr.class_labels_classifier(x), self.detr.bbox_predictor(x).sigmoid(), grid
 
-    def attend(layer: Layer, *inputs: torch.Tensor) -> torch.Tensor:
+    def attend(layer: Layer, *inputs: torch.Tensor) -> Traced:
         projected = (p(x) for p, x in zip([layer.q_proj, layer.k_proj, layer.v_proj], inputs, strict=True))
         query, key, value = (x.reshape(1, -1, 8, 32).transpose(1, 2) for x in projected)
         mixed = torch.nn.functional.scaled_dot_product_attention(query, key, value)
-        return torch.as_tensor(layer.out_proj(mixed.transpose(1, 2).reshape(1, -1, 256)))
+        return layer.out_proj(mixed.transpose(1, 2).reshape(1, -1, 256))
 
-    def attend_to_self(layer: Layer, x: torch.Tensor, positions: torch.Tensor) -> torch.Tensor:
+    def attend_to_self(layer: Layer, x: torch.Tensor, positions: torch.Tensor) -> Traced:
         placed = x + positions
-        return torch.as_tensor(layer.self_attn_layer_norm(x + attend(layer.self_attn, placed, placed, x)))
+        return layer.self_attn_layer_norm(x + attend(layer.self_attn, placed, placed, x))
 
-    def feed_forward(layer: Layer, x: torch.Tensor) -> torch.Tensor:
-        return torch.as_tensor(layer.final_layer_norm(x + layer.fc2(layer.fc1(x).relu())))
+    def feed_forward(layer: Layer, x: torch.Tensor) -> Traced:
+        return layer.final_layer_norm(x + layer.fc2(layer.fc1(x).relu()))
 
     class Embedder(torch.nn.Module):
         def forward(self, pixels: torch.Tensor) -> torch.Tensor:

@@ -8,13 +8,13 @@ import (
 	"log/slog"
 	"maps"
 	"math"
-	"runtime"
 	"slices"
 	"time"
 
 	"waldo/internal/dataset"
 	"waldo/internal/model/hub"
 	"waldo/internal/model/torch"
+	"waldo/internal/servers/parallel"
 )
 
 // ErrUntrainable marks a failure that would happen again.
@@ -123,7 +123,7 @@ func Train(ctx context.Context, job Job) (Record, error) {
 }
 
 func computeOptions() torch.Options {
-	return torch.Options{Device: torch.BestDevice(), Threads: runtime.GOMAXPROCS(0)}
+	return torch.Options{Device: torch.BestDevice(), Threads: parallel.Cores()}
 }
 
 // step takes one optimizer step.

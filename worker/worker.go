@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -19,6 +18,7 @@ import (
 	"waldo/internal/model/analysis"
 	"waldo/internal/model/torch"
 	"waldo/internal/servers"
+	"waldo/internal/servers/parallel"
 	"waldo/internal/source"
 	"waldo/workflows"
 )
@@ -112,7 +112,7 @@ func newWorker(ctx context.Context, s *servers.Clients, config Config, queue str
 		w.RegisterActivity(&activities.Crawler{Catalog: s.Catalog, Blobs: s.Blobs, Sources: config.Sources})
 	case workflows.AnnotateQueue:
 		// One more than the cores, so that a batch reads and writes while the others compute.
-		options.MaxConcurrentActivityExecutionSize, options.DisableWorkflowWorker = runtime.GOMAXPROCS(0)+1, true
+		options.MaxConcurrentActivityExecutionSize, options.DisableWorkflowWorker = parallel.Cores()+1, true
 		w = worker.New(s.Temporal, queue, options)
 		w.RegisterActivity(&activities.Annotator{Catalog: s.Catalog, Blobs: s.Blobs, Models: config.Models})
 	default:

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 
 	"golang.org/x/sync/errgroup"
 
@@ -16,6 +15,7 @@ import (
 	"waldo/internal/model/analysis"
 	"waldo/internal/model/face"
 	"waldo/internal/photo/geom"
+	"waldo/internal/servers/parallel"
 )
 
 // A photoSet is a folder source with known answers, as the models see it.
@@ -134,7 +134,7 @@ func readLines[T any](path string) ([]T, error) {
 
 func inParallel(count int, work func(i int) error) error {
 	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	group.SetLimit(parallel.Cores())
 	for i := range count {
 		group.Go(func() error { return work(i) })
 	}

@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"log"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
 
 	"waldo/internal/model/bert"
 	"waldo/internal/model/torch"
+	"waldo/internal/servers/parallel"
 )
 
 const sequences, length = 32, 32
@@ -28,7 +28,7 @@ func main() {
 	if err := torch.BestDevice().Check(); err != nil {
 		log.Fatal(err)
 	}
-	options := torch.Options{Device: torch.BestDevice(), Threads: runtime.GOMAXPROCS(0), Training: true}
+	options := torch.Options{Device: torch.BestDevice(), Threads: parallel.Cores(), Training: true}
 	var outputs [2][]float32
 	for i, device := range []torch.Device{torch.CPU, options.Device} {
 		train(torch.Options{Device: device, Threads: options.Threads, Training: true}, 2, 0, 3,

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"iter"
 	"os"
-	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -17,6 +16,7 @@ import (
 	"waldo/internal/link"
 	"waldo/internal/model/analysis"
 	"waldo/internal/photo/geom"
+	"waldo/internal/servers/parallel"
 	"waldo/internal/source/folder"
 )
 
@@ -51,7 +51,7 @@ type inspectedCaption struct {
 
 func (a *app) inspectCaptions(ctx context.Context) error {
 	const batchSize, longestLine = 32, 16 << 20
-	lines := make(chan caption.Input, batchSize*runtime.GOMAXPROCS(0))
+	lines := make(chan caption.Input, batchSize*parallel.Cores())
 	scanner := bufio.NewScanner(os.Stdin)
 	scanner.Buffer(nil, longestLine)
 	go func() {
@@ -139,7 +139,7 @@ func printInOrder[T any](ctx context.Context, inputs iter.Seq[T], work func(T) (
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	pending := make(chan chan outcome, runtime.GOMAXPROCS(0))
+	pending := make(chan chan outcome, parallel.Cores())
 	go func() {
 		defer close(pending)
 		for input := range inputs {

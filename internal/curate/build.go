@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"waldo/internal/caption"
@@ -108,7 +107,7 @@ func (b builder) addShard(ctx context.Context, split string, chosen []plannedFil
 		return err
 	}
 	samples, origins := make([]dataset.Sample, len(files)), make([]catalog.Member, len(files))
-	err = parallel.Each(ctx, runtime.GOMAXPROCS(0), len(files), func(_ context.Context, i int) error {
+	err = parallel.Each(ctx, parallel.Cores(), len(files), func(_ context.Context, i int) error {
 		file := files[i]
 		labeller := newLabeller(file.KeptFile, b.selection, b.reviews)
 		file.KeptFile = labeller.trusted(split != dataset.Train)

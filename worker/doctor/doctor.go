@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +19,7 @@ import (
 	"waldo/internal/model/torch"
 	"waldo/internal/servers"
 	"waldo/internal/servers/local"
+	"waldo/internal/servers/parallel"
 	"waldo/internal/servers/search"
 	"waldo/internal/servers/waits"
 	"waldo/workflows"
@@ -72,7 +72,7 @@ func (c *checkup) checkMachine() {
 	device := torch.BestDevice()
 	multiply := func(s *torch.Scope) { s.Zeros(8, 8).MatMul(s.Zeros(8, 8)).Values() }
 	err := torch.Run(torch.Options{Device: device}, multiply)
-	c.report("device", fmt.Sprintf("%s, with %d cores", device, runtime.GOMAXPROCS(0)), err)
+	c.report("device", fmt.Sprintf("%s, with %d cores", device, parallel.Cores()), err)
 	c.report("precision", fmt.Sprintf("%s for convolutions, %s for matrices",
 		torch.ConvolutionPrecision(), torch.LinearPrecision()), nil)
 

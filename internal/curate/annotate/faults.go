@@ -28,12 +28,17 @@ func (j *Job) tryImage(ctx context.Context, key string, work func(content []byte
 	} else if err != nil {
 		return nil, err
 	}
+	return j.try(ctx, key, func() error { return work(content) })
+}
+
+// try is tryImage for an image that is at hand.
+func (j *Job) try(ctx context.Context, key string, work func() error) (trouble, err error) {
 	if j.Retried {
-		trouble, err = j.trySuspect(ctx, key, func() error { return work(content) })
+		trouble, err = j.trySuspect(ctx, key, work)
 	} else {
 		wait(ctx, imagesUnderWay.RLock)
 		defer imagesUnderWay.RUnlock()
-		trouble = work(content)
+		trouble = work()
 	}
 	if analysis.IsWorkerFault(trouble) || trouble != nil && ctx.Err() != nil {
 		return nil, trouble

@@ -3,7 +3,6 @@ package annotate
 import (
 	"context"
 	"log/slog"
-	"runtime"
 	"slices"
 
 	"waldo/internal/curate/review"
@@ -61,7 +60,7 @@ func (j *Job) link(ctx context.Context, early bool) error {
 		return err
 	}
 	results := make([]*catalog.LinkResult, len(files))
-	err = parallel.Each(ctx, runtime.GOMAXPROCS(0), len(files), func(ctx context.Context, i int) error {
+	err = parallel.Each(ctx, parallel.Cores(), len(files), func(ctx context.Context, i int) error {
 		usable, err := j.embedFaces(ctx, files[i], linker)
 		if usable {
 			file := files[i]
@@ -97,7 +96,7 @@ func (j *Job) linker(ctx context.Context, files []catalog.LinkInput) (link.Linke
 	if err != nil {
 		return link.Linker{}, err
 	}
-	err = parallel.Each(ctx, runtime.GOMAXPROCS(0), len(portraits), func(ctx context.Context, i int) error {
+	err = parallel.Each(ctx, parallel.Cores(), len(portraits), func(ctx context.Context, i int) error {
 		return j.embedPortrait(ctx, portraits[i])
 	})
 	if err != nil {
@@ -148,16 +147,7 @@ func (j *Job) embedFaces(ctx context.Context, file catalog.LinkInput, linker lin
 	}
 
 	heartbeat.Report(ctx, file.ID)
-	trouble, err := j.tryImage(ctx, file.Image, func(content []byte) (err error) {
-		image := j.decoded[file.ID]
-		if image == nil {
-			image, err = photo.Decode(content)
-		}
-		if err != nil {
-			return err
-		}
-		return j.Models.EmbedFaces(ctx, image, faces, j.faceModel)
-	})
+	trouble, err := j.embed(ctx, file, faces)
 	if err != nil {
 		return false, err
 	}
@@ -170,4 +160,18 @@ func (j *Job) embedFaces(ctx context.Context, file catalog.LinkInput, linker lin
 	}
 	file.FaceVersion = j.storedFaceVersion()
 	return true, j.Catalog.SaveFaces(ctx, file)
+}
+
+// embed reads a file's image only if this job has not just decoded it.
+func (j *Job) embed(ctx context.Context, file catalog.LinkInput, faces []*geom.Face) (trouble, err error) {
+	if image := j.decoded[file.ID]; image != nil {
+		return j.try(ctx, file.Image, func() error { return j.Models.EmbedFaces(ctx, image, faces, j.faceModel) })
+	}
+	return j.tryImage(ctx, file.Image, func(content []byte) error {
+		image, err := photo.Decode(content)
+		if err != nil {
+			return err
+		}
+		return j.Models.EmbedFaces(ctx, image, faces, j.faceModel)
+	})
 }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 
 	"golang.org/x/sync/errgroup"
 
 	"waldo/internal/caption"
 	"waldo/internal/model/analysis"
+	"waldo/internal/servers/parallel"
 	"waldo/internal/source"
 )
 
@@ -42,7 +42,7 @@ func (p Predictor) LinkAll(ctx context.Context, from source.Source, emit func(Ou
 	}
 
 	// The queue's length bounds the photos in memory. It lets some be fetched while others are analysed.
-	queue := make(chan chan Outcome, 2*runtime.GOMAXPROCS(0))
+	queue := make(chan chan Outcome, 2*parallel.Cores())
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		defer close(queue)

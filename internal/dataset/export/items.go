@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"waldo/internal/dataset"
 	"waldo/internal/photo"
+	"waldo/internal/servers/parallel"
 )
 
 // An item is a sample with its features, and its photo as it may be published.
@@ -26,7 +26,7 @@ type iterItems func(visit func([]item) error) error
 // loadItems loads the next few items while the last are being written.
 func loadItems(ctx context.Context, from dataset.Source, samples []dataset.Sample, report func(int)) iterItems {
 	const itemsAtOnce = 50
-	l := loader{from, make(chan struct{}, min(runtime.GOMAXPROCS(0)+1, 8))}
+	l := loader{from, make(chan struct{}, min(parallel.Cores()+1, 8))}
 	return func(visit func([]item) error) error {
 		group, ctx := errgroup.WithContext(ctx)
 		loaded := make(chan []item)
@@ -66,7 +66,7 @@ func loadItems(ctx context.Context, from dataset.Source, samples []dataset.Sampl
 func eachItem(ctx context.Context, items []item, work func(context.Context, *item) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	// Most of them are waiting for storage.
-	group.SetLimit(runtime.GOMAXPROCS(0) + 16)
+	group.SetLimit(parallel.Cores() + 16)
 	for i := range items {
 		group.Go(func() error { return work(ctx, &items[i]) })
 	}

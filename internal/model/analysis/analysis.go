@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -19,6 +18,7 @@ import (
 	"waldo/internal/model/torch"
 	"waldo/internal/servers/heartbeat"
 	"waldo/internal/servers/metrics"
+	"waldo/internal/servers/parallel"
 )
 
 // CaptionVersion changes whenever the same description could give another caption.
@@ -49,7 +49,7 @@ type Models struct {
 // NewModels loads nothing yet.
 func NewModels(from hub.Hub) *Models {
 	return &Models{
-		Hub: from, cores: make(chan struct{}, runtime.GOMAXPROCS(0)),
+		Hub: from, cores: make(chan struct{}, parallel.Cores()),
 		faces: map[link.Model]*faceModels{link.FaceNet: {}, link.Dlib: {}},
 	}
 }

@@ -55,8 +55,11 @@ type Convolution struct {
 
 func (c Convolution) weights(b *builder, chosen bool) C.dnnl_memory_desc_t {
 	elements, shape := c.In.Type, []int{c.Out.Channels, c.In.Channels, c.Size[0], c.Size[1]}
-	if elements == Uint8 {
+	switch {
+	case elements == Uint8:
 		elements = Int8
+	case !chosen:
+		elements = Float32
 	}
 	if c.Depthwise {
 		shape = []int{c.In.Channels, 1, 1, c.Size[0], c.Size[1]}
@@ -102,7 +105,8 @@ func (c Convolution) describe(b *builder) {
 	})
 }
 
-// PackFilters copies a convolution's weights from Input, where they are [out, in, height, width], to a layout.
+// PackFilters copies a convolution's weights from Input, where they are [out, in, height, width] in Int8 or
+// Float32, to a layout.
 type PackFilters struct {
 	Of Convolution
 	To *Layout

@@ -8,7 +8,8 @@ import (
 	"waldo/internal/model/onednn"
 )
 
-// A Convolution only runs forward. It computes in float32, or in 8 bits once [Store.Quantize] has been called.
+// A Convolution only runs forward. It computes in its input's type, which has 8 bits once [Store.Quantize] has
+// been called.
 type Convolution struct {
 	name         string
 	weight, bias Param
@@ -16,7 +17,7 @@ type Convolution struct {
 	inputs       int
 	outputs      int
 	depthwise    bool
-	// FloatResult is set on the last convolution of a network that may be quantized.
+	// FloatResult is set on the last convolution of a network that may be rounded.
 	FloatResult bool
 	quantized   *quantizedFilters
 
@@ -106,12 +107,15 @@ func (c *Convolution) onOneDNN(x Tensor, shortcut *Tensor, activation Activation
 		Window: c.window, In: in, Out: c.window.Over(in), Depthwise: c.depthwise,
 		HasZeroPoint: x.zero != 0, Activation: activation,
 	}
-	layer.Out.Channels, layer.Out.Type = c.outputs, onednn.Float32
+	layer.Out.Channels = c.outputs
+	if c.FloatResult {
+		layer.Out.Type = onednn.Float32
+	}
 
 	arguments, result := []onednn.Argument{s.Use(c.bias).serve(onednn.Bias)}, quantization{}
 	if c.quantized != nil {
 		if !c.FloatResult {
-			layer.Out.Type, result = onednn.Uint8, c.quantized.result(activation)
+			result = c.quantized.result(activation)
 		}
 		arguments = c.quantized.arguments(x, result)
 	}

@@ -21,8 +21,8 @@ func (l *Linear) freeze(s *Scope) {
 	}
 	// Small layers make a network's final answers, and cost little.
 	const leastRounded = 128
-	if s.options.Mixed && onednn.HasBFloat16() && layer.Outputs >= leastRounded {
-		layer.In = onednn.BFloat16
+	if layer.Outputs >= leastRounded {
+		layer.In = s.floatType()
 	}
 	layer.Weights = s.compile(layer).Weights
 	packing := onednn.PackMatrix{Inputs: layer.Inputs, Outputs: layer.Outputs, To: layer.Weights}

@@ -58,8 +58,11 @@ func (t Tensor) contiguous() Tensor { return t.unary(libtch.AtgContiguous) }
 // images describes a batch of [count, channels, height, width], and lends it with its channels last.
 func (t Tensor) images(role onednn.Role) (onednn.Images, onednn.Argument) {
 	shape, elements := t.Shape(), onednn.Float32
-	if t.isQuantized() {
+	switch {
+	case t.isQuantized():
 		elements = onednn.Uint8
+	case kind(libtch.AtScalarType(t.c())) == kindBFloat16:
+		elements = onednn.BFloat16
 	}
 	return onednn.Images{Type: elements, Count: shape[0], Channels: shape[1], Height: shape[2], Width: shape[3]},
 		t.as(kinds[elements]).Permute(0, 2, 3, 1).contiguous().serve(role)

@@ -14,6 +14,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/cpu"
+
+	"waldo/internal/servers/parallel"
 )
 
 // bridge is the file name of the library that holds gotch's C++ and ours; the Makefile sets it.
@@ -24,6 +26,7 @@ var Load = sync.OnceValue(func() error {
 	if runtime.GOARCH == "amd64" && !cpu.X86.HasAVX2 {
 		return errors.New("the models need a CPU with AVX2, and this one lacks it")
 	}
+	parallel.ExpectLongNativeCalls()
 	name := C.CString(bridge)
 	defer C.free(unsafe.Pointer(name))
 	if problem := C.load(name); problem != nil {

@@ -26,6 +26,14 @@ func Frozen() Options {
 	return Options{Device: device, Mixed: device == CPU && !exact.Load()}
 }
 
+// floatType is what a frozen layer that is not quantized computes in.
+func (s *Scope) floatType() onednn.Type {
+	if s.options.Mixed && s.options.Device == CPU && onednn.HasBFloat16() {
+		return onednn.BFloat16
+	}
+	return onednn.Float32
+}
+
 // ConvolutionPrecision names the numbers that a [Frozen] model's quantized convolutions compute in.
 func ConvolutionPrecision() string {
 	if Frozen().Mixed {

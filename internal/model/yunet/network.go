@@ -2,6 +2,7 @@ package yunet
 
 import (
 	"fmt"
+	"slices"
 
 	"waldo/internal/model/torch"
 )
@@ -14,8 +15,7 @@ type network struct {
 	stem     *torch.Convolution
 	backbone [5][]separable // each stage after the first starts by halving the size
 	pyramid  [3]separable
-
-	class, box, object, landmarks [3]separable
+	heads    [3]separable // the model's four for each grid, as one
 }
 
 // A separable convolution mixes the channels, then filters each one by itself.
@@ -28,19 +28,26 @@ func (c separable) forward(x torch.Tensor) torch.Tensor { return c.filter.Forwar
 func (c separable) thenReLU(x torch.Tensor) torch.Tensor { return c.filter.ThenReLU(c.mix.Forward(x)) }
 
 func (n *network) load(s *torch.Scope, store *torch.Store, convolutions []convolutionWeights) {
-	next := func(side int) (name string, weight, bias torch.Tensor) {
+	take := func() convolutionWeights {
 		c := convolutions[0]
 		convolutions = convolutions[1:]
-		return fmt.Sprint(len(convolutions)), s.Floats(c.weight).Reshape(len(c.bias), -1, side, side), s.Floats(c.bias)
+		return c
+	}
+	tensors := func(c convolutionWeights, side int) (name string, weight, bias torch.Tensor) {
+		return fmt.Sprint(len(store.Names())), s.Floats(c.weight).Reshape(len(c.bias), -1, side, side), s.Floats(c.bias)
+	}
+	newSeparable := func(mix, filter convolutionWeights) (c separable) {
+		name, weight, bias := tensors(mix, 1)
+		c.mix = store.AddConvolution(name, weight, bias, 1, false)
+		c.filter = store.AddDepthwise(tensors(filter, 3))
+		return c
 	}
 	nextSeparable := func() separable {
-		name, weight, bias := next(1)
-		mix := store.AddConvolution(name, weight, bias, 1, false)
-		name, weight, bias = next(3)
-		return separable{mix, store.AddDepthwise(name, weight, bias)}
+		mix := take()
+		return newSeparable(mix, take())
 	}
 
-	name, weight, bias := next(3)
+	name, weight, bias := tensors(take(), 3)
 	// The published model takes blue first, and photos have red first.
 	n.stem = store.AddConvolution(name, weight.Flip(1), bias, 2, true)
 	for stage, depth := range []int{1, 4, 2, 2, 2} {
@@ -51,18 +58,31 @@ func (n *network) load(s *torch.Scope, store *torch.Store, convolutions []convol
 	for grid := 2; grid >= 0; grid-- {
 		n.pyramid[grid] = nextSeparable()
 	}
-	for _, head := range []*[3]separable{&n.class, &n.box, &n.object, &n.landmarks} {
-		for grid := range head {
-			head[grid] = nextSeparable()
-		}
+	// What is left is in the order of the four heads, then of the grids, then of a separable's two parts.
+	var joined [3][2]convolutionWeights
+	for i, c := range convolutions {
+		all := &joined[i/2%3][i%2]
+		all.weight, all.bias = slices.Concat(all.weight, c.weight), slices.Concat(all.bias, c.bias)
+	}
+	for grid, parts := range joined {
+		n.heads[grid] = newSeparable(parts[0], parts[1])
+		n.heads[grid].filter.FloatResult = true
 	}
 }
 
+// Where each head's numbers are among those of a cell.
+const (
+	classAt     = 0 // the logit of one chance that the cell has a face
+	boxAt       = 1 // four numbers, in strides from the cell's corner
+	objectAt    = 5 // the logit of another such chance
+	landmarksAt = 6 // ten numbers, like the box's
+	cellNumbers = 16
+)
+
 // A grid has what the heads say of each cell, row by row.
 type grid struct {
-	columns        int
-	class, object  []float32 // two chances that the cell has a face
-	box, landmarks []float32 // four and ten numbers a cell, in strides from its corner
+	columns int
+	cells   []float32
 }
 
 // forward takes [1, 3, height, width] with values from 0 to 255. Both sides are multiples of the largest stride.
@@ -82,17 +102,12 @@ func (n *network) forward(x torch.Tensor) (grids [3]grid) {
 		})
 		stages[stage] = x
 	}
-	cells := func(t torch.Tensor) []float32 { return t.Permute(0, 2, 3, 1).Values() }
 	for i := 2; i >= 0; i-- {
 		if i < 2 {
 			x = stages[i+2].Add(x.Upsample())
 		}
 		x = n.pyramid[i].thenReLU(x)
-		grids[i] = grid{
-			columns: x.Shape()[3],
-			class:   cells(n.class[i].forward(x).Sigmoid()), object: cells(n.object[i].forward(x).Sigmoid()),
-			box: cells(n.box[i].forward(x)), landmarks: cells(n.landmarks[i].forward(x)),
-		}
+		grids[i] = grid{x.Shape()[3], n.heads[i].forward(x).Permute(0, 2, 3, 1).Values()}
 	}
 	return grids
 }

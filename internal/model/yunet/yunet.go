@@ -29,7 +29,9 @@ type Face struct {
 }
 
 // Load reads the model, downloading it if need be.
-func Load(ctx context.Context, from hub.Hub) (*Detector, error) {
+func Load(ctx context.Context, from hub.Hub) (*Detector, error) { return load(ctx, from, torch.Frozen()) }
+
+func load(ctx context.Context, from hub.Hub, options torch.Options) (*Detector, error) {
 	path, err := from.Path(ctx, hub.YuNet, hub.YuNetFile)
 	if err != nil {
 		return nil, err
@@ -38,7 +40,7 @@ func Load(ctx context.Context, from hub.Hub) (*Detector, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Detector{options: torch.Options{Device: torch.BestDevice()}}
+	d := &Detector{options: options}
 	err = torch.Run(d.options, func(s *torch.Scope) { d.network.load(s, &d.store, readConvolutions(file)) })
 	return d, err
 }
@@ -47,9 +49,7 @@ func Load(ctx context.Context, from hub.Hub) (*Detector, error) {
 func (d *Detector) Detect(m *photo.Image, leastScore float64) ([]Face, error) {
 	var grids [3]grid
 	err := torch.Run(d.options, func(s *torch.Scope) {
-		toWholeCells := func(pixels int) int { return (strides[2] - pixels%strides[2]) % strides[2] }
-		x := s.Bytes(m.Pixels, 1, m.Height, m.Width, 3).Permute(0, 3, 1, 2)
-		grids = d.network.forward(x.Pad(0, toWholeCells(m.Height), toWholeCells(m.Width)))
+		grids = d.network.forward(s.PaddedImage(m.Pixels, m.Height, m.Width, strides[2]))
 	})
 	var candidates []Face
 	for i, g := range grids {
@@ -62,8 +62,10 @@ func (d *Detector) Detect(m *photo.Image, leastScore float64) ([]Face, error) {
 // faces decodes the cells with at least a score.
 func (g grid) faces(cellWidth, cellHeight, leastScore float64) []Face {
 	var faces []Face
-	for cell := range g.class {
-		score := math.Sqrt(float64(g.class[cell] * g.object[cell]))
+	chance := func(logit float32) float64 { return 1 / (1 + math.Exp(float64(-logit))) }
+	for cell := range len(g.cells) / cellNumbers {
+		numbers := g.cells[cell*cellNumbers:]
+		score := math.Sqrt(chance(numbers[classAt]) * chance(numbers[objectAt]))
 		if score < leastScore {
 			continue
 		}
@@ -72,12 +74,12 @@ func (g grid) faces(cellWidth, cellHeight, leastScore float64) []Face {
 			y = (float64(cell/g.columns) + float64(offset[1])) * cellHeight
 			return x, y
 		}
-		box := g.box[4*cell:]
+		box := numbers[boxAt:]
 		x, y := point(box)
 		w, h := math.Exp(float64(box[2]))*cellWidth, math.Exp(float64(box[3]))*cellHeight
 		face := Face{Box: geom.Box{X1: x - w/2, Y1: y - h/2, X2: x + w/2, Y2: y + h/2, Score: score}}
 		for i := range face.Landmarks {
-			face.Landmarks[i][0], face.Landmarks[i][1] = point(g.landmarks[10*cell+2*i:])
+			face.Landmarks[i][0], face.Landmarks[i][1] = point(numbers[landmarksAt+2*i:])
 		}
 		faces = append(faces, face)
 	}

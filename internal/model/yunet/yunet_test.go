@@ -1,13 +1,16 @@
 package yunet
 
 import (
+	"math"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"waldo/internal/model/hub"
+	"waldo/internal/model/torch"
 	"waldo/internal/photo"
 	"waldo/internal/testenv"
 )
@@ -15,7 +18,9 @@ import (
 func TestFullSameFacesAsOpenCV(t *testing.T) {
 	const leastScore = 0.8
 	models := hub.Hub{Folder: testenv.FaceModels(t)}
-	detector, err := Load(t.Context(), models)
+	detector, err := load(t.Context(), models, torch.Options{})
+	require.NoError(t, err)
+	rounded, err := Load(t.Context(), models)
 	require.NoError(t, err)
 	group := testenv.Read(t, testenv.Shared(t, "data/captioned/photos/ag0130.jpg"))
 	for _, file := range [][]byte{testenv.PersonPicture(0), group} {
@@ -34,6 +39,13 @@ func TestFullSameFacesAsOpenCV(t *testing.T) {
 				got = append(got, point[0]*w, point[1]*h)
 			}
 			assert.InDeltaSlice(t, want[i], append(got, face.Box.Score), 1e-3)
+		}
+
+		nearly, err := rounded.Detect(m, leastScore-0.02)
+		require.NoError(t, err)
+		for _, face := range faces {
+			same := func(f Face) bool { return f.Box.IoU(face.Box) > 0.85 && math.Abs(f.Box.Score-face.Box.Score) < 0.02 }
+			assert.True(t, slices.ContainsFunc(nearly, same), "rounding lost %v", face.Box)
 		}
 	}
 }

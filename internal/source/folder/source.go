@@ -106,7 +106,7 @@ func (o Opener) ForMine(ctx context.Context, id int64, stored json.RawMessage) (
 }
 
 // Traits has small batches, since most of a folder's files reach the photo models.
-func (*Source) Traits() source.Traits { return source.Traits{BatchSize: 24, Exhaustive: true} }
+func (*Source) Traits() source.Traits { return source.Traits{BatchSize: 48, Exhaustive: true} }
 
 // Check leaves the tables to List, which a retry does without.
 func (*Source) Check(context.Context) error { return nil }
