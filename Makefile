@@ -67,7 +67,7 @@ quality: build tools
 calibrate: native
 	$(GO) run ./bench/calibrate -models '$(MODELS)' -out internal/link/calibrations
 
-# Measures again the ranges that the 8-bit detector and FaceNet compute in.
+# Measures again the ranges that the 8-bit networks compute in.
 ranges: native
 	$(GO) run ./bench/ranges -models '$(MODELS)'
 

@@ -68,33 +68,31 @@ def mine_with_waldo(source: Path, warm_up: Path, models: Path) -> Row:
         held = {stage: seconds - before.get(stage, 0) for stage, seconds in seconds_in_models().items()}
         held["all_cpu"] = cpu_seconds_so_far(worker) - cpu_before + done.cpu_seconds
         rows = run(WALDO, "samples", "photos", "--json").rows
-        doctor = run(WALDO, "doctor", "--models", models).stdout
-    return {"seconds": done.seconds, "rows": rows, "held": held, "precision": re.findall(r"precision.*", doctor)}
+        precision = re.findall(r"precision +(.*)", run(WALDO, "doctor").stdout)[0]
+    return {"seconds": done.seconds, "rows": rows, "held": held, "precision": precision}
 
 
 def mining(options: argparse.Namespace, work: Path) -> Row:
-    """Each round, waldo and the tuned peer mine every real photo, and the stock peer a third of them."""
+    """Each round, waldo and the tuned peer mine every real photo, and the stock peer another sixth of them."""
     folders = [options.shared / "data" / name for name in REAL_PHOTOS]
     photos = [row for folder in folders for row in table(folder, "metadata")]
     portraits = list({row["name"]: row for folder in folders for row in table(folder, "portraits")}.values())
     source, warm_up = write_source(work / "source", photos, portraits), write_warm_up(options, work / "warm")
     models = gather_models(options.shared, work / "models")
     tuned_peer = ["env", *TUNED_MEMORY, "OMP_NUM_THREADS=1", options.openvino, BENCH / "peer_openvino.py", source]
-    found: dict[str, dict[str, Row]] = {side: {} for side in ["waldo", *PEERS]}
     rounds, held = [], []
     for turn in range(ROUNDS):
         ours = mine_with_waldo(source, warm_up, models)
         *rows, tuned = run(*tuned_peer, "--warm", warm_up, "--models", models, "--out", work).rows
         tuned["rows"] = rows
-        third = write_source(work / f"third{turn}", photos[turn::ROUNDS], portraits)
-        stock_peer = [sys.executable, BENCH / "peer_mine.py", third, "--face-models", options.face_models]
+        sixth = write_source(work / f"sixth{turn}", photos[turn :: 2 * ROUNDS], portraits)
+        stock_peer = [sys.executable, BENCH / "peer_mine.py", sixth, "--face-models", options.face_models]
         *rows, stock = run(*stock_peer, "--out", work).rows
         stock["rows"] = rows
         sides = {"waldo": ours, "tuned": tuned, "stock": stock}
         rounds.append({side: round(len(done["rows"]) / done["seconds"], 2) for side, done in sides.items()})
         held.append(ours["held"])
-        for side, done in sides.items():
-            found[side] |= {row["source"]: row for row in done["rows"]}
+    found = {side: {row["source"]: row for row in sides[side]["rows"]} for side in ("waldo", "tuned")}
     return {
         "ratios": {f"mine_vs_{peer}": ratio(rounds, peer) for peer in PEERS},
         "precision": {"waldo": ours["precision"], "tuned": tuned["precision"], "stock": "f32"},

@@ -44,6 +44,11 @@ type Models struct {
 	cores    chan struct{}
 
 	appearance lazy[siglip.Model]
+
+	// Each photo leaves megabytes of garbage beside a small heap, so Go would collect several times a photo. This
+	// ballast makes that rarer. It is never touched, and takes no memory itself.
+	ballast    []byte
+	addBallast sync.Once
 }
 
 // NewModels loads nothing yet.

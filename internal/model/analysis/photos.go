@@ -21,7 +21,8 @@ func PhotoVersion(model link.Model) string {
 	return detect.Version + " " + detect.BoxVersion + " " + face.FinderVersion(model)
 }
 
-// PhotoPrecision names the numbers that this process finds people in: those of the backbone, then the transformer's.
+// PhotoPrecision names the numbers that this process finds people and faces in: those of the quantized networks, then
+// those of the others.
 func PhotoPrecision() string { return torch.ConvolutionPrecision() + "," + torch.LinearPrecision() }
 
 // A Photo is all that the models find in an image.
@@ -57,6 +58,7 @@ func (m *Models) Annotate(ctx context.Context, file []byte, model link.Model) (P
 // People finds the people in an image file, and their faces. A photo that lies on its side is read upright, and its
 // boxes are given as it lies.
 func (m *Models) People(ctx context.Context, file []byte, model link.Model) (Photo, error) {
+	m.addBallast.Do(func() { m.ballast = make([]byte, 96<<20) })
 	// The first photo would otherwise wait for one model after the other.
 	go m.finder(ctx, model) //nolint:errcheck // The call below gets the error.
 	detector, err := m.detector.get(ctx, m.Hub, detect.Load)

@@ -1,15 +1,19 @@
-// Package dlib has dlib's face detector, landmarks and embedder, which set-up installs. The two networks run on
-// libtorch. Each model is safe for concurrent use, and each call computes on one thread.
+// Package dlib has dlib's face detector, landmarks and embedder, which set-up installs. The two networks run
+// here. Each model is safe for concurrent use, and each call computes on one thread.
 package dlib
 
 import (
 	"cmp"
+	_ "embed"
 	"image"
 	"slices"
 
 	"waldo/internal/model/torch"
 	"waldo/internal/photo"
 )
+
+//go:embed ranges.json
+var detectorRanges []byte
 
 // A Detector is dlib's CNN face detector at one scale: it scores a window every 8 pixels.
 type Detector struct {
@@ -29,7 +33,7 @@ const (
 
 // LoadDetector reads the model.
 func LoadDetector() (*Detector, error) {
-	d := &Detector{options: torch.Options{Device: torch.BestDevice()}}
+	d := &Detector{options: torch.Frozen()}
 	return d, readNetwork("mmod_human_face_detector.dat", d.options, &d.store, d.read)
 }
 
@@ -38,6 +42,8 @@ func (d *Detector) read(l *layers) {
 		d.hidden = append(d.hidden, l.convolution(channels, 5, 2-i/3, batchNorm))
 	}
 	d.score = l.convolution(1, 9, 1, nil)
+	d.score.FloatResult = true
+	l.store.Quantize(l.scope, detectorRanges)
 }
 
 // A Detection is a window that holds a face. Its score is above zero.
@@ -53,9 +59,8 @@ func (d *Detector) Detect(m *photo.Image) (found []Detection, err error) {
 }
 
 func (d *Detector) find(s *torch.Scope, m *photo.Image) []Detection {
-	// Whole cells leave few input sizes, each with kernels compiled once.
-	const cell = 32
-	x := input(s, m.Pixels, 1, m.Height, m.Width).Pad(0, (cell-m.Height%cell)%cell, (cell-m.Width%cell)%cell)
+	m = toWholeCells(m)
+	x := input(s, m.Pixels, 1, m.Height, m.Width)
 	x = torch.Fold(x, len(d.hidden), func(i int, x torch.Tensor) torch.Tensor { return d.hidden[i].ThenReLU(x) })
 	x = d.score.Forward(x)
 	var candidates, kept []Detection
@@ -74,4 +79,16 @@ func (d *Detector) find(s *torch.Scope, m *photo.Image) []Detection {
 		}
 	}
 	return kept
+}
+
+// toWholeCells adds the mean colour below and to the right. That leaves few input sizes, each compiled once.
+func toWholeCells(m *photo.Image) *photo.Image {
+	const cell = 32
+	whole := &photo.Image{Width: (m.Width + cell - 1) / cell * cell, Height: (m.Height + cell - 1) / cell * cell}
+	blank := []byte{byte(meanColour[0] + 0.5), byte(meanColour[1] + 0.5), byte(meanColour[2] + 0.5)}
+	whole.Pixels = slices.Repeat(blank, whole.Width*whole.Height)
+	for y := range m.Height {
+		copy(whole.Pixels[3*y*whole.Width:], m.Pixels[3*y*m.Width:][:3*m.Width])
+	}
+	return whole
 }

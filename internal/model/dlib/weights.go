@@ -101,8 +101,9 @@ func (l *layers) convolution(channels, side, stride int, after norm) (c *torch.C
 	return c
 }
 
-// input scales pixels as both networks expect, and leaves the channels last in memory.
+var meanColour = [3]float32{122.782, 117.001, 104.298}
+
+// input scales pixels as both networks expect.
 func input(s *torch.Scope, pixels []byte, count, height, width int) torch.Tensor {
-	mean := s.Floats([]float32{122.782, 117.001, 104.298})
-	return s.Bytes(pixels, count, height, width, 3).Sub(mean).Scale(1.0/256).Permute(0, 3, 1, 2)
+	return s.Images(pixels, count, height, width, meanColour, [3]float32{256, 256, 256})
 }
