@@ -14,13 +14,18 @@ import (
 	"waldo/internal/link"
 	"waldo/internal/model/analysis"
 	"waldo/internal/model/hub"
+	"waldo/internal/model/torch"
 )
 
 func main() {
 	models := flag.String("models", "", "a folder of models, in place of the hub")
 	cache := flag.String("cache", "bin/calibrate", "where to keep the models' outputs between runs")
 	out := flag.String("out", "", "write the calibrations, fitted on every set, to this folder")
+	precision := flag.String("precision", "auto", "of the models: auto or float32")
 	flag.Parse()
+	if err := torch.ChoosePrecision(*precision); err != nil {
+		log.Fatal(err)
+	}
 	data := os.Getenv("WALDO_TESTDATA")
 	if data == "" {
 		log.Fatal("set WALDO_TESTDATA to the folder that holds data/")

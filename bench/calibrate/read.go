@@ -97,7 +97,7 @@ func (r reader) photo(ctx context.Context, path string) (link.Photo, error) {
 // always gives what JSON has kept of it.
 func cached[T any](r reader, name, finderVersion string, compute func() (T, error)) (value T, err error) {
 	embedder := face.EmbeddingVersion(r.model) + face.EmbeddingPrecision(r.model)
-	version := sha256.Sum256([]byte(finderVersion + embedder))
+	version := sha256.Sum256([]byte(finderVersion + embedder + analysis.PhotoPrecision()))
 	path := filepath.Join(r.cache, fmt.Sprintf("%s-%s-%.4x.json", r.model, name, version))
 	if file, err := os.ReadFile(path); err == nil {
 		err = json.Unmarshal(file, &value)

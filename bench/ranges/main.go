@@ -1,5 +1,5 @@
-// Ranges measures how large the results of each convolution of DETR, FaceNet and dlib's detector get, which decides
-// what a step of their 8-bit forms is worth. It runs them in float32, on photos that no figure of mining is measured on.
+// Ranges measures how large the results of each convolution of the detector and of FaceNet get, which decides what a
+// step of their 8-bit forms is worth. It runs them in float32 on photos that no figure of quality is measured on.
 package main
 
 import (
@@ -14,7 +14,6 @@ import (
 
 	"waldo/internal/link"
 	"waldo/internal/model/analysis"
-	"waldo/internal/model/face"
 	"waldo/internal/model/hub"
 	"waldo/internal/model/torch"
 	"waldo/internal/photo/geom"
@@ -38,63 +37,35 @@ func measure(ctx context.Context, from hub.Hub) error {
 		log.Fatal("set WALDO_TESTDATA to the folder that holds data/flickr")
 	}
 	models := analysis.NewModels(from)
-	// FaceNet tries itself out as it loads, which must not be observed.
 	if err := models.LoadForPhotos(ctx, link.FaceNet); err != nil {
 		return err
 	}
-	finder, err := face.LoadFinder(ctx, from, link.Dlib)
-	if err != nil {
-		return err
-	}
-	m := meter{models, finder, map[string]peaks{"detect": {}, "facenet": {}, "dlib": {}}}
+	detector, embedder := peaks{}, peaks{}
 	for i := range photosUsed {
-		if err := m.observe(ctx, paths[i*len(paths)/photosUsed]); err != nil {
+		file, err := os.ReadFile(paths[i*len(paths)/photosUsed])
+		if err != nil {
 			return err
 		}
-	}
-	for network, seen := range m.seen {
-		if err := seen.write(filepath.Join("internal/model", network, "ranges.json")); err != nil {
+		torch.ObserveRanges(peaks{}.add)
+		found, err := models.People(ctx, file, link.FaceNet)
+		if err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-type meter struct {
-	models     *analysis.Models
-	dlibFinder *face.Finder
-	seen       map[string]peaks // by the network's package
-}
-
-// observe runs one network at a time on a photo.
-func (m meter) observe(ctx context.Context, path string) error {
-	file, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	torch.ObserveRanges(peaks{}.add)
-	found, err := m.models.People(ctx, file, link.FaceNet)
-	if err != nil {
-		return err
-	}
-	torch.ObserveRanges(m.seen["detect"].add)
-	if _, err := m.models.Features(ctx, found.Image, nil); err != nil {
-		return err
-	}
-	torch.ObserveRanges(m.seen["facenet"].add)
-	for _, one := range found.Faces {
-		if err := m.models.EmbedFaces(ctx, found.Image, []*geom.Face{one}, link.FaceNet); err != nil {
+		torch.ObserveRanges(detector.add)
+		if _, err := models.Features(ctx, found.Image, nil); err != nil {
 			return err
 		}
+		torch.ObserveRanges(embedder.add)
+		for _, face := range found.Faces {
+			if err := models.EmbedFaces(ctx, found.Image, []*geom.Face{face}, link.FaceNet); err != nil {
+				return err
+			}
+		}
 	}
-	// Most of dlib's searches show no face, so they are pooled into one peak a photo.
-	searches := peaks{}
-	torch.ObserveRanges(searches.add)
-	_, err = m.dlibFinder.InPhoto(found.Image, found.Boxes)
-	for convolution, values := range searches {
-		m.seen["dlib"].add(convolution, slices.Max(values))
+	if err := detector.write("internal/model/detect/ranges.json"); err != nil {
+		return err
 	}
-	return err
+	return embedder.write("internal/model/facenet/ranges.json")
 }
 
 // peaks has, by convolution, the largest result for each input.

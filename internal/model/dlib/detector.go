@@ -4,16 +4,12 @@ package dlib
 
 import (
 	"cmp"
-	_ "embed"
 	"image"
 	"slices"
 
 	"waldo/internal/model/torch"
 	"waldo/internal/photo"
 )
-
-//go:embed ranges.json
-var detectorRanges []byte
 
 // A Detector is dlib's CNN face detector at one scale: it scores a window every 8 pixels.
 type Detector struct {
@@ -43,7 +39,6 @@ func (d *Detector) read(l *layers) {
 	}
 	d.score = l.convolution(1, 9, 1, nil)
 	d.score.FloatResult = true
-	l.store.Quantize(l.scope, detectorRanges)
 }
 
 // A Detection is a window that holds a face. Its score is above zero.
@@ -59,8 +54,11 @@ func (d *Detector) Detect(m *photo.Image) (found []Detection, err error) {
 }
 
 func (d *Detector) find(s *torch.Scope, m *photo.Image) []Detection {
-	m = toWholeCells(m)
-	x := input(s, m.Pixels, 1, m.Height, m.Width)
+	// Whole cells leave few input sizes, each with kernels compiled once.
+	const cell = 32
+	x := input(s, m.Pixels, 1, m.Height, m.Width).Pad(0, (cell-m.Height%cell)%cell, (cell-m.Width%cell)%cell)
+	// In 8 bits, this network's scores are off by a third.
+	x = x.Rounded()
 	x = torch.Fold(x, len(d.hidden), func(i int, x torch.Tensor) torch.Tensor { return d.hidden[i].ThenReLU(x) })
 	x = d.score.Forward(x)
 	var candidates, kept []Detection
@@ -79,16 +77,4 @@ func (d *Detector) find(s *torch.Scope, m *photo.Image) []Detection {
 		}
 	}
 	return kept
-}
-
-// toWholeCells adds the mean colour below and to the right. That leaves few input sizes, each compiled once.
-func toWholeCells(m *photo.Image) *photo.Image {
-	const cell = 32
-	whole := &photo.Image{Width: (m.Width + cell - 1) / cell * cell, Height: (m.Height + cell - 1) / cell * cell}
-	blank := []byte{byte(meanColour[0] + 0.5), byte(meanColour[1] + 0.5), byte(meanColour[2] + 0.5)}
-	whole.Pixels = slices.Repeat(blank, whole.Width*whole.Height)
-	for y := range m.Height {
-		copy(whole.Pixels[3*y*whole.Width:], m.Pixels[3*y*m.Width:][:3*m.Width])
-	}
-	return whole
 }

@@ -101,9 +101,8 @@ func (l *layers) convolution(channels, side, stride int, after norm) (c *torch.C
 	return c
 }
 
-var meanColour = [3]float32{122.782, 117.001, 104.298}
-
-// input scales pixels as both networks expect.
+// input scales pixels as both networks expect, and leaves the channels last in memory.
 func input(s *torch.Scope, pixels []byte, count, height, width int) torch.Tensor {
-	return s.Images(pixels, count, height, width, meanColour, [3]float32{256, 256, 256})
+	mean := s.Floats([]float32{122.782, 117.001, 104.298})
+	return s.Bytes(pixels, count, height, width, 3).Sub(mean).Scale(1.0/256).Permute(0, 3, 1, 2)
 }

@@ -46,11 +46,11 @@ func JoinChannels(parts ...Tensor) Tensor {
 }
 
 // PaddedImage reads RGB pixels as [1, 3, height, width], and adds black below and to the right, up to a multiple of
-// some pixels. It is in bfloat16 where a [Frozen] model's matrices are, which holds values up to 255 exactly.
+// some pixels. It is [Tensor.Rounded], which loses nothing of values up to 255.
 func (s *Scope) PaddedImage(pixels []byte, height, width, multiple int) Tensor {
 	missing := func(pixels int) int { return (multiple - pixels%multiple) % multiple }
 	rows := s.fromBytes(pixels, kindUint8, []int{1, 1, height, 3 * width}).Pad(0, missing(height), 3*missing(width))
-	return rows.as(kinds[s.floatType()]).Reshape(1, height+missing(height), -1, 3).Permute(0, 3, 1, 2)
+	return rows.Rounded().Reshape(1, height+missing(height), -1, 3).Permute(0, 3, 1, 2)
 }
 
 // Upsample doubles the height and width of an image batch by repeating each pixel.

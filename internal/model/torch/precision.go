@@ -34,6 +34,9 @@ func (s *Scope) floatType() onednn.Type {
 	return onednn.Float32
 }
 
+// Rounded converts an image batch to that type. Convolutions keep it, up to one with a FloatResult.
+func (t Tensor) Rounded() Tensor { return t.as(kinds[t.scope.floatType()]) }
+
 // ConvolutionPrecision names the numbers that a [Frozen] model's quantized convolutions compute in.
 func ConvolutionPrecision() string {
 	if Frozen().Mixed {
@@ -42,7 +45,7 @@ func ConvolutionPrecision() string {
 	return "float32"
 }
 
-// LinearPrecision names the numbers that a [Frozen] model's matrices are multiplied in.
+// LinearPrecision names the numbers that a [Frozen] model's other layers compute in.
 func LinearPrecision() string {
 	if Frozen().Mixed && onednn.HasBFloat16() {
 		return "bfloat16"
