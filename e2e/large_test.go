@@ -109,8 +109,6 @@ const copyResults = `
 	CREATE FUNCTION pg_temp.renamed(original jsonb, g generated, first generated) RETURNS jsonb LANGUAGE sql RETURN
 		replace(replace(replace(replace(original::text, first.a, g.a), first.b, g.b),
 			lower(first.a), lower(g.a)), lower(first.b), lower(g.b))::jsonb;
-	-- The triggers' plans are made while their tables are still empty.
-	SET enable_seqscan = off;
 	ALTER TABLE files DISABLE TRIGGER link_input_changed;
 	ALTER TABLE exemplars DISABLE TRIGGER USER;
 	UPDATE files f SET (stage, caption_version, verbs, width, height, photo_version, boxes, faces, face_count, features,

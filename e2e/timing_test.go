@@ -145,7 +145,7 @@ func (t timer) rows() {
 	t.time("samples", "samples", "large", "--json")
 	predictions := filepath.Join(t.t.TempDir(), "predictions.json")
 	require.NoError(t.t, os.WriteFile(predictions, []byte(`{"000000": {"0": 0}}`), 0o600))
-	t.time("eval --predictions, on the test split", "eval", "large", "--split", "test", "--predictions", predictions)
+	t.time("eval --predictions, on the train split", "eval", "large", "--split", "train", "--predictions", predictions)
 	t.time("doctor", "doctor")
 	t.time("cancel", "cancel", "large")
 }

@@ -11,6 +11,9 @@ import (
 	"waldo/internal/servers/heartbeat"
 )
 
+// Tables grow from nothing to millions of rows within one connection's life, which no cached plan survives.
+const planAfresh = `plan_cache_mode = force_custom_plan`
+
 // poolConfig sends no startup parameter that the address does not ask for, since PgBouncer refuses unknown ones.
 func poolConfig(address string) (*pgxpool.Config, error) {
 	config, err := pgxpool.ParseConfig(address)
@@ -38,8 +41,7 @@ func poolConfig(address string) (*pgxpool.Config, error) {
 		config.HealthCheckPeriod = 5 * time.Second
 	}
 	config.AfterConnect = func(ctx context.Context, connection *pgx.Conn) error {
-		// Tables grow from nothing to millions of rows within one connection's life, which no cached plan survives.
-		_, err := connection.Exec(ctx, `SET plan_cache_mode = force_custom_plan; SET jit = off`)
+		_, err := connection.Exec(ctx, `SET `+planAfresh+`; SET jit = off`)
 		return err
 	}
 	config.ConnConfig.Tracer = progressTracer{}

@@ -22,12 +22,26 @@ func (c *Catalog) ReplaceManifest(
 // DeleteFiles removes files and their places in versions, which schedules their objects for deletion.
 // The caller must take them out of those versions' shards.
 func (c *Catalog) DeleteFiles(ctx context.Context, files []int64) error {
-	return c.exec(ctx, `
+	return c.deleteInBulk(ctx, `
 		WITH places AS (DELETE FROM members WHERE file_id = ANY($1)),
 			reviews AS (DELETE FROM claims c USING files f
 				WHERE f.id = ANY($1) AND f.dropped <> 'duplicate'
 					AND (c.collection_id, c.image) = (f.collection_id, f.image))
 		DELETE FROM files WHERE id = ANY($1)`, files)
+}
+
+// deleteInBulk runs a statement that may delete many files. Each foreign key looks for each file's rows in its own
+// table, and connections would otherwise plan every one of those searches afresh.
+func (c *Catalog) deleteInBulk(ctx context.Context, sql string, arguments ...any) error {
+	return c.Atomically(ctx, func(c *Catalog) error {
+		if err := c.exec(ctx, `SET LOCAL plan_cache_mode = auto`); err != nil {
+			return err
+		}
+		if err := c.exec(ctx, sql, arguments...); err != nil {
+			return err
+		}
+		return c.exec(ctx, `SET LOCAL `+planAfresh)
+	})
 }
 
 // DiscardFile removes a file whose new image may not be stored. If versions have its earlier image, they keep it, and
@@ -81,5 +95,5 @@ func (c *Catalog) DeleteCollection(ctx context.Context, collection Collection) e
 	if len(versions) > 0 {
 		return Conflict("%s was built meanwhile, so nothing was removed; run the command again", versions[0])
 	}
-	return c.exec(ctx, `DELETE FROM collections WHERE id = $1`, collection.ID)
+	return c.deleteInBulk(ctx, `DELETE FROM collections WHERE id = $1`, collection.ID)
 }
