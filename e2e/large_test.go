@@ -134,7 +134,10 @@ const copyEmbeddings = `
 // fill leaves the listed rows as annotation would.
 func (f largeFolder) fill() {
 	ctx, database := f.t.Context(), f.database()
-	_, err := database.Exec(ctx, `CREATE TEMP TABLE generated (key text PRIMARY KEY, a text, b text, image text, signature bytea)`)
+	_, err := database.Exec(
+		ctx,
+		`CREATE TEMP TABLE generated (key text PRIMARY KEY, a text, b text, image text, signature bytea)`,
+	)
 	require.NoError(f.t, err)
 	images, signatures := f.storeCopies(f.photo(0), 3000), f.signatures()
 	rows := pgx.CopyFromSlice(f.count, func(row int) ([]any, error) {

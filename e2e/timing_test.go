@@ -59,10 +59,11 @@ type timer struct {
 	worker *process
 }
 
-// time prints a command's time, the CPU time of it, the worker and the servers together, and its own peak memory.
-func (t timer) time(label string, arguments ...string) {
+func (t timer) time(label string, arguments ...string) { t.timeProcess(label, t.command(arguments...)) }
+
+// timeProcess prints a command's time, the CPU time of it, the worker and the servers together, and its own peak memory.
+func (t timer) timeProcess(label string, p *process) {
 	t.t.Helper()
-	p := t.command(arguments...)
 	p.Stdout = io.Discard
 	started, before := time.Now(), t.serversTime()
 	p.start().output()
@@ -159,7 +160,9 @@ func (t timer) images() {
 	t.time("remove the imported collection", "remove", "imported", "--yes")
 	t.time("sample", "sample", filepath.Join(out, "sample"))
 	caption := personName(0) + " (left) talks with " + personName(1) + "."
-	t.time("inspect a caption", "inspect", "caption", caption)
+	inspect := t.command("inspect", "caption")
+	inspect.Stdin = strings.NewReader(caption)
+	t.timeProcess("inspect a caption", inspect)
 	t.time("inspect a photo", "inspect", "photo", first)
 	t.time("link a photo with builtin", "link", first, caption)
 }

@@ -11,6 +11,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/binary"
 	"slices"
 
 	"waldo/internal/servers/heartbeat"
@@ -54,13 +55,28 @@ func (e *entry) sketch() *sketch { return (*sketch)(e.Sketch) }
 
 func (e *entry) aspect() float64 { return float64(e.Width) / float64(e.Height) }
 
-// order does not depend on when the photos arrived. Photos with equal signatures and sizes are neighbours in it.
-func (e *entry) order(other *entry) int {
-	if larger := other.Width*other.Height - e.Width*e.Height; larger != 0 {
-		return larger
+// sortEntries puts the largest first, in an order that does not depend on when they arrived. Photos with equal
+// signatures and sizes are neighbours in it.
+func sortEntries(entries []*entry) {
+	// Sorting copies of the keys spares following two pointers for each comparison.
+	type key struct {
+		pixels int
+		digest uint64
+		*entry
 	}
-	byContent := bytes.Compare(e.sketch().digest(), other.sketch().digest())
-	return cmp.Or(byContent, e.Width-other.Width, cmp.Compare(e.ID, other.ID))
+	keys := make([]key, len(entries))
+	for i, e := range entries {
+		keys[i] = key{e.Width * e.Height, binary.BigEndian.Uint64(e.sketch().digest()), e}
+	}
+	slices.SortFunc(keys, func(a, b key) int {
+		if order := cmp.Or(b.pixels-a.pixels, cmp.Compare(a.digest, b.digest)); order != 0 {
+			return order
+		}
+		return cmp.Or(a.Width-b.Width, cmp.Compare(a.ID, b.ID))
+	})
+	for i, key := range keys {
+		entries[i] = key.entry
+	}
 }
 
 // Update brings the results of all of a collection's photos up to date, and gives the photos that it has changed. The
@@ -68,6 +84,7 @@ func (e *entry) order(other *entry) int {
 // those whose candidates have changed.
 func Update(ctx context.Context, photos []*Photo, read Reader) (x *Index, changed []*Photo, err error) {
 	x = &Index{read: read, byID: make(map[int64]*entry, len(photos))}
+	x.originals.reserve(len(photos))
 	entries := make([]*entry, len(photos))
 	for i, p := range photos {
 		entries[i] = &entry{Photo: p, isNew: p.Sketch == nil}
@@ -75,7 +92,7 @@ func Update(ctx context.Context, photos []*Photo, read Reader) (x *Index, change
 	if err := x.load(entries, func(e *entry) bool { return e.isNew }); err != nil {
 		return nil, nil, err
 	}
-	slices.SortFunc(entries, (*entry).order)
+	sortEntries(entries)
 	hasResults := slices.ContainsFunc(entries, func(e *entry) bool { return !e.isNew })
 	for _, e := range entries {
 		if err := ctx.Err(); err != nil {
@@ -117,17 +134,20 @@ func (x *Index) candidatesChanged(e *entry) bool {
 	if slices.ContainsFunc(e.Compared, func(id int64) bool { return x.byID[id] == nil }) {
 		return true
 	}
-	reach := greatestDistance
-	if e.Original != 0 || len(e.Compared) == mostCandidates {
-		last := x.byID[e.Compared[len(e.Compared)-1]]
-		reach = e.sketch().hash().distance(last.sketch().hash())
+	near := x.added.nearest(e)
+	if len(near) == 0 {
+		return false
 	}
-	return len(x.added.nearest(e, reach)) > 0
+	if e.Original == 0 && len(e.Compared) < mostCandidates {
+		return true
+	}
+	own, last := e.sketch().hash(), x.byID[e.Compared[len(e.Compared)-1]]
+	return own.distance(near[0].sketch().hash()) <= own.distance(last.sketch().hash())
 }
 
 // compare gives a photo its result, from the originals so far.
 func (x *Index) compare(e *entry) error {
-	candidates := x.originals.nearest(e, greatestDistance)
+	candidates := x.originals.nearest(e)
 	// A candidate that did not match before will not match now.
 	earlier, earlierOriginal := e.Compared, e.Original
 	isUnknown := func(other *entry) bool { return !slices.Contains(earlier, other.ID) }

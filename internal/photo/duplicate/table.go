@@ -16,23 +16,37 @@ type table struct {
 	entries []*entry
 	hashes  []hash
 	aspects []float64
-	// buckets lists, for each band, the entries whose hashes have each value there.
-	buckets *[bands][1 << bandBits][]int32
+	// buckets lists, for each band, those of the first entries whose hashes have each value there.
+	buckets          *[bands][1 << bandBits][]int32
+	inBuckets, scans int
 	// gathered is memory for a search.
 	gathered []hash
 }
 
+// Filling the buckets takes about as long as reading the whole table this many times, so an update that makes fewer
+// searches does without them.
+const mostScans = 200
+
+func (t *table) reserve(count int) {
+	t.entries, t.hashes = slices.Grow(t.entries, count), slices.Grow(t.hashes, count)
+	t.aspects = slices.Grow(t.aspects, count)
+}
+
 func (t *table) add(e *entry) {
+	t.entries, t.hashes = append(t.entries, e), append(t.hashes, *e.sketch().hash())
+	t.aspects = append(t.aspects, e.aspect())
+}
+
+func (t *table) fillBuckets() {
 	if t.buckets == nil {
 		t.buckets = new([bands][1 << bandBits][]int32)
 	}
-	h := e.sketch().hash()
-	for band := range bands {
-		bucket := &t.buckets[band][h.band(band)]
-		*bucket = append(*bucket, int32(len(t.entries)))
+	for ; t.inBuckets < len(t.hashes); t.inBuckets++ {
+		for band := range bands {
+			bucket := &t.buckets[band][t.hashes[t.inBuckets].band(band)]
+			*bucket = append(*bucket, int32(t.inBuckets))
+		}
 	}
-	t.entries, t.hashes = append(t.entries, e), append(t.hashes, *h)
-	t.aspects = append(t.aspects, e.aspect())
 }
 
 // probes are the values of a band in which a photo's candidates are sought: its own, and its own with the weakest bit
@@ -42,10 +56,10 @@ func (s *sketch) probes(band int) (own, changed int) {
 	return own, own ^ 1<<s.weakestBits()[band]
 }
 
-// nearest gives the entries whose hashes are nearest to a photo's and within a distance, among those of a similar shape
-// that any of its probes finds.
-func (t *table) nearest(e *entry, limit int) []*entry {
-	found := shortlist{aspects: t.aspects, aspect: e.aspect(), limit: limit}
+// nearest gives the entries whose hashes are nearest to a photo's among those of a similar shape that any
+// of its probes finds.
+func (t *table) nearest(e *entry) []*entry {
+	found := shortlist{aspects: t.aspects, aspect: e.aspect(), limit: greatestDistance}
 	own := e.sketch().hash()
 	buckets, useful := t.probe(e.sketch(), make([][]int32, 0, 2*bands))
 	if useful {
@@ -58,6 +72,7 @@ func (t *table) nearest(e *entry, limit int) []*entry {
 			}
 		}
 	} else {
+		t.scans++
 		for index := range t.hashes {
 			other := &t.hashes[index]
 			if distance := own.distance(other); distance <= found.limit && e.sketch().finds(other) {
@@ -87,6 +102,10 @@ func (t *table) gather(bucket []int32) []hash {
 // when the table is small, or most of its photos look alike.
 func (t *table) probe(s *sketch, buckets [][]int32) (_ [][]int32, useful bool) {
 	work := 2 * bands
+	if t.scans < mostScans || work >= len(t.entries) {
+		return nil, false
+	}
+	t.fillBuckets()
 	for band := 0; band < bands && work < len(t.entries); band++ {
 		own, changed := s.probes(band)
 		buckets = append(buckets, t.buckets[band][own], t.buckets[band][changed])

@@ -27,7 +27,6 @@ func (c *collection) afresh() *collection {
 }
 
 func TestUpdatesGiveWhatComparingAfreshGives(t *testing.T) {
-	// One scene makes the search read the whole table, and many make it use the buckets.
 	for seed, scenes := range []int{1, 3, 40} {
 		random := rand.New(rand.NewPCG(uint64(seed), 4))
 		c := &collection{t: t}
@@ -73,4 +72,20 @@ func TestAnUpdateReadsOnlyWhatAChangeTouches(t *testing.T) {
 	c.addFrame(random, 1000)
 	c.groups()
 	assert.Less(t, c.reads, 60)
+}
+
+func TestBucketsFindWhatReadingTheWholeTableFinds(t *testing.T) {
+	random := rand.New(rand.NewPCG(6, 6))
+	var photos table
+	for range 1500 {
+		sketch := newSketch(testenv.FrameSignature(random, 300))
+		photos.add(&entry{Photo: &Photo{Width: 30 + random.IntN(20), Height: 30, Sketch: sketch}})
+	}
+	for _, e := range photos.entries[:300] {
+		photos.scans = 0
+		scanned := photos.nearest(e)
+		photos.scans = mostScans
+		require.Equal(t, scanned, photos.nearest(e))
+		require.Equal(t, mostScans, photos.scans, "the buckets were not used")
+	}
 }

@@ -46,7 +46,7 @@ func (c *Catalog) Unlinked(ctx context.Context, collection int64) (Unlinked, err
 		WITH unlinked AS MATERIALIZED (
 			SELECT id, coalesce(reason, $2) AS reason, identity, person, face_count > link_count AS has_spare_face
 			FROM files, unnest(named, why) WITH ORDINALITY AS named (identity, reason, person)
-			WHERE collection_id = $1 AND`+kept+`AND CASE WHEN reason IS NULL
+			WHERE collection_id = $1 AND`+kept+`AND cardinality(named) > link_count AND CASE WHEN reason IS NULL
 				THEN NOT links @> jsonb_build_array(jsonb_build_object('person', person - 1)) ELSE reason <> '' END
 		), wanted AS (
 			SELECT identity, count(*) AS photos, min(ARRAY[id, person]) AS first FROM unlinked

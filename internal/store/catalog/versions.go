@@ -97,6 +97,12 @@ func (c *Catalog) AddVersion(
 	if err != nil {
 		return Version{}, err
 	}
+	// Until the planner knows of a large version it takes it for empty, and reads all of it to find any one sample.
+	if len(members) > dataset.ShardSize {
+		if err := c.exec(ctx, `ANALYZE (SKIP_LOCKED) members`); err != nil {
+			return Version{}, err
+		}
+	}
 	return c.VersionByID(ctx, id)
 }
 
