@@ -22,8 +22,8 @@ import (
 // A largeFolder is a source of many rows, which is mined as "large". Only its first photo and its first two portraits
 // go through the models. The other files are empty, and their rows are given copies of those results.
 //
-// Each photo names two people, and there is a person for every five photos. People appear in circles of eight, and every
-// tenth photo has one of three famous ones. Every fiftieth photo is a copy of the one before it.
+// Each photo names two people, and there is a person for every five photos. People appear in groups of eight, and
+// every tenth photo has one of three famous ones. Every fiftieth photo is a copy of the one before it.
 type largeFolder struct {
 	*user
 	dir   string
@@ -48,8 +48,8 @@ func namedIn(row int) (left, right string) {
 	if isCopy(row) {
 		row--
 	}
-	circle := row / 40 * 8
-	left, right = personName(circle+row%4*2), personName(circle+row/4%4*2+1)
+	group := row / 40 * 8
+	left, right = personName(group+row%4*2), personName(group+row/4%4*2+1)
 	if row%10 == 5 {
 		right = personName(row%3*2 + 1)
 	}
@@ -115,7 +115,8 @@ const copyResults = `
 			face_version, link_version, why, link_due) = (t.stage, t.caption_version, t.verbs, t.width, t.height,
 			t.photo_version, t.boxes, t.faces, t.face_count, t.features, t.face_version, t.link_version, t.why, false),
 		text = f.description, named = ARRAY['name:' || lower(g.a), 'name:' || lower(g.b)], image = g.image,
-		people = pg_temp.renamed(t.people, g, first), links = pg_temp.renamed(t.links, g, first), signature = g.signature
+		people = pg_temp.renamed(t.people, g, first), links = pg_temp.renamed(t.links, g, first),
+		signature = g.signature
 	FROM generated g, generated first, files t
 	WHERE f.key = g.key AND f.stage = 'described' AND first.key = 'photos/0.jpg' AND t.key = first.key;
 	INSERT INTO exemplars

@@ -61,7 +61,7 @@ type timer struct {
 
 func (t timer) time(label string, arguments ...string) { t.timeProcess(label, t.command(arguments...)) }
 
-// timeProcess prints a command's time, the CPU time of it, the worker and the servers together, and its own peak memory.
+// timeProcess prints a command's time and peak memory, and the CPU time of it, the worker and the servers together.
 func (t timer) timeProcess(label string, p *process) {
 	t.t.Helper()
 	p.Stdout = io.Discard

@@ -143,7 +143,8 @@ func TestResultsRecordTheirPrecisionAndServeAWorkerOfAnother(t *testing.T) {
 	f.addPhoto("a", "ba")
 	f.mine()
 	var photos, faces string
-	require.NoError(t, f.db.QueryRow(t.Context(), `SELECT photo_version, face_version FROM files`).Scan(&photos, &faces))
+	stored := f.db.QueryRow(t.Context(), `SELECT photo_version, face_version FROM files`)
+	require.NoError(t, stored.Scan(&photos, &faces))
 	assert.Contains(t, photos, " precision=int8,")
 	assert.Contains(t, faces, " precision=int8")
 

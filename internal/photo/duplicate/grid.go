@@ -45,7 +45,7 @@ func (g *grid) locate(position float64) (index int, fraction float64, ok bool) {
 	return index, position - float64(index), position >= 0.5 && position <= n-1.5
 }
 
-// at interpolates the shade, and its slopes from cell to cell, at a point that is some way across and down from a corner.
+// at interpolates the shade, and its slopes from cell to cell, some way across and down from a corner.
 func (g *grid) at(corner int, across, down float64) (shade, slopeX, slopeY float64) {
 	upper, lower := g.shades[corner:corner+2], g.shades[corner+g.side:corner+g.side+2]
 	upperStep, lowerStep := upper[1]-upper[0], lower[1]-lower[0]

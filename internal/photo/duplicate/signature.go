@@ -17,7 +17,7 @@ func Sign(m *photo.Image) ([]byte, error) {
 	return signature, err
 }
 
-// newThumbnail halves a signature's side. A large collection's thumbnails fit in memory more easily than its signatures.
+// newThumbnail halves a signature's side. Only thumbnails are held in memory for a whole collection.
 func newThumbnail(signature []byte) []byte {
 	thumbnail := make([]byte, thumbnailSide*thumbnailSide)
 	for i := range thumbnail {

@@ -34,6 +34,6 @@ func (c *Catalog) MoveClaims(ctx context.Context, collection int64, image string
 	return c.exec(ctx, `
 		UPDATE claims c SET (image, signature, width, height) = (f.image, f.signature, f.width, f.height)
 		FROM files f WHERE c.collection_id = $1 AND c.image = $2 AND f.id = (
-			SELECT coalesce(duplicate_of, file_id) FROM comparisons p JOIN files ON files.id = file_id WHERE p.id = $3)`,
-		collection, image, comparison)
+			SELECT coalesce(duplicate_of, file_id) FROM comparisons p JOIN files ON files.id = file_id
+			WHERE p.id = $3)`, collection, image, comparison)
 }

@@ -85,8 +85,8 @@ func (c *Catalog) SaveComparisons(ctx context.Context, comparisons []*Comparison
 }
 
 // KeepBestCopies keeps one of each original and its copies: the largest, then the one with the fullest caption, then
-// the first. It drops the others as duplicates, and keeps again any duplicate that is a copy no more. It reports whether
-// that changed any file.
+// the first. It drops the others as duplicates, and keeps again any duplicate that is a copy no more. It reports
+// whether that changed any file.
 func (c *Catalog) KeepBestCopies(ctx context.Context, collection int64) (changed bool, err error) {
 	updated, err := c.db.Exec(ctx, `
 		WITH copies AS (
@@ -98,7 +98,8 @@ func (c *Catalog) KeepBestCopies(ctx context.Context, collection int64) (changed
 				AND file_id = ANY(ARRAY(SELECT id FROM files WHERE collection_id = $1 AND dropped = 'duplicate'))
 		), ranked AS (
 			SELECT file_id, dropped, duplicate_of, nullif(first_value(file_id) OVER (
-				PARTITION BY original ORDER BY width * height DESC, cardinality(named) DESC, source_id, position, file_id
+				PARTITION BY original
+				ORDER BY width * height DESC, cardinality(named) DESC, source_id, position, file_id
 			), file_id) AS best
 			FROM members, LATERAL (SELECT * FROM files WHERE id = file_id OFFSET 0) f
 		), outdated AS MATERIALIZED (

@@ -131,6 +131,7 @@ func (c *Catalog) Requeue(ctx context.Context, sourceID int64, captionVersion, p
 			stage = CASE WHEN`+otherCaption+` THEN 'described' ELSE least(stage, 'stored') END,
 			dropped = ''
 		WHERE source_id = $1 AND dropped <> 'deleted' AND stage > 'found' AND NOT reading ? 'Failure'
-			AND (failure <> '' OR`+otherCaption+` OR stage = 'annotated' AND`+withoutPrecision("photo_version")+`<> $3)`,
+			AND (failure <> '' OR`+otherCaption+`
+				OR stage = 'annotated' AND`+withoutPrecision("photo_version")+`<> $3)`,
 		sourceID, captionVersion, photoVersion)
 }

@@ -85,8 +85,8 @@ func (c *Catalog) DeleteUnused(ctx context.Context, remove func(keys []string) e
 	return err
 }
 
-// dropNamedEntries settles the entries of objects that were stored and then named. That is most of them, and it needs no
-// lock.
+// dropNamedEntries settles the entries of objects that were stored and then named. That is most of them, and it needs
+// no lock.
 func (c *Catalog) dropNamedEntries(ctx context.Context) error {
 	const entriesAtOnce = 100_000
 	type page struct {
