@@ -162,9 +162,9 @@ type Config struct {
 	Shortcut bool `json:"shortcut"`
 	// PaperBatches draws one of the paper's two tasks for each step, and leaves out samples past its size limits.
 	PaperBatches bool `json:"paper_batches"`
-	// Int8OnVNNI makes 8-bit products the default on a CPU that has VNNI. Runs that an earlier waldo began lack it, and
-	// go on in float32.
-	Int8OnVNNI bool `json:"int8_on_vnni,omitempty"`
+	// Int8ByDefault marks a head that is known to score as well with 8-bit products. Runs that an earlier waldo began
+	// lack it, and go on in float32.
+	Int8ByDefault bool `json:"int8_by_default,omitempty"`
 }
 
 // guided reports whether the model has the learned temperature, the ranks and the left-to-right prior.
@@ -225,6 +225,7 @@ func Configure(r Request, samples int) Config {
 	}
 	if c.guided() {
 		c.BoxNoise, c.Shortcut = 0.08, c.Layers == bert.Depth
+		c.Int8ByDefault = true
 	}
 
 	perStep := c.BatchTokens * c.Accumulate / tokensPerSample

@@ -20,11 +20,11 @@ const (
 
 // A machine is what a run's precision depends on.
 type machine struct {
-	gpu, x86, vnni bool
+	gpu, x86 bool
 }
 
 func thisMachine(device torch.Device) machine {
-	return machine{gpu: device != torch.CPU, x86: runtime.GOARCH == "amd64", vnni: torch.HasVNNI()}
+	return machine{gpu: device != torch.CPU, x86: runtime.GOARCH == "amd64"}
 }
 
 func (c Config) precision(on machine) Precision {
@@ -33,7 +33,7 @@ func (c Config) precision(on machine) Precision {
 		return Float32
 	case on.gpu:
 		return BFloat16
-	case c.Int8 && on.x86, c.Int8OnVNNI && on.vnni:
+	case on.x86 && (c.Int8 || c.Int8ByDefault):
 		return Int8
 	default:
 		return Float32

@@ -45,3 +45,50 @@ func TestRoundingMovesTheGradientsOfTwelveLayersFarLessThanDropoutDoes(t *testin
 	assert.Positive(t, byRounding)
 	assert.Less(t, byRounding, byDropout/3)
 }
+
+func TestThePrecisionFollowsTheRequestAndTheMachine(t *testing.T) {
+	machines := []machine{{gpu: true, x86: true}, {x86: true}, {}}
+	for _, c := range []struct {
+		request Request
+		want    []Precision
+	}{
+		{Request{Preset: "base", Head: Guided}, []Precision{BFloat16, Int8, Float32}},
+		{Request{Preset: "base", Head: Guided, Float32: true}, []Precision{Float32, Float32, Float32}},
+		{Request{Preset: "base"}, []Precision{BFloat16, Float32, Float32}},
+		{Request{Preset: "paper"}, []Precision{BFloat16, Float32, Float32}},
+		{Request{Preset: "paper", Int8: true}, []Precision{BFloat16, Int8, Float32}},
+		{Request{Preset: "small", Int8: true}, []Precision{Float32, Float32, Float32}},
+	} {
+		for i, on := range machines {
+			assert.Equal(t, c.want[i], Configure(c.request, 100).precision(on), "%s on %+v", c.request.Label(), on)
+		}
+	}
+}
+
+func TestARunResumesInThePrecisionThatItsCheckpointAllows(t *testing.T) {
+	here := Configure(Request{Preset: "small", Head: Guided}, 1).precision(thisMachine(torch.CPU))
+	for name, c := range map[string]struct {
+		edit func(*Record)
+		want []Precision
+	}{
+		"begun on a GPU": {func(r *Record) { r.Precisions = []Precision{BFloat16} }, []Precision{BFloat16, here}},
+		"begun by an earlier waldo": {
+			func(r *Record) { r.Precisions, r.Config.Int8ByDefault = nil, false }, []Precision{Float32},
+		},
+	} {
+		job := newJob(t, sides(t, 1), Request{Preset: "small", Head: Guided, Steps: 2, Without: []string{Visual}})
+		begun := &run{Job: job}
+		_, err := begun.begin(t.Context())
+		require.NoError(t, err)
+		record := begun.linker.Record
+		record.Step = 1
+		c.edit(&record)
+		weights, moments := &begun.linker.store, &begun.optimizer.State
+		require.NoError(t, record.save(t.Context(), job.Checkpoints, ResumeFile, torch.Options{}, weights, moments))
+		begun.close()
+
+		record, err = Train(t.Context(), job)
+		require.NoError(t, err)
+		assert.Equal(t, c.want, record.Precisions, name)
+	}
+}

@@ -41,8 +41,8 @@ func (f *trainFlags) add(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&r.Without, "without", nil, "leave out any of "+list(trainer.Ablations))
 	flags.StringSliceVar(&r.Augment, "augment", nil, "vary the samples by any of "+list(trainer.Augmentations))
 	flags.BoolVar(&r.Transport, "transport", false, "add the optimal-transport loss")
-	flags.BoolVar(&r.Float32, "float32", false, "on a GPU, train in full precision instead of bfloat16")
-	flags.BoolVar(&r.Int8, "int8", false, "on a CPU, train BERT's layers about twice as fast, and less exactly")
+	flags.BoolVar(&r.Float32, "float32", false, "train in full precision, which is slower")
+	flags.BoolVar(&r.Int8, "int8", false, "on a CPU, train BERT's layers in 8 bits, as --head guided does anyway")
 	flags.StringVar(&r.UNITER, "uniter", "", "start from this UNITER checkpoint, which the worker must be able to read")
 }
 

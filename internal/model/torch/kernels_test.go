@@ -69,7 +69,7 @@ func requireClose(t *testing.T, want, got [][]float32, tolerance float64) {
 
 // productError is the most that one rounded product may be off by.
 func productError() float64 {
-	if HasVNNI() {
+	if hasVNNI() {
 		return 0.0125
 	}
 	return 0.025
@@ -136,7 +136,7 @@ func TestAResidualNormAgreesWithItsSteps(t *testing.T) {
 
 // The kernels for AVX2 are other code, which a CPU with VNNI would never run.
 func TestTheKernelsAlsoPassOnAVX2(t *testing.T) {
-	if !HasVNNI() {
+	if !hasVNNI() {
 		return
 	}
 	tests := exec.CommandContext(t.Context(), os.Args[0], "-test.run", "LargeLayers|Rounded|Residual|PackedAttention")

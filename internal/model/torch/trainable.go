@@ -10,8 +10,8 @@ import (
 	"github.com/sugarme/gotch/libtch"
 )
 
-// HasVNNI reports whether the CPU's 8-bit products use AVX-512's VNNI. They are then off by about 1%, and on AVX2 by 2%.
-func HasVNNI() bool { return Load() == nil && C.waldo_has_vnni() != 0 }
+// hasVNNI reports whether 8-bit products use AVX-512 VNNI. They are then off by about 1%, and on AVX2 by 2%.
+func hasVNNI() bool { return Load() == nil && C.waldo_has_vnni() != 0 }
 
 // largeOnCPU reports whether a layer that is not frozen is worth a kernel of the bridge's. Rounding errors average out
 // only over many numbers, and only there is time to be saved.
