@@ -71,7 +71,9 @@ func measure(ctx context.Context, from hub.Hub) error {
 // peaks has, by convolution, the largest result for each input.
 type peaks map[string][]float32
 
-func (p peaks) add(convolution string, largest float32) { p[convolution] = append(p[convolution], largest) }
+func (p peaks) add(convolution string, largest float32) {
+	p[convolution] = append(p[convolution], largest)
+}
 
 // write takes the median peak. Cutting off the rare results above it loses less than a coarser step would.
 func (p peaks) write(path string) error {

@@ -29,7 +29,9 @@ type Face struct {
 }
 
 // Load reads the model, downloading it if need be.
-func Load(ctx context.Context, from hub.Hub) (*Detector, error) { return load(ctx, from, torch.Frozen()) }
+func Load(ctx context.Context, from hub.Hub) (*Detector, error) {
+	return load(ctx, from, torch.Frozen())
+}
 
 func load(ctx context.Context, from hub.Hub, options torch.Options) (*Detector, error) {
 	path, err := from.Path(ctx, hub.YuNet, hub.YuNetFile)
