@@ -73,7 +73,8 @@ func TestMakeRunGoesThroughEveryStageAndDrawsAPhoto(t *testing.T) {
 	summary := run.output()
 	assert.Contains(t, run.stderr.String(), "Temporal UI: http://127.0.0.1:")
 	for _, part := range []string{
-		"built-in sample", "11 files, 7 kept, with 10 links", "s3://waldo/models/", "No score", "A score needs", "Next:",
+		"built-in sample", "11 files, 7 kept, with 10 links", "s3://waldo/models/",
+		"No score", "A score needs", "Next:",
 	} {
 		assert.Contains(t, summary, part)
 	}
