@@ -77,7 +77,7 @@ def stated_order(shared: Path, work: Path, model: str | Path) -> Row:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="*", default=["refcoco", "flickr", "archive"], help="archive needs flickr")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[11, 12, 13])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[21, 22, 23])
     parser.add_argument("--work", type=Path, help="keep the data and the models here")
     options, shared = parser.parse_args(), take_testdata()
     with tempfile.TemporaryDirectory() as temporary:

@@ -160,6 +160,9 @@ type Config struct {
 	// Shortcut adds each box's embedding to its output. Without it, twelve layers that have never seen a box often give
 	// all boxes one vector in the first steps, and then learn little for a long time.
 	Shortcut bool `json:"shortcut"`
+	// Layout marks a correction that compares boxes by [layoutFeatures], reads the phrases' embeddings, and is trained
+	// on mirrored boxes too. The first corrections lack it.
+	Layout bool `json:"layout,omitempty"`
 	// PaperBatches draws one of the paper's two tasks for each step, and leaves out samples past its size limits.
 	PaperBatches bool `json:"paper_batches"`
 	// Int8ByDefault marks a head that is known to score as well with 8-bit products. Runs that an earlier waldo began
@@ -201,9 +204,9 @@ func Configure(r Request, samples int) Config {
 	var epochs, leastSteps, mostSteps int
 	switch {
 	case r.Preset == "small" && c.corrects():
-		c.Layers, c.NewRateScale, rate = 0, 1, 3e-3
-		c.Batch = cmp.Or(c.Batch, 32)
-		epochs, leastSteps, mostSteps = 10, 100, 20_000
+		c.Layers, c.BatchTokens, c.NewRateScale, rate = 0, 2048, 1, 3e-3
+		c.Batch = cmp.Or(c.Batch, 64)
+		epochs, leastSteps, mostSteps = 7, 100, 20_000
 	case r.Preset == "small":
 		c.Layers, c.BatchTokens, c.NewRateScale, rate = 2, 512, 4, 2e-4
 		epochs, leastSteps, mostSteps = 20, 20, 800
@@ -221,7 +224,7 @@ func Configure(r Request, samples int) Config {
 	}
 	c.Rate = cmp.Or(c.Rate, rate)
 	if c.corrects() {
-		c.BoxNoise = 0.05
+		c.BoxNoise, c.Layout = 0.03, true
 	}
 	if c.guided() {
 		c.BoxNoise, c.Shortcut = 0.08, c.Layers == bert.Depth

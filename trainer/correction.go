@@ -18,185 +18,138 @@ type correction struct {
 	// Members learn side by side, each from its own loss. Their mean has less of what each has learned by heart.
 	Members [members]member `weights:"correction"`
 
-	config Config
+	config  Config
+	builtin int // the version of the model that it corrects
 }
 
+// A member's layers are nil where the model's configuration has no use for them.
 type member struct {
 	Narrow  torch.Linear    `weights:"narrow"`
 	Trigram torch.Linear    `weights:"trigram"`
 	Name    torch.Linear    `weights:"name"`
 	Rank    torch.Embedding `weights:"rank"`
 	BoxIn   torch.Linear    `weights:"box_in"`
-	Crop    *torch.Linear   `weights:"crop"` // nil for a model without images
+	Crop    *torch.Linear   `weights:"crop"`
+	Phrase  *torch.Linear   `weights:"phrase"`
 	BoxOut  torch.Linear    `weights:"box_out"`
 	Query   torch.Linear    `weights:"query"`  // what a name looks for in a box
 	Gates   torch.Linear    `weights:"gates"`  // how much more or less it trusts each term
 	Absent  torch.Linear    `weights:"absent"` // how much likelier it is not to be pictured
+	Layout  *layoutLayers   `weights:"layout"`
+}
+
+// layoutLayers are those of a model with [Config.Layout].
+type layoutLayers struct {
+	// Side is how far a word speaks of the left or the right, and SideOut what that adds to its vector.
+	Side    torch.Linear `weights:"side"`
+	SideOut torch.Linear `weights:"side_out"`
+	Wanted  torch.Linear `weights:"wanted"` // how much a name wants each layout feature
 }
 
 const (
-	members       = 4
-	hiddenWidth   = 64
-	hiddenDropout = 0.35
-	geometryWidth = spatialWidth + ranksWidth
+	members     = 4
+	hiddenWidth = 64
 	// The first four names each have a rank, and another for when they are the last.
 	nameRanks = 8
+
+	wordDropout      = 0.3
+	tokenDropout     = 0.2
+	nameDropout      = 0.15
+	geometryDropout  = 0.15
+	embeddingDropout = 0.6
+	correctionDecay  = 0.3
+	// gateRateScale lets a model soon unlearn a prior that its data does not bear out.
+	gateRateScale = 9
 )
 
 // correctionShapes are those of the layers' weights.
 var correctionShapes = map[string][]int{
-	"narrow":  {hiddenWidth, bert.Width},
-	"trigram": {hiddenWidth, 3 * hiddenWidth},
-	"name":    {hiddenWidth, 2 * hiddenWidth},
-	"rank":    {nameRanks, hiddenWidth},
-	"box_in":  {hiddenWidth, geometryWidth},
-	"box_out": {hiddenWidth, hiddenWidth},
-	"query":   {hiddenWidth, hiddenWidth},
-	"gates":   {builtin.TermCount, hiddenWidth},
-	"absent":  {1, hiddenWidth},
-	"crop":    {hiddenWidth, siglip.Width},
+	"narrow":          {hiddenWidth, bert.Width},
+	"trigram":         {hiddenWidth, 3 * hiddenWidth},
+	"name":            {hiddenWidth, 2 * hiddenWidth},
+	"rank":            {nameRanks, hiddenWidth},
+	"box_in":          {hiddenWidth, layoutWidth},
+	"box_out":         {hiddenWidth, hiddenWidth},
+	"query":           {hiddenWidth, hiddenWidth},
+	"gates":           {builtin.TermCount, hiddenWidth},
+	"absent":          {1, hiddenWidth},
+	"crop":            {hiddenWidth, siglip.Width},
+	"phrase":          {hiddenWidth, siglip.Width},
+	"layout.side":     {1, bert.Width},
+	"layout.side_out": {hiddenWidth, 1},
+	"layout.wanted":   {layoutWidth, hiddenWidth},
 }
 
 // lastLayers start at zero.
-var lastLayers = []string{"query", "gates", "absent"}
+var lastLayers = []string{"query", "gates", "absent", "layout.wanted"}
 
-func newCorrection(c Config) *correction {
-	n := &correction{config: c, Encoder: bert.NewEncoder(c.Layers, c.Dropout)}
-	if c.uses(Visual) {
-		for i := range n.Members {
-			n.Members[i].Crop = &torch.Linear{}
+func newCorrection(r Record) *correction {
+	c := r.Config
+	n := &correction{config: c, builtin: r.Builtin, Encoder: bert.NewEncoder(c.Layers, c.Dropout)}
+	for i := range n.Members {
+		m := &n.Members[i]
+		if c.uses(Visual) {
+			m.Crop = &torch.Linear{}
+		}
+		if c.uses(Visual) && c.Layout {
+			m.Phrase = &torch.Linear{}
+		}
+		if c.Layout {
+			m.Layout = &layoutLayers{}
 		}
 	}
 	return n
 }
 
-// pairs lists every name of a batch with every box of its own example, and the evidence for each.
-type pairs struct {
-	evidence     []builtin.Evidence // by example
-	names, boxes []int
-	terms        []float32
-}
-
-func (b *batch) pairs() (p pairs) {
-	for i, e := range b.examples {
-		evidence := e.evidence()
-		p.evidence = append(p.evidence, evidence)
-		for person, row := range evidence.Terms {
-			for box := range row {
-				p.names, p.boxes = append(p.names, b.firstName[i]+person), append(p.boxes, b.firstBox[i]+box)
-				p.terms = append(p.terms, row[box][:]...)
-			}
-		}
-	}
-	return p
-}
-
-// memberInputs are a batch as every member reads it.
-type memberInputs struct {
-	words, previous, next torch.Tensor // a row for each token, and the rows of its neighbours
-	after, before         torch.Tensor // names × tokens: the means of the words after and before each name
-	ranks                 []int
-	geometry, crops       torch.Tensor // a row for each box
-	nameOf, boxOf, terms  torch.Tensor // a row for each pair
-}
-
-func (n *correction) read(s *torch.Scope, b *batch, p pairs) (in memberInputs) {
-	var sequences [][]int
-	var lengths, previous, own, next []int
-	var geometry []float32
-	for _, e := range b.examples {
-		sequences, lengths = append(sequences, e.tokens), append(lengths, len(e.tokens))
-		first := len(own)
-		for i := range e.tokens {
-			previous, next = append(previous, first+max(i-1, 0)), append(next, first+min(i+1, len(e.tokens)-1))
-			own = append(own, first+i)
-		}
-		in.ranks, geometry = append(in.ranks, e.ranks()...), append(geometry, e.geometry()...)
-	}
-	in.words = n.Encoder.Forward(n.Words.Forward(s, sequences), lengths, own)
-	in.previous, in.next = s.Indices(previous), s.Indices(next)
-
-	after, before := make([]float32, b.names*len(own)), make([]float32, b.names*len(own))
-	first := 0
-	for i, e := range b.examples {
-		following, preceding := e.clauses()
-		for person := range e.People {
-			row := (b.firstName[i]+person)*len(own) + first
-			average(after[row:], following, person)
-			average(before[row:], preceding, person)
-		}
-		first += len(e.tokens)
-	}
-	in.after, in.before = s.Floats(after, b.names, len(own)), s.Floats(before, b.names, len(own))
-
-	in.geometry = s.Floats(geometry, b.boxes, geometryWidth)
-	if n.config.uses(Visual) {
-		in.crops = b.crops(s)
-	}
-	in.nameOf, in.boxOf = s.Indices(p.names), s.Indices(p.boxes)
-	in.terms = s.Floats(p.terms, len(p.names), builtin.TermCount)
-	return in
-}
-
 // forward gives what to add to the log-odds of each pair, and to those of each name being absent.
 func (m *member) forward(in memberInputs) (links, absent torch.Tensor) {
-	x := m.Narrow.Forward(in.words).Dropout(hiddenDropout)
-	x = m.Trigram.Then(torch.ReLU, torch.Concat(1, x.Rows(in.previous), x, x.Rows(in.next)))
-	pooled := torch.Concat(1, in.after.MatMul(x), in.before.MatMul(x)).Dropout(hiddenDropout)
-	names := m.Name.Forward(pooled).Add(m.Rank.Lookup(x.Scope(), in.ranks)).ReLU()
-
-	boxes := m.BoxIn.Forward(in.geometry)
-	if m.Crop != nil {
-		boxes = boxes.Add(m.Crop.Forward(in.crops.Dropout(hiddenDropout)))
-	}
-	boxes = m.BoxOut.Forward(boxes.ReLU())
-
+	names, boxes := m.names(in), m.boxes(in)
 	dot := func(ofNames, ofPairs torch.Tensor) torch.Tensor {
 		return ofNames.Rows(in.nameOf).Mul(ofPairs).SumAlong(1)
 	}
-	links = dot(m.Query.Forward(names), boxes.Rows(in.boxOf)).Add(dot(m.Gates.Forward(names), in.terms))
+	links = dot(m.Query.Forward(names), m.BoxOut.Forward(boxes).Rows(in.boxOf))
+	links = links.Add(dot(m.Gates.Forward(names), in.terms))
+	if l := m.Layout; l != nil {
+		links = links.Add(dot(l.Wanted.Forward(names), in.geometry.Rows(in.boxOf)))
+	}
 	return links.Reshape(-1), m.Absent.Forward(names).Float().Reshape(-1)
+}
+
+// names gives a vector for what the caption says of each name.
+func (m *member) names(in memberInputs) torch.Tensor {
+	x := m.Narrow.Forward(in.words.Dropout(wordDropout)).Rows(in.wordOf)
+	if l := m.Layout; l != nil {
+		// Mirroring leaves "port" or "links" as they are, so the model learns which words it must read the other way.
+		x = x.Add(l.SideOut.Forward(l.Side.Forward(in.words)).Rows(in.wordOf).Mul(in.handedness))
+	}
+	x = x.Dropout(tokenDropout)
+	x = m.Trigram.Then(torch.ReLU, torch.Concat(1, x.Rows(in.previous), x, x.Rows(in.next)))
+	pooled := torch.Concat(1, in.after.MatMul(x), in.before.MatMul(x)).Dropout(nameDropout)
+	names := m.Name.Forward(pooled).Add(m.Rank.Lookup(x.Scope(), in.ranks))
+	if m.Phrase != nil {
+		names = names.Add(m.Phrase.Forward(in.phrases.Dropout(embeddingDropout)))
+	}
+	return names.ReLU()
+}
+
+// boxes gives a vector for where each box is, and what it shows.
+func (m *member) boxes(in memberInputs) torch.Tensor {
+	boxes := m.BoxIn.Forward(in.geometry.Dropout(geometryDropout))
+	if m.Crop != nil {
+		boxes = boxes.Add(m.Crop.Forward(in.crops.Dropout(embeddingDropout)))
+	}
+	return boxes.ReLU()
 }
 
 // correct gives each example's evidence, with the mean of the members' outputs added.
 func (n *correction) correct(s *torch.Scope, b *batch) []builtin.Evidence {
-	p := b.pairs()
+	p := b.pairs(n.builtin)
 	in, links, absent := n.read(s, b, p), s.Zeros(1), s.Zeros(1)
 	for i := range n.Members {
 		ownLinks, ownAbsent := n.Members[i].forward(in)
 		links, absent = links.Add(ownLinks), absent.Add(ownAbsent)
 	}
 	return p.corrected(links.Scale(1.0/members).Values(), absent.Scale(1.0/members).Values())
-}
-
-// average sets the weights that take the mean of one person's tokens.
-func average(weights []float32, owners []int, person int) {
-	count := 0.0
-	for _, owner := range owners {
-		count += is(owner == person)
-	}
-	for token, owner := range owners {
-		if owner == person {
-			weights[token] = float32(1 / count)
-		}
-	}
-}
-
-// crops gives how each box's embedding differs from the mean of its photo's, or zeros where there are none.
-func (b *batch) crops(s *torch.Scope) torch.Tensor {
-	// Unit vectors of this many numbers are too faint for a new layer to learn from quickly.
-	const gain = 8
-	embeddings, centring := make([]byte, b.boxes*siglip.Size), make([]float32, b.boxes*b.boxes)
-	for i, e := range b.examples {
-		first := b.firstBox[i]
-		copy(embeddings[first*siglip.Size:], e.BoxEmbeddings)
-		for box := range e.Boxes {
-			for other := range e.Boxes {
-				centring[(first+box)*b.boxes+first+other] = float32(gain * (is(box == other) - 1/float64(len(e.Boxes))))
-			}
-		}
-	}
-	return s.Floats(centring, b.boxes, b.boxes).MatMul(s.Halves(embeddings, b.boxes, siglip.Width))
 }
 
 // corrected gives each example's evidence, with the network's outputs added.
@@ -219,7 +172,7 @@ func (p pairs) corrected(links, absent []float32) []builtin.Evidence {
 
 // loss is the mean of the members' losses for a name.
 func (n *correction) loss(s *torch.Scope, b *batch) loss {
-	p := b.pairs()
+	p := b.pairs(n.builtin)
 	in, total := n.read(s, b, p), s.Zeros(1)
 	for i := range n.Members {
 		total = total.Add(n.Members[i].loss(b, p, in))

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"waldo/internal/dataset"
+	"waldo/internal/photo/geom"
 	"waldo/trainer/builtin"
 )
 
@@ -106,4 +107,42 @@ func TestFullTheBasePresetTrainsACorrection(t *testing.T) {
 	record, report := trainAndScore(t, newJob(t, sailing(16, 1), Request{Preset: "base", Steps: 2, Batch: 4}))
 	assert.True(t, record.Config.corrects() && record.Config.Layers == 12)
 	assert.Equal(t, 120, report.Links)
+}
+
+func TestAMirroredExampleIsThatOfTheMirroredPhoto(t *testing.T) {
+	l := startingLinker(t, Request{Preset: "small"})
+	read := func(text string, boxes ...geom.Box) example {
+		in := NewInput(dataset.Sample{Caption: text, People: masks(text, 0, 1), Boxes: boxes})
+		return encode(l.tokenizer, in, 60, true)
+	}
+	original := read(
+		"Left: [NAME], with [NAME] (rightmost)",
+		geom.Box{X2: 0.25, Y2: 1},
+		geom.Box{X1: 0.5, X2: 1, Y2: 1},
+	)
+	want := read("Right: [NAME], with [NAME] (leftmost)", geom.Box{X1: 0.75, X2: 1, Y2: 1}, geom.Box{X2: 0.5, Y2: 1})
+	got := mirrored(l.tokenizer, original)
+	assert.Equal(t, want.tokens, got.tokens)
+	assert.Equal(t, want.geometry(l.Record.Config), got.geometry(l.Record.Config))
+	assert.NotEqual(t, want.tokens, original.tokens, "the original is left alone")
+}
+
+func TestMirroringLeavesTheOrderOfMentionToBeLearned(t *testing.T) {
+	rightToLeft := sailing(200, 1)
+	for _, shards := range rightToLeft.shards {
+		for i := range shards[0] {
+			s := &shards[0][i]
+			s.Caption, s.Links = "[NAME] meets [NAME]", map[int]int{0: 1, 1: 0}
+			s.People = masks(s.Caption, 0, 1)
+		}
+	}
+	_, report := trainAndScore(t, newJob(t, rightToLeft, Request{Preset: "small", Steps: 40}))
+	assert.Greater(t, report.Methods[Model].Accuracy, 0.9)
+	assert.Less(t, report.Methods[builtin.Name].Accuracy, 0.5)
+}
+
+func TestLaterWeightsAreKeptUnlessTheyArePlainlyWorse(t *testing.T) {
+	earlier := Point{ValidationLoss: new(0.45)}
+	assert.False(t, Point{ValidationLoss: new(0.46)}.worseThan(earlier))
+	assert.True(t, Point{ValidationLoss: new(0.5)}.worseThan(earlier))
 }

@@ -107,7 +107,7 @@ func (l *Linker) evaluate(ctx context.Context, data *prepared, split string) (Re
 			return Report{}, err
 		}
 		for i, in := range inputs {
-			p, untrained := predictions[i], newPrediction(in.evidence())
+			p, untrained := predictions[i], newPrediction(in.evidence(builtin.Version))
 			t.add(&in.Sample, map[string][]int{
 				Model: p.Best(), ModelBipartite: p.Bipartite(), builtin.Name: untrained.Best(),
 			})

@@ -23,6 +23,8 @@ type example struct {
 	owners []int // the person whom each token names, or nobody
 	// swapped marks a trivial sample whose box is another person's.
 	swapped bool
+	// mirrored shows a correction the boxes from the other side. The built-in evidence is that of the photo as it is.
+	mirrored bool
 }
 
 const nobody = -1
@@ -39,38 +41,6 @@ func (e *example) tokenOwners(clauses bool) []int {
 		}
 	}
 	return tokenOwners
-}
-
-// clauses gives each token the person named last before it, and the person named next after it. A mask follows itself,
-// and comes before the next one.
-func (e *example) clauses() (following, preceding []int) {
-	preceding = slices.Repeat([]int{nobody}, len(e.owners))
-	for i := len(e.owners) - 2; i >= 0; i-- {
-		preceding[i] = e.owners[i+1]
-		if preceding[i] == nobody {
-			preceding[i] = preceding[i+1]
-		}
-	}
-	return e.tokenOwners(true), preceding
-}
-
-// ranks gives each person their row in the correction's table of ranks.
-func (e *example) ranks() []int {
-	ranks := make([]int, len(e.People))
-	for rank, person := range e.MentionOrder() {
-		ranks[person] = min(2*rank, nameRanks-2) + int(is(rank == len(ranks)-1))
-	}
-	return ranks
-}
-
-// geometry gives the spatial features and the ranks of each box in turn.
-func (e *example) geometry() (geometry []float32) {
-	ranks := rankFeatures(&e.Sample)
-	for i, box := range e.Boxes {
-		geometry = append(geometry, spatialFeatures(box)...)
-		geometry = append(geometry, ranks[i*ranksWidth:][:ranksWidth]...)
-	}
-	return geometry
 }
 
 // encode turns a caption into at most limit tokens.

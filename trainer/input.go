@@ -33,8 +33,8 @@ func NewInput(sample dataset.Sample) *Input {
 	return in
 }
 
-// evidence is what the built-in model makes of the input.
-func (in *Input) evidence() builtin.Evidence {
+// evidence is what a version of the built-in model makes of the input.
+func (in *Input) evidence(version int) builtin.Evidence {
 	similarities := make([][]float64, len(in.People))
 	for person, phrase := range in.PhraseEmbeddings {
 		if phrase == nil {
@@ -44,7 +44,7 @@ func (in *Input) evidence() builtin.Evidence {
 			similarities[person] = append(similarities[person], siglip.Cosine(phrase, box))
 		}
 	}
-	return builtin.Gather(&in.Sample, in.Reading, similarities)
+	return builtin.Gather(version, &in.Sample, in.Reading, similarities)
 }
 
 // An Extractor runs the networks that look at photos.

@@ -64,7 +64,7 @@ func newLinker(ctx context.Context, models hub.Hub, record Record, weights torch
 	}
 	var network any
 	if record.Config.corrects() {
-		l.correction = newCorrection(record.Config)
+		l.correction = newCorrection(record)
 		network = l.correction
 	} else {
 		l.model = newModel(record.Config)
@@ -77,9 +77,9 @@ func newLinker(ctx context.Context, models hub.Hub, record Record, weights torch
 	return l, nil
 }
 
-// checkInputs refuses a correction of evidence other than this waldo's.
+// checkInputs refuses a correction of evidence that this waldo cannot give.
 func (r Record) checkInputs() error {
-	if r.Config.corrects() && (r.Builtin != builtin.Version || r.Features != siglip.Version) {
+	if r.Config.corrects() && (r.Builtin > builtin.Version || r.Features != siglip.Version) {
 		return fmt.Errorf("%w: the model corrects version %d of %s on %q, and this waldo has version %d on %q; "+
 			"train it again", ErrUntrainable, r.Builtin, builtin.Name, r.Features, builtin.Version, siglip.Version)
 	}
@@ -151,7 +151,7 @@ func (l *Linker) Predict(inputs []*Input) (predictions []Prediction, err error) 
 		}
 	default:
 		for _, in := range inputs {
-			predictions = append(predictions, newPrediction(in.evidence()))
+			predictions = append(predictions, newPrediction(in.evidence(builtin.Version)))
 		}
 	}
 	return predictions, err

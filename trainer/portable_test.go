@@ -18,10 +18,10 @@ import (
 	"waldo/trainer/builtin"
 )
 
-// randomCorrection has weights that change every answer, and one of BERT's layers, as the base preset has twelve.
-func randomCorrection(t *testing.T) *Linker {
+// randomCorrection has weights that change every answer, and some of BERT's layers.
+func randomCorrection(t *testing.T, layers int) *Linker {
 	c := Configure(Request{Preset: "small"}, 1)
-	c.Layers, c.Without = 1, []string{Pretraining}
+	c.Layers, c.Without = layers, []string{Pretraining}
 	weights := func(s *torch.Scope, name string) (torch.Tensor, bool) {
 		tensor, ok := fresh(c)(s, name)
 		if _, own := correctionLayer(name); own {
@@ -41,11 +41,13 @@ func randomCorrection(t *testing.T) *Linker {
 }
 
 func TestFullThePythonExampleGivesTheSameChances(t *testing.T) {
-	l := randomCorrection(t)
-	const text = "[NAME] (left) passes to [NAME] while [NAME] looks on. [NAME] scores."
-	random := rand.New(rand.NewPCG(2, 2))
-	in := NewInput(dataset.Sample{Caption: text, People: masks(text, 2, 0, 1, 0), Boxes: row(random, 4)})
-	in.BoxEmbeddings = randomFeatures(t, random, 2)[:4*siglip.Size]
+	t.Run("small", func(t *testing.T) { compareWithTheExample(t, randomCorrection(t, 0)) })
+	t.Run("with a layer, as base has twelve", func(t *testing.T) { compareWithTheExample(t, randomCorrection(t, 1)) })
+	t.Run("without layout", func(t *testing.T) { compareWithTheExample(t, firstCorrection(t)) })
+}
+
+func compareWithTheExample(t *testing.T, l *Linker) {
+	in := embedded(t)
 	predictions, err := l.Predict([]*Input{in})
 	require.NoError(t, err)
 	untrained, err := Builtin().Predict([]*Input{in})

@@ -117,6 +117,8 @@ func (r *run) start(ctx context.Context) error {
 			return err
 		}
 		record.InheritedTrust, record.Earlier = parent.Trust, parent.Datasets()
+		// The weights fit the inputs that they were trained on.
+		record.Builtin, record.Config.Layout = parent.Builtin, parent.Config.Layout
 		return r.build(ctx, record, weights, torch.NoTensors)
 	})
 }

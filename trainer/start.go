@@ -120,8 +120,7 @@ const correctionPrefix = "correction."
 func correctionLayer(name string) (layer string, found bool) {
 	name, found = strings.CutPrefix(name, correctionPrefix)
 	_, name, _ = strings.Cut(name, ".") // the member's number
-	layer, _, _ = strings.Cut(name, ".")
-	return layer, found
+	return strings.TrimSuffix(strings.TrimSuffix(name, ".weight"), ".bias"), found
 }
 
 func shapeOf(name string) []int {
@@ -153,6 +152,12 @@ func newOptimizer(s *torch.Scope, l *Linker, saved torch.Source) *torch.AdamW {
 		rateScale, decay := 1.0, 0.01
 		if !inBERT(name) {
 			rateScale = c.NewRateScale
+		}
+		if layer, found := correctionLayer(name); found {
+			decay = correctionDecay
+			if layer == "gates" && strings.HasSuffix(name, ".bias") {
+				rateScale *= gateRateScale
+			}
 		}
 		// Biases, norms and the guide's scalars.
 		if len(s.Use(p).Shape()) == 1 {

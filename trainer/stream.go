@@ -115,6 +115,9 @@ func (s *stream) fill(t task, count int, random *rand.Rand) ([]example, error) {
 			if e.Trivial() && !s.config.corrects() && random.IntN(2) == 0 {
 				e = swapBox(e, shard, random)
 			}
+			if s.config.Layout && random.IntN(2) == 0 {
+				e = mirrored(s.tokenizer, e)
+			}
 			examples, at.Yielded = append(examples, jitter(e, s.config.BoxNoise, random)), true
 		}
 	}

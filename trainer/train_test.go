@@ -156,15 +156,15 @@ func TestANegativeIsNeverTheSamePerson(t *testing.T) {
 }
 
 func TestBatchEpochsAndRate(t *testing.T) {
-	c := Configure(Request{Preset: "small", Batch: 33, Epochs: 3, Rate: 0.01}, 100)
+	c := Configure(Request{Preset: "small", Batch: 65, Epochs: 3, Rate: 0.01}, 200)
 	assert.Equal(t, 12, c.Steps)
 	assert.InDelta(t, 0.01, c.Rate, 0)
 	tokenizer := startingLinker(t, Request{Preset: "small"}).tokenizer
-	from := newStream(t.Context(), c, tokenizer, prepare(t, Data{Source: sides(t, 6)}, needs{}), new([tasks]cursor))
+	from := newStream(t.Context(), c, tokenizer, prepare(t, Data{Source: sides(t, 12)}, needs{}), new([tasks]cursor))
 	batches, err := from.step(1)
 	require.NoError(t, err)
 	require.Len(t, batches, 2)
-	assert.Equal(t, 33, len(batches[0].examples)+len(batches[1].examples))
+	assert.Equal(t, 65, len(batches[0].examples)+len(batches[1].examples))
 
 	for _, bad := range []Request{
 		{Rate: math.NaN()}, {Rate: -1}, {Batch: -1}, {Epochs: 1, Steps: 1}, {Epochs: math.MaxInt},

@@ -42,10 +42,13 @@ func (r *run) addPoint(ctx context.Context) error {
 	return record.save(ctx, r.Checkpoints, ModelFile, r.linker.options, &r.linker.store)
 }
 
-// worseThan goes by the validation loss where there is one, since few links make accuracy a noisy guide.
+// worseThan compares a point with an earlier one. It goes by the validation loss where there is one, since few links
+// make accuracy a noisy guide.
 func (p Point) worseThan(other Point) bool {
+	// The loss swings by about this much while the rate is high, and later weights are the more settled.
+	const noise = 0.02
 	if p.ValidationLoss != nil && other.ValidationLoss != nil {
-		return *p.ValidationLoss > *other.ValidationLoss
+		return *p.ValidationLoss > *other.ValidationLoss+noise
 	}
 	return other.Accuracy != nil && *p.Accuracy < *other.Accuracy
 }

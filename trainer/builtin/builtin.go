@@ -108,10 +108,10 @@ const (
 	absentIfLater  = -3
 )
 
-// Gather weighs the evidence in a sample that has people and boxes. Similarities are the cosines of each person's
-// phrase with each box. They, or any person's row, may be nil.
-func Gather(s *dataset.Sample, r Reading, similarities [][]float64) Evidence {
-	scene := newScene(s)
+// Gather weighs the evidence in a sample that has people and boxes, as a version of the model does. Similarities are
+// the cosines of each person's phrase with each box. They, or any person's row, may be nil.
+func Gather(version int, s *dataset.Sample, r Reading, similarities [][]float64) Evidence {
+	scene, weights := newScene(s), termsOf(version)
 	e := Evidence{
 		Terms: make([][]Terms, len(s.People)), Absent: make([]float64, len(s.People)),
 		leftOf: r.LeftOf, placed: r.placed(), centres: scene.centres,
@@ -124,6 +124,9 @@ func Gather(s *dataset.Sample, r Reading, similarities [][]float64) Evidence {
 		}
 		if similarities != nil {
 			addAppearance(row, similarities[person])
+		}
+		for box := range row {
+			row[box].weigh(&weights)
 		}
 		e.Terms[person] = row
 		switch {

@@ -36,7 +36,7 @@ func line(count int) (boxes []geom.Box) {
 }
 
 func guess(s *dataset.Sample, similarities ...[]float64) []Guess {
-	return Gather(s, Read(s), similarities).Assign().Guesses
+	return Gather(Version, s, Read(s), similarities).Assign().Guesses
 }
 
 func boxesOf(guesses []Guess) (boxes []int) {
@@ -112,6 +112,25 @@ func TestPriorsAppearanceAndElimination(t *testing.T) {
 	assert.NotEqual(t, link.Unassigned, guess(sample("@ waves.", line(90)...))[0].Box, "a crowd is no sign of absence")
 }
 
+func TestSomeoneCutOffByTheFrameIsLessLikelyTheSubject(t *testing.T) {
+	cut, whole := geom.Box{X2: 0.32, Y2: 1}, geom.Box{X1: 0.67, X2: 0.97, Y2: 0.9}
+	s := sample("@ waves.", cut, whole)
+	assert.Equal(t, 1, guess(s)[0].Box)
+	assert.Equal(t, 0, Gather(1, s, Read(s), nil).Assign().Guesses[0].Box, "version 1 went by size")
+	assert.Equal(t, 0, guess(sample("@ (left) waves.", cut, whole))[0].Box)
+}
+
+func TestAChainOfNamesLeansFurtherFromLeftToRight(t *testing.T) {
+	inOrder := func(text string) float64 {
+		first := guess(sample(text, line(2)...))[0]
+		require.Equal(t, 0, first.Box)
+		return first.Confidence
+	}
+	for _, text := range []string{"@ and @ at a fair.", "@, @.", "@ and Sen. @ at a fair.", "@ & @"} {
+		assert.Greater(t, inOrder(text), inOrder("@ tackles @.")+0.05, text)
+	}
+}
+
 func TestPhrases(t *testing.T) {
 	for text, want := range map[string][]string{
 		"@ in a red hat waves at @.":                {"a person in a red hat waves", ""},
@@ -130,7 +149,7 @@ func TestPhrases(t *testing.T) {
 
 func TestTheGradientIsThatOfTheLoss(t *testing.T) {
 	s := sample("@ (left) greets @ while @ speaks of @.", line(3)...)
-	e := Gather(s, Read(s), nil)
+	e := Gather(Version, s, Read(s), nil)
 	e.Learned = NewScores(4, 3)
 	links, absent := map[int]int{1: 2}, []int{3}
 	before, gradient := e.Loss(links, absent)

@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,8 +11,9 @@ import (
 	"waldo/internal/photo/geom"
 )
 
-// Version changes with the terms or their weights, since a trained model corrects the ones that it was trained on.
-const Version = 1
+// Version changes with the terms or their weights. The earlier versions can still be had, since a trained model
+// corrects the one that it was trained on.
+const Version = 2
 
 // The terms of the evidence.
 const (
@@ -31,19 +33,24 @@ const (
 	level
 	posture
 	similarity
+	// Version 2 added these.
+	cutOff
+	orderIfConjoined
 	TermCount
 )
 
-// terms has each term's weight. docs/linking.md says where they come from.
-var terms = [TermCount]struct {
+type term struct {
 	kind   Kind
-	weight float64
-}{
+	weight float32
+}
+
+// terms has each term's weight. docs/linking.md says where they come from.
+var terms = [TermCount]term{
 	size:             {Priors, 0.1},
 	sizeIfFirst:      {Priors, 1.1},
 	bystander:        {Priors, -1},
-	offCentreIfFirst: {Priors, -3.5},
-	mentionOrder:     {Priors, -0.8},
+	offCentreIfFirst: {Priors, -2},
+	mentionOrder:     {Priors, -0.4},
 	faceless:         {Priors, -1.5},
 	sharpness:        {Priors, 0.3},
 	othersBeyond:     {Position, -1},
@@ -55,12 +62,39 @@ var terms = [TermCount]struct {
 	level:            {Position, 2.5},
 	posture:          {Position, 1},
 	similarity:       {Appearance, 25},
+	cutOff:           {Priors, -0.9},
+	orderIfConjoined: {Priors, -0.4},
+}
+
+// termsOf gives the terms with the weights that they had in a version.
+func termsOf(version int) [TermCount]term {
+	all := terms
+	if version == 1 {
+		all[offCentreIfFirst].weight, all[mentionOrder].weight = -3.5, -0.8
+		all[cutOff].weight, all[orderIfConjoined].weight = 0, 0
+	}
+	return all
 }
 
 // Terms are the pieces of evidence for one link, each multiplied by its weight.
 type Terms [TermCount]float32
 
-func (t *Terms) set(term int, value float64) { t[term] = float32(terms[term].weight * value) }
+// set takes a value that has yet to be weighed.
+func (t *Terms) set(term int, value float64) { t[term] = float32(value) }
+
+func (t *Terms) weigh(by *[TermCount]term) {
+	for i := range t {
+		t[i] *= by[i].weight
+	}
+}
+
+// Of gives the terms that a version has.
+func (t *Terms) Of(version int) []float32 {
+	if version == 1 {
+		return t[:cutOff]
+	}
+	return t[:]
+}
 
 // Sum adds the terms up.
 func (t *Terms) Sum() (sum float64) {
@@ -78,14 +112,18 @@ type scene struct {
 	prominence []float64
 	// subject is how surely the first name is what the photo is of: less so if the caption opens with something else.
 	subject             float64
+	conjoined           bool // the caption chains names, as in "A, B and C", which often run from left to right
 	largest, sharpest   float64
 	leftmost, rightmost float64 // of the prominent people's centres
 }
 
+// chainOfNames allows a short title before the second name.
+var chainOfNames = regexp.MustCompile(`\[NAME\]\s*(?:,|,? ?and|&)(?: [\pL.-]+){0,3}\s*\[NAME\]`)
+
 func newScene(s *dataset.Sample) scene {
 	// A person with this share of the reference area is counted in full, and one with a quarter of it not at all.
 	const counted = 0.3
-	c := scene{Sample: s, leftmost: 1, subject: 1}
+	c := scene{Sample: s, leftmost: 1, subject: 1, conjoined: chainOfNames.MatchString(s.Caption)}
 	if opening, _, _ := strings.Cut(s.Caption, caption.Mask); len(strings.Fields(opening)) > 2 {
 		c.subject = 0.5
 	}
@@ -130,14 +168,26 @@ func (c scene) addPriors(t *Terms, box, rank int, placed bool) {
 		t[bystander] *= 2
 		return
 	}
+	t.set(cutOff, sidesTouched(c.Boxes[box]))
 	if rank == 0 {
 		t.set(sizeIfFirst, c.subject*c.relativeSize(box))
 		t.set(offCentreIfFirst, c.subject*math.Abs(c.centres[box]-0.5))
 	}
 	if len(c.People) > 1 {
 		left, right := c.neighbours(box, false)
-		t.set(mentionOrder, math.Abs(shareAcross(left, right)-(float64(rank)+0.5)/float64(len(c.People))))
+		offOrder := math.Abs(shareAcross(left, right) - (float64(rank)+0.5)/float64(len(c.People)))
+		t.set(mentionOrder, offOrder)
+		if c.conjoined {
+			t.set(orderIfConjoined, offOrder)
+		}
 	}
+}
+
+// sidesTouched counts the sides of the photo that a box reaches. A photographer seldom cuts the subject off there.
+func sidesTouched(b geom.Box) float64 {
+	const margin = 0.02
+	touches := func(gap float64) float64 { return min(max(1-gap/margin, 0), 1) }
+	return touches(b.X1) + touches(1-b.X2)
 }
 
 // neighbours counts the prominent people on each side of a box, or only those who seem to be in its row.
