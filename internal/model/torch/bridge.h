@@ -33,13 +33,6 @@ void *waldo_exact_linear(void *input, void *weight, void *bias);
 void waldo_rounded_linears(void *input, void **weights, void **biases, int count, void **outputs);
 void *waldo_rounded_feed_forward(void *input, void *up_weight, void *up_bias, void *down_weight, void *down_bias);
 
-// Inference layers on oneDNN, with weights laid out once and the activation fused in.
-void *waldo_pack_conv(void *weight, void *input, int64_t stride, int64_t padding);
-int waldo_same_layout(void *packed, void *other);
-void *waldo_conv(void *input, void *packed, void *bias, void *residual, int64_t stride, int64_t padding, int relu);
-void *waldo_pack_linear(void *weight);
-void *waldo_linear(void *input, void *packed, void *bias, const char *activation);
-
 // Clips the gradients, applies AdamW and releases them. Returns their norm before clipping;
 // where that is not finite, nothing is updated.
 double waldo_adamw(void **weights, void **means, void **variances, const double *rates, const double *decays, int count,

@@ -120,7 +120,8 @@ __attribute__((noinline)) void multiply_blocks(const Block &a, int64_t lane, con
 #pragma GCC unroll 4
     for (int j = 0; j < blocks_at_once; j++) sums[i][j] = Words{} + a.start[lane + i];
   }
-#pragma GCC unroll 32
+  // Unrolled whole, this loop is no faster, and in some places in memory the CPU fetches it four times as slowly.
+#pragma GCC unroll 2
   for (int step = 0; step < steps; step++) {
     Words lines[blocks_at_once];
 #pragma GCC unroll 4

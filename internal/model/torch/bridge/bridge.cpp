@@ -40,16 +40,6 @@ __attribute__((constructor)) void avoid_cudnn_attention() { at::globalContext().
 
 at::Tensor &held(void *handle) { return *static_cast<at::Tensor *>(handle); }
 
-// The fused oneDNN operators have no C++ declarations, only entries in the dispatcher.
-void *call(const char *name, const char *overload, torch::jit::Stack arguments) {
-  c10::Dispatcher::singleton().findSchemaOrThrow(name, overload).callBoxed(&arguments);
-  return new at::Tensor(arguments.back().toTensor());
-}
-
-std::vector<int64_t> twice(int64_t value) { return {value, value}; }
-
-c10::List<std::optional<at::Scalar>> no_scalars() { return c10::List<std::optional<at::Scalar>>(); }
-
 } // namespace
 
 void waldo_set_threads(int threads) {
@@ -90,61 +80,6 @@ void *waldo_gelu(void *input) {
 void *waldo_gelu_tanh(void *input) {
   PROTECT(return new at::Tensor(at::gelu(held(input), "tanh"));)
   return nullptr;
-}
-
-void *waldo_pack_conv(void *weight, void *input, int64_t stride, int64_t padding) {
-  try {
-    return call("mkldnn::_reorder_convolution_weight", "",
-                {held(weight), twice(padding), twice(stride), twice(1), 1, held(input).sizes()});
-  } catch (const std::exception &e) {
-    torch_last_err = strdup(e.what());
-    return nullptr;
-  }
-}
-
-int waldo_same_layout(void *packed, void *other) {
-  auto layout = [](void *weight) {
-    return std::unique_ptr<at::Tensor>(
-        static_cast<at::Tensor *>(call("mkldnn::_get_mkldnn_serialized_md", "", {held(weight)})));
-  };
-  PROTECT(return layout(packed)->equal(*layout(other));)
-  return 0;
-}
-
-void *waldo_conv(void *input, void *packed, void *bias, void *residual, int64_t stride, int64_t padding, int relu) {
-  try {
-    const char *activation = relu ? "relu" : "none";
-    c10::IValue none;
-    if (residual == nullptr) {
-      return call("mkldnn::_convolution_pointwise", "",
-                  {held(input), held(packed), held(bias), twice(padding), twice(stride), twice(1), 1, activation,
-                   no_scalars(), none});
-    }
-    return call("mkldnn::_convolution_pointwise_", "binary",
-                {held(residual), held(input), held(packed), held(bias), twice(padding), twice(stride), twice(1), 1,
-                 "add", none, activation, no_scalars(), none});
-  } catch (const std::exception &e) {
-    torch_last_err = strdup(e.what());
-    return nullptr;
-  }
-}
-
-void *waldo_pack_linear(void *weight) {
-  PROTECT(return call("mkldnn::_reorder_linear_weight", "", {held(weight), 256});)
-  return nullptr;
-}
-
-void *waldo_linear(void *input, void *packed, void *bias, const char *activation) {
-  try {
-    // For GELU, the algorithm "none" means the exact form.
-    const bool tanh = strcmp(activation, "gelu_tanh") == 0;
-    return call("mkldnn::_linear_pointwise", "",
-                {held(input), held(packed), held(bias), tanh ? "gelu" : activation, no_scalars(),
-                 tanh ? "tanh" : "none"});
-  } catch (const std::exception &e) {
-    torch_last_err = strdup(e.what());
-    return nullptr;
-  }
 }
 
 #include "training.h"
