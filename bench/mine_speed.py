@@ -34,7 +34,7 @@ def write_source(folder: Path, photos: list[Row], portraits: list[Row]) -> Path:
 
 
 def write_warm_up(options: argparse.Namespace, folder: Path) -> Path:
-    """Other photos of many shapes, so that neither side is timed while it loads models or compiles its usual kernels."""
+    """Other photos of many shapes, so that neither side is timed while it loads models or compiles kernels."""
     random_paths = random.Random(options.seed).sample(sorted((options.shared / "data/persons/images").iterdir()), 32)
     caption = "Anna Berg talks with Peter Holm before the event."
     photos = [{"file_name": path.name, "path": path, "caption": caption} for path in random_paths]
