@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -87,9 +88,9 @@ func TestFullAHomeOfTheFirstReleaseOpensWhole(t *testing.T) {
 			Confidence float64
 		}
 	}
-	guess := func() guesses {
-		return lines[guesses](t, u.run("link", filepath.Join(album, "photos/pair-1.jpg"),
-			"Tony Blair (right) talks with Sally Ride.", "--model", "album/first", "--json"))[0]
+	guess := func(flags ...string) guesses {
+		link := []string{"link", filepath.Join(album, "photos/pair-1.jpg"), "Tony Blair (right) talks with Sally Ride."}
+		return lines[guesses](t, u.run(slices.Concat(link, []string{"--model", "album/first", "--json"}, flags)...))[0]
 	}
 
 	servers := u.up("--drain", "0")
@@ -119,9 +120,12 @@ func TestFullAHomeOfTheFirstReleaseOpensWhole(t *testing.T) {
 	for method, result := range scored.Methods {
 		assert.Equal(t, result, rescored.Methods[method], method)
 	}
-	for i, person := range guess().People {
-		assert.Equal(t, guessed.People[i].Box, person.Box)
-		assert.InDelta(t, guessed.People[i].Confidence, person.Confidence, 0.02)
+	// The model reads which box ends lower. These two end level, so rounding can swap them, and move its confidence.
+	rounded, exact := guess(), guess("--precision", "float32")
+	for i, person := range guessed.People {
+		assert.Equal(t, person.Box, rounded.People[i].Box)
+		assert.Equal(t, person.Box, exact.People[i].Box)
+		assert.InDelta(t, person.Confidence, exact.People[i].Confidence, 0.02)
 	}
 
 	u.run("mine", "album", "--folder", album)
