@@ -27,6 +27,9 @@ linters:
       disable: [require-error]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # cgo writes "0 == 0" into each call that is given an address.
+      - {path: internal/model/onednn/, linters: [gocritic], text: dupSubExpr}
 
 formatters:
   enable: [gofmt, goimports, golines]

@@ -40,7 +40,7 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	require.NoError(t, err)
 	readme := prose(t, "README.md")
 	for _, page := range pages {
-		assert.True(t, strings.Contains(readme, "("+page+")"), "the README does not list %s", page)
+		assert.Contains(t, readme, "("+page+")", "the README does not list the page")
 	}
 
 	for _, page := range append(pages, "README.md", "CHANGELOG.md", "NOTICE.md") {

@@ -20,8 +20,9 @@ func TestConvolutionsAgreeWithLibtorch(t *testing.T) {
 			var store Store
 			in, out, rows, columns := 1+random.IntN(40), 1+random.IntN(40), 1+2*random.IntN(3), 1+2*random.IntN(3)
 			x := normal(1+random.IntN(2), in, 5+random.IntN(9), 5+random.IntN(9))
+			stride, padded := 1+random.IntN(2), random.IntN(2) == 0
 			for _, c := range []*Convolution{
-				store.AddConvolution("a", normal(out, in, rows, columns), normal(out), 1+random.IntN(2), random.IntN(2) == 0),
+				store.AddConvolution("a", normal(out, in, rows, columns), normal(out), stride, padded),
 				store.AddDepthwise("b", normal(in, 1, 3, 3), normal(in)),
 			} {
 				want := c.onLibtorch(x, nil, Identity)

@@ -44,7 +44,9 @@ func TestFullSameFacesAsOpenCV(t *testing.T) {
 		nearly, err := rounded.Detect(m, leastScore-0.02)
 		require.NoError(t, err)
 		for _, face := range faces {
-			same := func(f Face) bool { return f.Box.IoU(face.Box) > 0.85 && math.Abs(f.Box.Score-face.Box.Score) < 0.02 }
+			same := func(f Face) bool {
+				return f.Box.IoU(face.Box) > 0.85 && math.Abs(f.Box.Score-face.Box.Score) < 0.02
+			}
 			assert.True(t, slices.ContainsFunc(nearly, same), "rounding lost %v", face.Box)
 		}
 	}
