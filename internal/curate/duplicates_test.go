@@ -17,6 +17,7 @@ import (
 	"waldo/internal/store/blob"
 	"waldo/internal/store/catalog"
 	"waldo/internal/testenv"
+	"waldo/internal/testenv/frames"
 	"waldo/internal/testenv/testservers"
 )
 
@@ -68,7 +69,7 @@ func (a *album) newFrame() (stamp string) {
 	scale := 1 + a.random.IntN(3)
 	stamp = fmt.Sprint(len(a.frames))
 	a.frames[stamp] = catalog.Detections{
-		Width: 40 * scale, Height: 30 * scale, Signature: testenv.FrameSignature(a.random, 3),
+		Width: 40 * scale, Height: 30 * scale, Signature: frames.Signature(a.random, 3),
 	}
 	return stamp
 }
@@ -204,7 +205,7 @@ func TestForgettingLeavesNoComparison(t *testing.T) {
 	f := newFixture(t)
 	f.add(adaShot, benShot)
 	_, err := f.db.Exec(t.Context(), `UPDATE files SET signature = $1::bytea || int8send(id)`,
-		testenv.FrameSignature(rand.New(rand.NewPCG(1, 1)), 1)[8:])
+		frames.Signature(rand.New(rand.NewPCG(1, 1)), 1)[8:])
 	require.NoError(t, err)
 	_, err = f.db.Exec(t.Context(), `UPDATE files SET width = 400 WHERE key = $1`, benShot.key)
 	require.NoError(t, err)
@@ -229,7 +230,7 @@ func TestVerdictsFromBeforeComparisonsWereStoredAreChecked(t *testing.T) {
 			address := testservers.Database(t)
 			db := testservers.Schema(t, address, schema)
 			random := rand.New(rand.NewPCG(2, 2))
-			same, other := testenv.FrameSignature(random, 1), testenv.FrameSignature(random, 1000)
+			same, other := frames.Signature(random, 1), frames.Signature(random, 1000)
 			_, err := db.ExecContext(t.Context(), `
 				WITH collection AS (INSERT INTO collections (name) VALUES ('album')),
 				source AS (INSERT INTO sources (collection_id, origin) VALUES (1, '/photos'))

@@ -8,12 +8,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"waldo/internal/testenv"
+	"waldo/internal/testenv/frames"
 )
 
 func (c *collection) addFrame(random *rand.Rand, scenes int) {
 	scale := 1 + random.IntN(4)
-	c.addSigned(testenv.FrameSignature(random, scenes), 40*scale, 30*scale)
+	c.addSigned(frames.Signature(random, scenes), 40*scale, 30*scale)
 }
 
 func (c *collection) afresh() *collection {
@@ -78,7 +78,7 @@ func TestBucketsFindWhatReadingTheWholeTableFinds(t *testing.T) {
 	random := rand.New(rand.NewPCG(6, 6))
 	var photos table
 	for range 1500 {
-		sketch := newSketch(testenv.FrameSignature(random, 300))
+		sketch := newSketch(frames.Signature(random, 300))
 		photos.add(&entry{Photo: &Photo{Width: 30 + random.IntN(20), Height: 30, Sketch: sketch}})
 	}
 	for _, e := range photos.entries[:300] {

@@ -1,13 +1,14 @@
-package testenv
+// Package frames makes up signatures of photos, for tests of finding duplicates.
+package frames
 
 import (
 	"math"
 	"math/rand/v2"
 )
 
-// FrameSignature is the 32 × 32 signature of one of some scenes, with a spot of light somewhere on a path. A frame is a
+// Signature is the 32 × 32 signature of one of some scenes, with a spot of light somewhere on a path. A frame is a
 // copy of those in which the spot is nearly in the same place, and looks like all the others of its scene.
-func FrameSignature(random *rand.Rand, scenes int) []byte {
+func Signature(random *rand.Rand, scenes int) []byte {
 	const side = 32
 	scene := rand.New(rand.NewPCG(uint64(random.IntN(scenes)), 0))
 	var waves [6]struct{ across, down, phase float64 }
