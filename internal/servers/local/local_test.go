@@ -263,12 +263,15 @@ func TestTheServersStartOnAFullDisk(t *testing.T) {
 	require.NoError(t, lease.CheckRoom())
 	require.NoError(t, openBucket(t, lease).Write(t.Context(), "large", make([]byte, 1<<20)))
 	require.NoError(t, lease.Close())
+	await(t, func() bool { return stopped(home) })
 
 	filler := filepath.Join(disk, "filler")
 	require.ErrorIs(t, os.WriteFile(filler, make([]byte, 400<<20), 0o600), syscall.ENOSPC)
 	lease = join(t, home)
 	assert.NotEmpty(t, query(t, lease, "SELECT pg_current_xact_id()::text"))
 	require.NoError(t, openBucket(t, lease).Delete(t.Context(), "large"))
+	// The reserve is just the margin, and the servers may give back a little of their own as they start.
+	require.NoError(t, os.WriteFile(filepath.Join(disk, "work"), make([]byte, 8<<20), 0o600))
 	assert.ErrorContains(t, lease.CheckRoom(), "`waldo remove`", "work must not use up what is left")
 
 	require.NoError(t, os.Remove(filler))
