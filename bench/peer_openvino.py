@@ -26,7 +26,9 @@ from peer_names import identify
 
 Row = dict[str, Any]
 Array = NDArray[Any]
-Layer = Traced = Any  # Transformers gives its layers no types
+# Transformers gives its layers, and what they return, no types.
+Layer = Any
+Traced = Any
 TAGGER, DETECTOR = "dslim/bert-base-NER", "facebook/detr-resnet-50"
 YUNET = "opencv/face_detection_yunet/face_detection_yunet_2023mar.onnx"
 FACENET = "py-feat/facenet/facenet_20180402_114759_vggface2.pth"
@@ -157,7 +159,7 @@ class Miner:
             scores += score[cells].tolist()
         faces = np.vstack(found) * np.tile(np.divide(image.shape[1::-1], scaled.shape[1::-1]), 2)
         corners = np.hstack([faces[:, :2] - faces[:, 2:] / 2, faces[:, 2:]])
-        return faces[list(cv2.dnn.NMSBoxes(corners.tolist(), scores, FACE_SCORE, 0.3))]
+        return np.asarray(faces[list(cv2.dnn.NMSBoxes(corners.tolist(), scores, FACE_SCORE, 0.3))])
 
     def embed(self, image: Array, faces: Array) -> Array:
         sizes = [(max(round(1.3 * w), 1), max(round(1.2 * h), 1)) for w, h in faces[:, 2:]]
