@@ -7,8 +7,8 @@ import argparse
 import json
 import re
 
-from measure import take_testdata
-from quality import read_lines, share, waldo
+from measure import read_lines, take_testdata
+from quality import share, waldo
 
 # A caption's part is its line number, from zero, modulo seven. The rules were written with the other parts in view.
 HELD_OUT = [3, 4, 6]

@@ -32,6 +32,10 @@ class Run:
         return [json.loads(line) for line in self.stdout.split("\n") if line.startswith("{")]
 
 
+def read_lines(path: Path) -> list[Row]:
+    return [json.loads(line) for line in path.read_text().split("\n") if line]
+
+
 def children_cpu_seconds() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime

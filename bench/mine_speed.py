@@ -12,9 +12,9 @@ from urllib.request import ProxyHandler, build_opener
 
 from huggingface_hub import hf_hub_download, snapshot_download
 
-from measure import BENCH, WALDO, Row, cpu_seconds_so_far, new_home, run, serving
+from measure import BENCH, WALDO, Row, cpu_seconds_so_far, new_home, read_lines, run, serving
 from peers import PEERS, ROUNDS, TUNED_MEMORY, ratio
-from quality import captioned_links, read_lines
+from quality import captioned_links
 
 REAL_PHOTOS = ["captioned", "archive"]
 

@@ -10,7 +10,6 @@ import time
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import dlib
 import numpy as np
@@ -20,15 +19,11 @@ from PIL import Image, ImageOps
 from scipy.optimize import linear_sum_assignment
 from transformers import AutoImageProcessor, ResNetModel, pipeline
 
+from measure import Row, read_lines
 from peer_names import identify
 
-Row = dict[str, Any]
 Vector = NDArray[np.float64]
 THRESHOLD, PERSON_SCORE, ENLARGED_SIDE = 0.6, 0.8, 2000
-
-
-def read_lines(path: Path) -> list[Row]:
-    return [json.loads(line) for line in path.read_text().split("\n") if line]
 
 
 class Miner:

@@ -22,9 +22,9 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import softmax
 from tokenizers import BertWordPieceTokenizer
 
+from measure import Row, read_lines
 from peer_names import identify
 
-Row = dict[str, Any]
 Array = NDArray[Any]
 # Transformers gives its layers, and what they return, no types.
 Layer = Any
@@ -201,10 +201,6 @@ class Miner:
 
 def read(path: Path) -> Array:
     return np.asarray(cv2.imread(str(path), cv2.IMREAD_COLOR_RGB))
-
-
-def read_lines(path: Path) -> list[Row]:
-    return [json.loads(line) for line in path.read_text().split("\n") if line]
 
 
 @cache

@@ -17,17 +17,13 @@ from pathlib import Path
 
 from huggingface_hub.constants import HF_HUB_CACHE
 
-from measure import WALDO, Row, new_home, run, take_testdata
+from measure import WALDO, Row, new_home, read_lines, run, take_testdata
 
 Box = list[float]
 
 
 def waldo(*arguments: str | Path, stdin: str = "") -> list[Row]:
     return run(WALDO, *arguments, stdin=stdin).rows
-
-
-def read_lines(path: Path) -> list[Row]:
-    return [json.loads(line) for line in path.read_text().split("\n") if line]
 
 
 def mine(name: str, folder: Path, faces: str = "auto") -> dict[str, Row]:
